@@ -1,0 +1,1 @@
+"""Shape and appearance features, their selection, and point scoring."""

@@ -1,0 +1,1 @@
+"""Shapes, landmarks and the geometry on them. Coordinates are RAS."""

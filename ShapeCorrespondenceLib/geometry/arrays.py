@@ -1,0 +1,39 @@
+"""Array types, and the small vector operations that everything uses."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ShapeCorrespondenceError
+
+Array = np.ndarray
+
+
+def as_points(values: ArrayLike) -> Array:
+    """Coordinates as floats, (n, 3). Two columns lie at z = 0."""
+    points = np.asarray(values, float)
+    if points.ndim != 2 or points.shape[1] not in (2, 3):
+        raise ShapeCorrespondenceError(
+            f"The coordinates have shape {points.shape}. Give one row of x, y and z per point."
+        )
+    return points if points.shape[1] == 3 else np.pad(points, ((0, 0), (0, 1)))
+
+
+def dots(first: Array, second: Array) -> Array:
+    """Dot products along the last axis."""
+    return np.einsum("...i,...i->...", first, second)
+
+
+def norms(vectors: Array) -> Array:
+    """Lengths along the last axis."""
+    return np.sqrt(dots(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Directions along the last axis. A zero vector stays zero."""
+    return vectors / np.maximum(norms(vectors), np.finfo(vectors.dtype).tiny)[..., None]
+
+
+def rms_radius(points: Array, weights: Array) -> float:
+    """The weighted root-mean-square distance of points from their centre."""
+    offsets = points - np.average(points, axis=0, weights=weights)
+    return float(np.sqrt(np.average(dots(offsets, offsets), weights=weights)))

@@ -1,0 +1,70 @@
+"""What the contour and surface methods give back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..work.archive import Lazy, Record
+from .arrays import Array
+from .landmarks import Landmarks
+from .subject import Note, Shape
+
+
+@dataclass(frozen=True)
+class LandmarkSummary(Record):
+    """What was learned about one landmark."""
+
+    name: str
+    examples: int
+    features: tuple[str, ...]
+    """In words, such as "curvature at 4% of the length". Empty if matching alone places it."""
+    radius90: float
+    """The typical `Landmarks.radius90`, in the examples' units."""
+
+
+class Knowledge(Protocol):
+    """A `Record` of what was learned from examples. It holds no IDs and no images."""
+
+    @property
+    def summaries(self) -> tuple[LandmarkSummary, ...]:
+        """One for each landmark, in order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placement(Record):
+    """Every landmark on one subject, in its own coordinates."""
+
+    landmarks: Landmarks
+    mirrored: bool
+    """Whether the subject is of the other side than the template or the examples."""
+    measures: dict[str, float]
+    """Always has `misfit`: how badly the match went, free of units; 0 is perfect."""
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Record):
+    """The cohort's corresponding points on one subject, in its own coordinates."""
+
+    shape: Shape
+    """The same cells for everyone, but a mirrored subject's triangles are wound in reverse."""
+    valid: Array
+    """(points,): false where the specimen is broken and the point is an estimate."""
+    placement: Placement
+    scalars: dict[str, Array] = field(default_factory=dict)
+    """Values per point for display, such as `error` and `displacement`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Correspondence:
+    """A cohort in correspondence. Subjects that failed are absent, and in `Workers.failures`."""
+
+    fits: dict[str, Lazy[Fit]]
+    template: str
+    """The ID of the subject that the fit started from."""
+    reference: Record
+    """All that is needed to fit later subjects in the same way."""
+    summaries: tuple[LandmarkSummary, ...] = ()
+    measures: dict[str, float] = field(default_factory=dict)
+    """Of the whole cohort, such as `description_length_before` and `description_length_after`."""

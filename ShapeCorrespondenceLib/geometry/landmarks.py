@@ -1,0 +1,81 @@
+"""Named points on one subject."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..work.archive import Record
+from .arrays import Array, as_points
+
+UNSURE = 0.3
+"""The confidence of a point that the user marks as unsure."""
+
+
+def _unset() -> Array:
+    return np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks(Record):
+    """Named points in RAS, with NaN coordinates where one is missing."""
+
+    names: tuple[str, ...]
+    points: Array
+    """(n, 3)."""
+    confidence: Array = field(default_factory=_unset)
+    """(n,), above 0 and up to 1, the default: how hard each point pulls."""
+    found: Array = field(default_factory=_unset)
+    """(n,): true where the product found the point, false where a person placed it."""
+    radius90: Array = field(default_factory=_unset)
+    """(n,): the distance within which a found point is right nine times in ten; else NaN."""
+
+    def __post_init__(self) -> None:
+        count = len(self.names)
+        object.__setattr__(self, "names", tuple(self.names))
+        object.__setattr__(self, "points", as_points(self.points if count else np.empty((0, 3))))
+        for name, default in (("confidence", 1.0), ("found", False), ("radius90", np.nan)):
+            values = np.asarray(getattr(self, name), type(default))
+            object.__setattr__(self, name, values if values.size else np.full(count, default))
+        if len(self.points) != count:
+            raise ShapeCorrespondenceError(
+                f"There are {count} landmark names for {len(self.points)} points. Give one each."
+            )
+
+    @classmethod
+    def missing(cls, names: Sequence[str] = ()) -> Landmarks:
+        """The names, with nothing placed."""
+        return cls(tuple(names), np.full((len(names), 3), np.nan))
+
+    @property
+    def present(self) -> Array:
+        """Whether each landmark has a position, (n,)."""
+        return np.isfinite(self.points).all(axis=1)
+
+    def with_points(self, points: Array) -> Landmarks:
+        return replace(self, points=points)
+
+    def ordered(self, names: Sequence[str]) -> Landmarks:
+        """These landmarks under exactly `names`; those not here are missing."""
+        index = {name: row for row, name in enumerate(self.names)}
+        rows = [index.get(name, -1) for name in names]
+        return Landmarks(
+            tuple(names),
+            np.vstack([self.points, np.full(3, np.nan)])[rows],
+            np.append(self.confidence, 1.0)[rows],
+            np.append(self.found, False)[rows],
+            np.append(self.radius90, np.nan)[rows],
+        )
+
+    def completed(self, points: Array, radius90: Array) -> Landmarks:
+        """These landmarks, with the missing ones taken from `points` and marked as found."""
+        new = ~self.present & np.isfinite(points).all(axis=1)
+        return replace(
+            self,
+            points=np.where(new[:, None], points, self.points),
+            found=self.found | new,
+            radius90=np.where(new, radius90, self.radius90),
+        )

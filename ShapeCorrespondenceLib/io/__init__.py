@@ -1,0 +1,1 @@
+"""Files to and from geometry. The only package that knows LPS."""

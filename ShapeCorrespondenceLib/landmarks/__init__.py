@@ -1,0 +1,1 @@
+"""The landmark detector: learns from examples, places, and states its errors."""

@@ -1,0 +1,1 @@
+"""The shape model, description length, quality measures and statistical tests."""

@@ -1,0 +1,1 @@
+"""Generated cohorts with known answers."""

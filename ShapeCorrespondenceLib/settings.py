@@ -1,0 +1,147 @@
+"""The settings that the API, the command line and the panels share."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from .errors import ShapeCorrespondenceError
+
+# Each paper's baseline, each paper's method, and ours, which is the default.
+METHODS = {"contour": ("mdl", "guided", "joint"), "surface": ("projection", "mrf", "fitted")}
+DEFAULT_POINTS = {"contour": 128, "surface": 5000}
+POINT_RANGE = {"contour": (16, 4096), "surface": (100, 200_000)}
+UPDATES = ("mean", "gaussian", "adaptive", "median")
+OPTIMISERS = ("icm", "annealing")
+
+
+@dataclass(frozen=True)
+class Restoration:
+    """The Markov random field of Paulsen and Hilger. Lengths are in mean template edges."""
+
+    p: float = 2.0
+    """The norm of the prior on neighbouring displacements, from 1 to 2."""
+    update: str = "mean"
+    """How a site weighs its neighbours: one of `UPDATES`."""
+    kernel: float = 1.0
+    """The standard deviation of the fixed Gaussian update."""
+    alpha: float = 1.0
+    """The prior's share of the energy. Below 1, the rest goes to matching normals."""
+    q: float = 1.0
+    """The exponent of the normal term."""
+    optimiser: str = "icm"
+    """One of `OPTIMISERS`."""
+    sweeps: int | None = None
+    """The most sweeps over the mesh. By default the method decides when it has converged."""
+
+    def __post_init__(self) -> None:
+        _check_number("p", self.p, 1, 2)
+        _check_choice("update", self.update, UPDATES)
+        _check_number("kernel", self.kernel, 0.01, 100)
+        _check_number("alpha", self.alpha, 0, 1)
+        _check_number("q", self.q, 0.01, 100)
+        _check_choice("optimiser", self.optimiser, OPTIMISERS)
+        if self.sweeps is not None:
+            _check_number("sweeps", self.sweeps, 0, 100_000, whole=True)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that can change a result. The defaults suit any cohort."""
+
+    method: str | None = None
+    """One of `METHODS`. By default `joint` for contours and `fitted` for surfaces."""
+    points: int | None = None
+    """Corresponding points per subject. By default `DEFAULT_POINTS`."""
+    template: str | None = None
+    """The ID of the subject to start from. By default a typical one."""
+    segment: str | None = None
+    """A segment name, or labels such as "1,2", for subjects that name none themselves."""
+    confidence: Mapping[str, float] = field(default_factory=dict)
+    """Confidence by landmark name, from 0.01 to 1. It multiplies each point's own."""
+    groupwise: bool = True
+    """Whether `fitted` refits everyone to the cohort's own mean and model."""
+    restoration: Restoration = field(default_factory=Restoration)
+    classifier: Any = None
+    """A scikit-learn classifier for `guided`. A detector that uses one cannot be saved."""
+
+    def __post_init__(self) -> None:
+        if self.method is not None:
+            _check_choice("method", self.method, METHODS["contour"] + METHODS["surface"])
+        if self.points is not None:
+            low, high = POINT_RANGE["contour"][0], POINT_RANGE["surface"][1]
+            _check_number("points", self.points, low, high, whole=True)
+        for name, kind, wanted in (
+            ("template", str | None, "text in quotes"),
+            ("segment", str | None, "text in quotes"),
+            ("groupwise", bool, "true or false"),
+            ("confidence", Mapping, "a table of landmark names and numbers"),
+            ("restoration", Restoration, "a table of restoration settings"),
+        ):
+            if not isinstance(getattr(self, name), kind):
+                raise _refusal(name, getattr(self, name), wanted)
+        for name, value in self.confidence.items():
+            _check_number(f"confidence of {name}", value, 0.01, 1)
+
+    def method_for(self, kind: str) -> str:
+        """The method to use on a "contour" or a "surface" study."""
+        method = self.method or METHODS[kind][-1]
+        if method not in METHODS[kind]:
+            raise _refusal("method", method, f"one of {', '.join(METHODS[kind])} for {kind}s")
+        return method
+
+    def points_for(self, kind: str) -> int:
+        """The number of points to use on a "contour" or a "surface" study."""
+        points = self.points or DEFAULT_POINTS[kind]
+        _check_number(f"points on a {kind}", points, *POINT_RANGE[kind], whole=True)
+        return points
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Settings:
+        """Settings from plain values, as in a settings file or `run.json`."""
+        values = dict(values)
+        _check_names(values, cls)
+        if isinstance(values.get("restoration"), Mapping):
+            _check_names(values["restoration"], Restoration)
+            values["restoration"] = Restoration(**values["restoration"])
+        return cls(**values)
+
+    @classmethod
+    def read(cls, path: str | Path) -> Settings:
+        """Settings from a TOML file."""
+        from charset_normalizer import from_path
+
+        try:
+            return cls.from_dict(tomllib.loads(str(from_path(path).best() or "?")))
+        except (OSError, tomllib.TOMLDecodeError) as error:
+            raise ShapeCorrespondenceError(
+                f"Cannot read the settings file {path}: {error}. Mend it or leave it out."
+            ) from error
+
+
+def _refusal(name: str, value: object, wanted: str) -> ShapeCorrespondenceError:
+    return ShapeCorrespondenceError(f"The setting '{name}' is {value!r}. Give {wanted}.")
+
+
+def _check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise _refusal(name, value, f"one of {', '.join(choices)}")
+
+
+def _check_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> None:
+    numeric = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (numeric and low <= value <= high):
+        raise _refusal(name, value, f"a {'whole ' * whole}number from {low:,} to {high:,}")
+
+
+def _check_names(values: Mapping[str, Any], owner: type) -> None:
+    known = [item.name for item in fields(owner) if item.name != "classifier"]
+    for name in values:
+        if name not in known:
+            raise ShapeCorrespondenceError(
+                f"There is no setting called '{name}'. Use one of {', '.join(known)}."
+            )

@@ -1,0 +1,1 @@
+"""Subjects, the run, quality control and the results folder."""

@@ -1,0 +1,1 @@
+"""Correspondence and learned landmarks on triangle meshes."""

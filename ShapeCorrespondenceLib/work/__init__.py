@@ -1,0 +1,1 @@
+"""Running steps: in parallel, resumably, and stored without pickles."""

@@ -1,0 +1,117 @@
+"""Records, and storing them as JSON and arrays in one zip file, with no pickle."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, Generic, TypeVar
+
+import numpy as np
+
+from .atomic import replacing
+
+T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
+
+_RECORDS: dict[str, type] = {}
+
+
+class Record:
+    """Base of the dataclasses that can be stored.
+
+    Fields hold numbers, text, None, arrays, tuples, dicts and other records. Lists come back as
+    tuples. The class name and the field names are the stored format.
+    """
+
+    def __init_subclass__(cls) -> None:
+        if _RECORDS.get(cls.__name__, cls).__module__ != cls.__module__:
+            raise TypeError(f"Two records are called {cls.__name__}")
+        _RECORDS[cls.__name__] = cls
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Cached trees and factorisations cannot travel to a cluster's workers.
+        return _fields(self)
+
+
+@dataclass(frozen=True)
+class Lazy(Generic[T_co]):
+    """A value that stays on disk until `load()`. Equal keys mean equal values."""
+
+    key: str
+    load: Callable[[], T_co]
+
+    @staticmethod
+    def of(value: T) -> Lazy[T]:
+        """Wrap a value that is already in memory."""
+        return Lazy(fingerprint(value), partial(_same, value))
+
+
+def fingerprint(value: object) -> str:
+    """A hash of the content of anything storable. A `Lazy` counts by its key."""
+    arrays: list[np.ndarray] = []
+    digest = hashlib.sha256(json.dumps(_flatten(value, arrays, stored=False)).encode())
+    for array in arrays:
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
+
+
+def write(path: Path, value: object, *, compress: bool = False) -> None:
+    """Store a value atomically."""
+    arrays: list[np.ndarray] = []
+    text = json.dumps(_flatten(value, arrays, stored=True)).encode()
+    save = np.savez_compressed if compress else np.savez
+    with replacing(path) as draft, draft.open("wb") as file:
+        save(file, *arrays, record=np.frombuffer(text, np.uint8))
+
+
+def read(path: Path | BinaryIO) -> Any:
+    """Load a stored value. The modules of its records must have been imported."""
+    with np.load(path, allow_pickle=False) as arrays:
+        return _build(json.loads(arrays["record"].tobytes()), arrays)
+
+
+def _same(value: T) -> T:
+    return value
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {item.name: getattr(record, item.name) for item in fields(record)}
+
+
+def _flatten(value: Any, arrays: list[np.ndarray], *, stored: bool) -> Any:
+    inner = partial(_flatten, arrays=arrays, stored=stored)
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, tuple | list):
+        return [inner(item) for item in value]
+    if isinstance(value, Mapping):
+        return {"items": [inner(pair) for pair in value.items()]}
+    if isinstance(value, Lazy) and not stored:
+        return {"key": value.key}
+    if isinstance(value, Record) or (is_dataclass(value) and not stored):
+        parts = {name: inner(part) for name, part in _fields(value).items()}
+        return {"record": type(value).__name__, "fields": parts}
+    raise TypeError(f"Cannot store a {type(value).__name__}")
+
+
+def _build(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    if isinstance(node, list):
+        return tuple(_build(item, arrays) for item in node)
+    if not isinstance(node, dict):
+        return node
+    if "array" in node:
+        return arrays[f"arr_{node['array']}"]
+    if "items" in node:
+        return dict(_build(node["items"], arrays))
+    parts = {name: _build(part, arrays) for name, part in node["fields"].items()}
+    return _RECORDS[node["record"]](**parts)
