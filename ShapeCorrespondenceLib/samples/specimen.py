@@ -1,0 +1,21 @@
+"""One generated subject, with its known answer."""
+
+from dataclasses import dataclass, field
+
+from ..geometry.image import Image
+from ..geometry.landmarks import Landmarks
+from ..geometry.plane import Plane
+from ..geometry.subject import Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    id: str
+    shape: Shape | Image
+    """An outline, a mesh, or a label image."""
+    truth: Landmarks = field(default_factory=Landmarks.missing)
+    example: bool = False
+    """Whether the study is given this subject's landmarks."""
+    image: Image | None = None
+    planes: tuple[Plane, ...] = ()
+    covariates: dict[str, str] = field(default_factory=dict)
