@@ -1,0 +1,217 @@
+"""Closest points on a triangle mesh."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.spatial import cKDTree
+
+from .arrays import Array, dots, norms, unit
+from .surface import Surface
+
+# Triangles tried before walking downhill. More than four seldom changes the answer.
+_STARTS = 4
+# How much farther a match may lie to be on the right side of a wall, in RMS radii.
+_DETOUR = 0.1
+_TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True, eq=False)
+class Closest:
+    """Places on a surface, one for each query."""
+
+    surface: Surface
+    points: Array
+    """(n, 3)."""
+    triangles: Array
+    """(n,) indices into `surface.triangles`."""
+    weights: Array
+    """(n, 3) barycentric weights of those triangles' corners."""
+    distances: Array
+    """(n,) from the queries."""
+
+    @property
+    def corners(self) -> Array:
+        """The points of `surface` that `weights` apply to, (n, 3)."""
+        return self.surface.triangles.take(self.triangles, axis=0)
+
+    @property
+    def normals(self) -> Array:
+        """The smoothly interpolated unit normals, (n, 3)."""
+        return unit(self.interpolate(self.surface.normals))
+
+    @property
+    def on_rim(self) -> Array:
+        """Whether each place is on an open edge, as when the query lies beyond it, (n,)."""
+        used = self.weights > 0
+        return (self.surface.rim[self.corners] | ~used).all(axis=1) & ~used.all(axis=1)
+
+    def interpolate(self, values: Array) -> Array:
+        """Values given at the surface's points, (points, ...), at these places, (n, ...)."""
+        return np.einsum("nc,nc...->n...", self.weights, values.take(self.corners, axis=0))
+
+
+class Locator:
+    """Finds closest points on one surface. Its search structures are built when first needed."""
+
+    def __init__(self, surface: Surface) -> None:
+        self.surface = surface
+        self._coordinates = np.ascontiguousarray(surface.points.T)
+
+    def closest(self, queries: Array, normals: Array | None = None) -> Closest:
+        """The closest place to each query, (n, 3).
+
+        With unit `normals`, (n, 3), a place that faces the other way is passed over for one that
+        does not, unless that is a tenth of the surface's RMS radius farther: thin walls stay apart.
+        Where two separate parts are almost equally near, either may be given.
+        """
+        starts = self._seeds[1][self._tree.query(queries, _STARTS)[1]]
+        rows = np.arange(len(queries)).repeat(_STARTS)
+        costs = self._measure(queries, None, rows, starts.ravel())[0].reshape(starts.shape)
+        found = self.walk(queries, starts[np.arange(len(queries)), costs.argmin(axis=1)])
+        if normals is None:
+            return found
+        triangles = found.triangles.copy()
+        wrong = np.flatnonzero(dots(self.surface.area_vectors[triangles], normals) < 0)
+        if not wrong.size:
+            return found
+        keys = np.hstack([queries[wrong], normals[wrong] * self._detour / 2])
+        others = self._seeds[1][self._facing_tree.query(keys)[1]]
+        other = self.walk(queries[wrong], others, normals[wrong])
+        better = other.distances < np.hypot(found.distances[wrong], self._detour)
+        better &= dots(self.surface.area_vectors[other.triangles], normals[wrong]) >= 0
+        triangles[wrong[better]] = other.triangles[better]
+        return self.walk(queries, triangles, normals)
+
+    def walk(self, queries: Array, triangles: Array, normals: Array | None = None) -> Closest:
+        """The nearest place reached by going downhill over the surface from `triangles`, (n,).
+
+        For queries that have moved a little, this is several times quicker than `closest`, and it
+        never jumps a gap or a wall.
+        """
+        triangles, active = triangles.copy(), np.arange(len(queries))
+        costs, weights = self._measure(queries, normals, active, triangles)
+        while active.size:
+            rows, tried = self._next_triangles(active, triangles[active], weights[active])
+            new_costs, new_weights = self._measure(queries, normals, rows, tried)
+            # The margin stops rounding from moving a place between triangles that share it.
+            gains = np.flatnonzero(new_costs < costs[rows] * (1 - 1e-9))
+            np.minimum.at(costs, rows[gains], new_costs[gains])
+            best = gains[new_costs[gains] == costs[rows[gains]]]
+            active, first = np.unique(rows[best], return_index=True)
+            triangles[active], weights[active] = tried[best[first]], new_weights[best[first]]
+        corners = self.surface.points.take(self.surface.triangles.take(triangles, axis=0), axis=0)
+        points = np.einsum("nc,nci->ni", weights, corners)
+        return Closest(self.surface, points, triangles, weights, norms(points - queries))
+
+    def _measure(
+        self, queries: Array, normals: Array | None, rows: Array, triangles: Array
+    ) -> tuple[Array, Array]:
+        """Squared distances and barycentric weights, for pairs of a query and a triangle."""
+        corners = self.surface.triangles.take(triangles, axis=0).T
+        origin, second, third = (self._coordinates.take(corner, axis=1) for corner in corners)
+        offsets = queries.take(rows, axis=0).T - origin
+        costs, weights = _onto_triangles(offsets, second - origin, third - origin)
+        if normals is not None:
+            facing = dots(self.surface.area_vectors.take(triangles, 0), normals.take(rows, 0))
+            costs += (facing < 0) * self._detour**2
+        return costs, weights
+
+    def _next_triangles(self, rows: Array, triangles: Array, weights: Array) -> tuple[Array, Array]:
+        """For places on an edge or a corner, the other triangles that touch them."""
+        zeros = (weights == 0) @ np.ones(3)
+        edge, corner = np.flatnonzero(zeros == 1), np.flatnonzero(zeros == 2)
+        across = self._across[triangles[edge], weights[edge].argmin(axis=1)]
+        points = self.surface.triangles[triangles[corner], weights[corner].argmax(axis=1)]
+        starts = self._fans.indptr[points]
+        sizes = self._fans.indptr[points + 1] - starts
+        slots = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
+        return (
+            np.concatenate([rows[edge], rows[corner].repeat(sizes)]),
+            np.concatenate([across, self._fans.indices[slots]]),
+        )
+
+    @cached_property
+    def _detour(self) -> float:
+        return _DETOUR * self.surface.radius
+
+    @cached_property
+    def _across(self) -> Array:
+        return opposite_corners(self.surface).reshape(-1, 3) // 3
+
+    @cached_property
+    def _fans(self) -> csr_array:
+        corners = self.surface.triangles.ravel()
+        owners = np.arange(len(corners)) // 3
+        return csr_array((np.ones(len(corners), bool), (corners, owners)))
+
+    @cached_property
+    def _seeds(self) -> tuple[Array, Array]:
+        """Points spread over the surface, and their triangles: one each, and more on large ones."""
+        first, second, third = (self.surface.points.take(c, 0) for c in self.surface.triangles.T)
+        longest = np.max([norms(second - first), norms(third - second), norms(first - third)], 0)
+        # A coarse mesh is seeded as densely as one of 4,000 even triangles would be.
+        spacing = 3 * np.sqrt(self.surface.areas.sum() / max(len(longest), 4000))
+        spacing = max(spacing, longest.mean() / 16, _TINY)
+        counts = np.maximum(longest / spacing, 2 * self.surface.areas / spacing**2)
+        counts = np.where(counts < 1.5, 0, np.ceil(2 * counts)).astype(np.intp)
+        counts[0] = max(counts[0], _STARTS)
+        owners = np.arange(len(counts)).repeat(counts)
+        # Roberts's sequence covers a square evenly, however many of its points are taken.
+        shares = np.outer(np.arange(len(owners)), [0.7548776662, 0.5698402910]) % 1
+        shares = np.where(shares.sum(axis=1, keepdims=True) > 1, 1 - shares, shares)
+        extra = first[owners] * (1 - shares.sum(axis=1, keepdims=True))
+        extra += second[owners] * shares[:, :1] + third[owners] * shares[:, 1:]
+        centres = (first + second + third) / 3
+        return np.vstack([centres, extra]), np.concatenate([np.arange(len(counts)), owners])
+
+    @cached_property
+    def _tree(self) -> cKDTree:
+        return cKDTree(self._seeds[0], balanced_tree=False, compact_nodes=False)
+
+    @cached_property
+    def _facing_tree(self) -> cKDTree:
+        points, owners = self._seeds
+        normals = unit(self.surface.area_vectors)[owners]
+        return cKDTree(np.hstack([points, normals * self._detour / 2]), balanced_tree=False)
+
+
+def opposite_corners(surface: Surface) -> Array:
+    """For each corner of `triangles.ravel()`, the corner that faces it across the far edge.
+
+    At an open edge it is the corner itself. Three or more triangles on one edge form a cycle.
+    """
+    starts, ends = surface.triangles[:, [1, 2, 0]].ravel(), surface.triangles[:, [2, 0, 1]].ravel()
+    codes = np.minimum(starts, ends) * len(surface.points) + np.maximum(starts, ends)
+    order = np.argsort(codes, kind="stable")
+    last = np.flatnonzero(np.diff(codes[order], append=-1))
+    following = np.arange(1, len(codes) + 1)
+    following[last] = np.append(0, last[:-1] + 1)
+    opposite = np.empty_like(order)
+    opposite[order] = order[following]
+    return opposite
+
+
+def _onto_triangles(offsets: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """Squared distances (n,) and weights (n, 3) of `offsets` against the triangles that two
+    edges span. All three arguments are (3, n), which keeps each operation contiguous.
+    """
+    pairs = (first, first), (first, second), (second, second), (first, offsets), (second, offsets)
+    a, b, c, d, e = (np.einsum("in,in->n", *pair) for pair in pairs)
+    determinant = a * c - b * b
+    s, t = c * d - b * e, a * e - b * d
+    inside = (s > 0) & (t > 0) & (s + t < determinant) & (determinant > 1e-14 * a * c)
+    g, h = np.maximum(a - 2 * b + c, 0), a - b + e - d
+    u, v, w = (np.minimum(np.maximum(x, 0), y) / (y + _TINY) for x, y in ((d, a), (e, c), (h, g)))
+    on_first, on_second = u * (a * u - 2 * d), v * (c * v - 2 * e)
+    use_far = a - 2 * d + w * (g * w - 2 * h) < np.minimum(on_first, on_second)
+    use_first = on_first <= on_second
+    determinant = np.where(inside, determinant, 1)
+    s = np.where(inside, s / determinant, np.where(use_far, 1 - w, u * use_first))
+    t = np.where(inside, t / determinant, np.where(use_far, w, v * ~use_first))
+    gaps = offsets - s * first - t * second
+    weights = np.column_stack([(1 - s - t) * (inside | ~use_far), s, t])
+    return np.einsum("in,in->n", gaps, gaps), weights
