@@ -17,6 +17,7 @@ DEFAULT_POINTS = {"contour": 128, "surface": 5000}
 POINT_RANGE = {"contour": (16, 4096), "surface": (100, 200_000)}
 UPDATES = ("mean", "gaussian", "adaptive", "median")
 OPTIMISERS = ("icm", "annealing")
+SPACES = ("size-and-shape", "shape")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Settings:
     """Confidence by landmark name, from 0.01 to 1. It multiplies each point's own."""
     groupwise: bool = True
     """Whether `fitted` refits everyone to the cohort's own mean and model."""
+    space: str = SPACES[0]
+    """Whether the model keeps size, or scales it away: one of `SPACES`."""
     restoration: Restoration = field(default_factory=Restoration)
     classifier: Any = None
     """A scikit-learn classifier for `guided`. A detector that uses one cannot be saved."""
@@ -75,6 +78,7 @@ class Settings:
         if self.points is not None:
             low, high = POINT_RANGE["contour"][0], POINT_RANGE["surface"][1]
             _check_number("points", self.points, low, high, whole=True)
+        _check_choice("space", self.space, SPACES)
         for name, kind, wanted in (
             ("template", str | None, "text in quotes"),
             ("segment", str | None, "text in quotes"),

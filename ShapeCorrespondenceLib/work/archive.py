@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -60,19 +60,28 @@ def fingerprint(value: object) -> str:
     return digest.hexdigest()[:32]
 
 
-def write(path: Path, value: object, *, compress: bool = False) -> None:
-    """Store a value atomically."""
+def write(path: Path, value: object, *, header: object = None, compress: bool = False) -> None:
+    """Store a value atomically, with a JSON header that can be read without understanding it."""
     arrays: list[np.ndarray] = []
-    text = json.dumps(_flatten(value, arrays, stored=True)).encode()
+    record = _flatten(value, arrays, stored=True)
     save = np.savez_compressed if compress else np.savez
     with replacing(path) as draft, draft.open("wb") as file:
-        save(file, *arrays, record=np.frombuffer(text, np.uint8))
+        save(file, *arrays, record=_as_bytes(record), header=_as_bytes(header))
 
 
-def read(path: Path | BinaryIO) -> Any:
+def read(path: Path) -> Any:
     """Load a stored value. The modules of its records must have been imported."""
     with np.load(path, allow_pickle=False) as arrays:
         return _build(json.loads(arrays["record"].tobytes()), arrays)
+
+
+def read_header(path: Path) -> Any:
+    with np.load(path, allow_pickle=False) as arrays:
+        return json.loads(arrays["header"].tobytes())
+
+
+def _as_bytes(node: object) -> np.ndarray:
+    return np.frombuffer(json.dumps(node).encode(), np.uint8)
 
 
 def _same(value: T) -> T:

@@ -10,7 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypedDict, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that it is limited too)
 from threadpoolctl import threadpool_limits
@@ -25,6 +25,18 @@ Progress = Callable[[str, int, int], None]
 """Called with the stage's name, the items done and the items in all."""
 
 _log = logging.getLogger(__name__)
+
+
+class JobOptions(TypedDict, total=False):
+    """How a job runs. None of these changes its result."""
+
+    jobs: int | None
+    """Threads; by default one for each core."""
+    scheduler: str | None
+    """The address of a Dask scheduler whose workers see the same files."""
+    progress: Progress | None
+    stop: Callable[[], bool] | None
+    """Asked several times a second; the job raises `Cancelled` once it answers true."""
 
 
 class Workers:

@@ -1,0 +1,54 @@
+import errno
+
+import pytest
+
+from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib.work.workers import Workers
+
+calls = []
+
+
+def add(value, offset):
+    calls.append(value)
+    return value + offset
+
+
+def fail(error):
+    raise {
+        "input": ShapeCorrespondenceError("It is empty."),
+        "fault": ZeroDivisionError("zero"),
+        "disk": OSError(errno.ENOSPC, "No space left"),
+    }[error]
+
+
+def two_stages(cache, values):
+    calls.clear()
+    with Workers(jobs=2, cache=cache) as work:
+        first = work.map("First", add, {name: (value,) for name, value in values.items()}, 10)
+        second = work.map("Second", add, {name: (value,) for name, value in first.items()}, 100)
+        work.forget_unused()
+    return {name: value.load() for name, value in second.items()}
+
+
+def test_a_changed_input_recomputes_only_what_depends_on_it(tmp_path):
+    assert two_stages(tmp_path, {"a": 1, "b": 2}) == {"a": 111, "b": 112}
+    assert two_stages(tmp_path, {"a": 1, "b": 3}) == {"a": 111, "b": 113}
+    assert calls == [3, 13]
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_a_failing_subject_is_named_and_the_rest_go_on(work):
+    assert work.map("Fitting", fail, {"a": ("input",), "b": ("fault",)}) == {}
+    assert work.failures["a"] == "It is empty."
+    assert "Fitting failed unexpectedly (ZeroDivisionError" in work.failures["b"]
+
+
+def test_a_full_disk_stops_the_job_and_blames_no_subject(work):
+    with pytest.raises(OSError, match="No space"):
+        work.map("Fitting", fail, {"a": ("disk",)})
+    assert not work.failures
+
+
+def test_stopping_cancels_the_job():
+    with pytest.raises(Cancelled), Workers(stop=lambda: True) as work:
+        work.map("First", add, {"a": (1,)}, 1)
