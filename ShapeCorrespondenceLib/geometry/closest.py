@@ -103,6 +103,23 @@ class Locator:
             best = gains[new_costs[gains] == costs[rows[gains]]]
             active, first = np.unique(rows[best], return_index=True)
             triangles[active], weights[active] = tried[best[first]], new_weights[best[first]]
+        return self._places(queries, triangles, weights)
+
+    def within(self, queries: Array, triangles: Array) -> Closest:
+        """The closest place to each query on its own one of `triangles`, (n,)."""
+        weights = self._measure(queries, None, np.arange(len(queries)), triangles)[1]
+        return self._places(queries, triangles, weights)
+
+    def closest_on_rim(self, queries: Array) -> Array:
+        """The closest points on the surface's open edges, which it must have, (n, 3)."""
+        tree, halves = self._rim_pieces
+        near = tree.query(queries, 3)[1]
+        offsets, halves = queries[:, None] - tree.data[near], halves[near]
+        along = np.clip(dots(offsets, halves) / (dots(halves, halves) + _TINY), -1, 1)
+        gaps = offsets - along[..., None] * halves
+        return queries - gaps[np.arange(len(queries)), dots(gaps, gaps).argmin(axis=1)]
+
+    def _places(self, queries: Array, triangles: Array, weights: Array) -> Closest:
         corners = self.surface.points.take(self.surface.triangles.take(triangles, axis=0), axis=0)
         points = np.einsum("nc,nci->ni", weights, corners)
         return Closest(self.surface, points, triangles, weights, norms(points - queries))
@@ -128,7 +145,7 @@ class Locator:
         points = self.surface.triangles[triangles[corner], weights[corner].argmax(axis=1)]
         starts = self._fans.indptr[points]
         sizes = self._fans.indptr[points + 1] - starts
-        slots = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
+        slots = starts.repeat(sizes) + _ranges(sizes)
         return (
             np.concatenate([rows[edge], rows[corner].repeat(sizes)]),
             np.concatenate([across, self._fans.indices[slots]]),
@@ -178,6 +195,25 @@ class Locator:
         normals = unit(self.surface.area_vectors)[owners]
         return cKDTree(np.hstack([points, normals * self._detour / 2]), balanced_tree=False)
 
+    @cached_property
+    def _rim_pieces(self) -> tuple[cKDTree, Array]:
+        """The open edges in short pieces: a tree of their midpoints, and half of each's span."""
+        starts, ends = (self.surface.points[end] for end in rim_edges(self.surface))
+        lengths = norms(ends - starts)
+        counts = 1 + (lengths / (1.7 * lengths.mean())).astype(np.intp)
+        halves = ((ends - starts) / (2 * counts[:, None])).repeat(counts, axis=0)
+        middles = starts.repeat(counts, axis=0) + (2 * _ranges(counts)[:, None] + 1) * halves
+        return cKDTree(middles), halves
+
+
+def rim_edges(surface: Surface) -> tuple[Array, Array]:
+    """The start and the end of each open edge, in the direction of its triangle."""
+    near = Surface(surface.points, surface.triangles[surface.rim[surface.triangles].any(axis=1)])
+    lone = np.flatnonzero(opposite_corners(near) == np.arange(near.triangles.size))
+    starts, ends = (near.triangles[lone // 3, (lone + step) % 3] for step in (1, 2))
+    on_rim = surface.rim[starts] & surface.rim[ends]
+    return starts[on_rim], ends[on_rim]
+
 
 def opposite_corners(surface: Surface) -> Array:
     """For each corner of `triangles.ravel()`, the corner that faces it across the far edge.
@@ -193,6 +229,11 @@ def opposite_corners(surface: Surface) -> Array:
     opposite = np.empty_like(order)
     opposite[order] = order[following]
     return opposite
+
+
+def _ranges(sizes: Array) -> Array:
+    """`arange(size)` for each size, end to end."""
+    return np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
 
 
 def _onto_triangles(offsets: Array, first: Array, second: Array) -> tuple[Array, Array]:

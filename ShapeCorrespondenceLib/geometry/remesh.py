@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from .arrays import Array, dots, norms, unit
-from .closest import Locator, opposite_corners
+from .closest import Locator, opposite_corners, rim_edges
 from .surface import Surface
 
 # Edges outside these multiples of the wanted length are changed; the results then lie inside.
@@ -177,7 +177,7 @@ def _merged_points(mesh: Surface, keep: Array, drop: Array) -> Array:
     """Midpoints, except that a rim keeps its place, and its sharper corner."""
     share = np.full(len(keep), 0.5)
     if mesh.rim.any():
-        starts, ends = _rim_edges(mesh)
+        starts, ends = rim_edges(mesh)
         directions = unit(mesh.points[ends] - mesh.points[starts])
         bends = np.zeros_like(mesh.points)
         np.add.at(bends, starts, directions)
@@ -185,14 +185,6 @@ def _merged_points(mesh: Surface, keep: Array, drop: Array) -> Array:
         rank = mesh.rim + np.round(4.1 * norms(bends))
         share = np.where(mesh.rim[keep] | mesh.rim[drop], rank[drop] > rank[keep], share)
     return mesh.points[keep] + share[:, None] * (mesh.points[drop] - mesh.points[keep])
-
-
-def _rim_edges(mesh: Surface) -> tuple[Array, Array]:
-    near = Surface(mesh.points, mesh.triangles[mesh.rim[mesh.triangles].any(axis=1)])
-    lone = np.flatnonzero(opposite_corners(near) == np.arange(near.triangles.size))
-    starts, ends = (near.triangles[lone // 3, (lone + step) % 3] for step in (1, 2))
-    on_rim = mesh.rim[starts] & mesh.rim[ends]
-    return starts[on_rim], ends[on_rim]
 
 
 def _merge(mesh: Surface, keep: Array, drop: Array, merged: Array) -> tuple[Array, Array]:
