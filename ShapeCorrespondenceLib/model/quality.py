@@ -6,50 +6,36 @@ and whatever part of a subject the points fail to cover counts as error.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-
 import numpy as np
 
 from ..geometry.arrays import Array, dots
-from ..work.archive import Record
 from .shape_model import ShapeModel
 
 # These bound the cost. The curves are level by then, and their standard errors a few percent.
 _MAX_MODES = 20
 _MAX_LEFT_OUT = 100
 _SAMPLES = 500
+_MEASURES = ("explained", "compactness", "generalisation", "specificity")
+_COLUMNS = ("modes", *(name + end for name in _MEASURES for end in ("", "_error")))
 
 
-@dataclass(frozen=True, eq=False)
-class Quality(Record):
-    """Curves over the number of modes. Each `_error` is the standard error of its namesake."""
-
-    modes: Array
-    """1, 2, 3 and so on. Empty for fewer than three subjects."""
-    explained: Array
-    """The share of the variance that the modes hold."""
-    explained_error: Array
-    compactness: Array
-    """The RMS distance from the mean that the modes hold, in the shapes' units."""
-    compactness_error: Array
-    generalisation: Array
-    """The RMS distance from a subject to its best fit by a model of the others."""
-    generalisation_error: Array
-    specificity: Array
-    """The RMS distance from a random shape of the model to the nearest subject."""
-    specificity_error: Array
-
-
-def model_quality(model: ShapeModel, gaps: Array | None = None) -> Quality:
+def model_quality(model: ShapeModel, gaps: Array | None = None) -> dict[str, Array]:
     """Measure a model that was fitted with area or length weights.
 
     `gaps`, (n,), is the distance from each subject's own shape to its corresponding points' mesh
     or polyline: its reconstruction error, in the points' units.
+
+    Returns:
+        Columns with a row for each number of `modes`, and none for fewer than three subjects.
+        `explained` is the share of the variance that the modes hold. The rest are RMS distances in
+        the points' units: `compactness`, from the mean, within the modes; `generalisation`, from a
+        subject to its best fit by a model of the others; `specificity`, from a random shape of the
+        model to the nearest subject. Each has a standard error, such as `specificity_error`.
     """
     count, size = len(model.scores_), len(model.mean_)
     limit = min(len(model.variances_), count - 2, _MAX_MODES)
     if limit < 1:
-        return Quality(*(np.empty(0) for _ in fields(Quality)))
+        return dict.fromkeys(_COLUMNS, np.empty(0))
     scores = model.scores_ / np.sqrt(size)
     beyond = model.residuals_ / size
     gaps = np.zeros(count) if gaps is None else np.asarray(gaps, float)
@@ -63,17 +49,17 @@ def model_quality(model: ShapeModel, gaps: Array | None = None) -> Quality:
     held = spectra[:, :limit].cumsum(axis=1)
     errors = np.sqrt(misses[:, :limit] + unreachable[rows, None])
     nearest = _nearest_subject(scores, unreachable, limit)
-    return Quality(
-        modes=np.arange(1, limit + 1),
-        explained=model.explained_variance_ratio_[:limit].cumsum(),
-        explained_error=_jackknife(held / np.maximum(totals, np.finfo(float).tiny)[:, None], count),
-        compactness=np.sqrt(model.variances_[:limit].cumsum() / size),
-        compactness_error=_jackknife(np.sqrt(held), count),
-        generalisation=errors.mean(axis=0),
-        generalisation_error=_standard_error(errors),
-        specificity=nearest.mean(axis=0),
-        specificity_error=_standard_error(nearest),
+    shares = held / np.maximum(totals, np.finfo(float).tiny)[:, None]
+    curves = (
+        np.arange(1, limit + 1),
+        model.explained_variance_ratio_[:limit].cumsum(),
+        _jackknife(shares, count),
+        np.sqrt(model.variances_[:limit].cumsum() / size),
+        _jackknife(np.sqrt(held), count),
+        *_mean_and_error(errors),
+        *_mean_and_error(nearest),
     )
+    return dict(zip(_COLUMNS, curves, strict=True))
 
 
 def _without(scores: Array, row: int) -> tuple[Array, Array]:
@@ -98,8 +84,8 @@ def _nearest_subject(scores: Array, unreachable: Array, limit: int) -> Array:
     return np.sqrt(np.maximum(nearest, 0)).T
 
 
-def _standard_error(values: Array) -> Array:
-    return values.std(axis=0, ddof=1) / np.sqrt(len(values))
+def _mean_and_error(values: Array) -> tuple[Array, Array]:
+    return values.mean(axis=0), values.std(axis=0, ddof=1) / np.sqrt(len(values))
 
 
 def _jackknife(estimates: Array, count: int) -> Array:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +13,7 @@ from scipy.linalg import eigh
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, dots
 from ..geometry.similarity import Similarity
-from ..work.archive import Record
+from ..work import archive
 from .procrustes import align, as_shares, superimpose
 
 # Modes are rounding error below these shares of the first mode's variance and of the squared size.
@@ -21,7 +23,7 @@ _COMPLETION_ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class ModelState(Record):
+class ModelState(archive.Record):
     """A fitted `ShapeModel` as it is stored. Its attributes have these names plus "_"."""
 
     scaling: bool
@@ -148,14 +150,22 @@ class ShapeModel:
             guess = self.instance(values)
         return np.where(known[:, None], shape, pose(guess))
 
-    @property
-    def state(self) -> ModelState:
-        """The fitted model, for `work.archive`."""
+    def save(self, path: str | Path) -> None:
+        """Store the fitted model as JSON and arrays in one .npz file."""
         fitted = {name: getattr(self, f"{name}_") for name in _fitted_names()}
-        return ModelState(scaling=self.scaling, **fitted)
+        archive.write(Path(path), ModelState(scaling=self.scaling, **fitted))
 
     @classmethod
-    def from_state(cls, state: ModelState) -> ShapeModel:
+    def load(cls, path: str | Path) -> ShapeModel:
+        """A model that `save` stored."""
+        try:
+            state = archive.read(Path(path))
+        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile):
+            state = None
+        if not isinstance(state, ModelState):
+            raise ShapeCorrespondenceError(
+                f"{path} is not a shape model, or is damaged. Give a run's model/model.npz."
+            )
         model = cls(state.scaling)
         for name in _fitted_names():
             setattr(model, f"{name}_", getattr(state, name))
