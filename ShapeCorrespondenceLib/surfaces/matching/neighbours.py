@@ -1,0 +1,23 @@
+"""Nearest neighbours by position, normal and shape together."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...geometry.arrays import Array, dots
+
+# Scores computed at once: few enough to stay in the processor's cache.
+BLOCK = 150_000
+
+
+def nearest(queries: Array, points: Array) -> Array:
+    """The index of the nearest of `points`, (m, d), to each of `queries`, (..., d).
+
+    In a dozen dimensions, one matrix product is several times quicker than a k-d tree.
+    """
+    table = np.vstack([points.T, -dots(points, points) / 2], dtype=np.float32)
+    rows = np.ones((queries[..., 0].size, len(table)), np.float32)
+    rows[:, :-1] = queries.reshape(len(rows), -1)
+    size = max(1, BLOCK // len(points))
+    blocks = [(rows[at : at + size] @ table).argmax(axis=1) for at in range(0, len(rows), size)]
+    return np.concatenate(blocks).reshape(queries.shape[:-1])

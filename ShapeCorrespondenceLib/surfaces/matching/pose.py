@@ -1,0 +1,206 @@
+"""Finding the poses worth trying: many starts, each refined by closest points, all at once.
+
+A pose maps the target's own frame to the template's, and may reflect.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ...geometry.arrays import Array, dots, norms
+from ...geometry.similarity import Similarity
+from .description import Description, Samples
+from .neighbours import nearest
+from .pairs import Pairs
+
+# What a unit of difference in the normal, and in the coarsest features, counts as, in girths.
+NORMAL, FEATURE = 0.4, 0.15
+# Landmarks fix the rotation once they stand this far from their best line, in girths.
+SPREAD = 0.15
+# A landmark this far out counts half, so that two swapped ones cannot turn the subject.
+STRAY = 0.25
+# One landmark's weight, against 1 for the whole surface.
+LANDMARK = 0.1
+# The share of the template that a broken specimen is first assumed to have.
+REMAINDER = 0.72
+FLIP = np.array([-1.0, 1.0, 1.0])
+TRIM = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """Several poses, each with the part of the template that it expects to meet."""
+
+    rotations: Array
+    scales: Array
+    shifts: Array
+    cuts: Array
+    """(h, 4): the template's points x with cut . (x, 1) < 0 are left out."""
+
+    def __getitem__(self, rows: Array) -> Poses:
+        return Poses(*(values[rows] for values in vars(self).values()))
+
+    def __add__(self, other: Poses) -> Poses:
+        both = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Poses(*map(np.concatenate, both))
+
+    def __call__(self, points: Array) -> Array:
+        return points @ (self.scales[:, None, None] * self.rotations).mT + self.shifts[:, None]
+
+    def back(self, points: Array) -> Array:
+        return (points - self.shifts[:, None]) @ (self.rotations / self.scales[:, None, None])
+
+    @property
+    def hands(self) -> Array:
+        return np.sign(np.linalg.det(self.rotations))
+
+
+def candidates(
+    template: Description, target: Description, pairs: Pairs, hands: tuple[int, ...], count: int
+) -> list[Similarity]:
+    """Up to `count` different poses for each of `hands`, the determinants allowed."""
+    if _fixes_rotation(pairs, template.girth):
+        poses = _from_landmarks(pairs, np.array(hands))
+    else:
+        rotations = np.concatenate([_rotations() * FLIP ** (hand < 0) for hand in hands])
+        size = len(rotations)
+        poses = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
+        poses, costs = _refine(poses, template, target, pairs, 48, 4, rough=True)
+        poses = _best(poses, costs, 6)
+        poses += _partial(poses[np.arange(len(poses.scales)) % 6 < 2], template)
+        poses, costs = _refine(poses, template, target, pairs, 64, 4)
+        poses = _best(poses, costs, count + 1)
+    poses = _best(*_refine(poses, template, target, pairs, 200, 4), count)
+    parts = zip(poses.rotations, poses.scales.tolist(), poses.shifts, strict=True)
+    return [Similarity(*pose) for pose in parts]
+
+
+@cache
+def _rotations() -> Array:
+    """The icosahedron's 60, and finer turns about the long axis, which fix a slender shape."""
+    groups = Rotation.create_group("I"), Rotation.create_group("D12", "X")
+    matrices = np.concatenate([group.as_matrix() for group in groups])
+    return matrices[np.unique(matrices.round(6) + 0.0, axis=0, return_index=True)[1]]
+
+
+def _fixes_rotation(pairs: Pairs, girth: float) -> bool:
+    return len(pairs) >= 3 and all(
+        np.linalg.eigvalsh(np.cov(points.T, bias=True))[1] > (SPREAD * girth) ** 2
+        for points in (pairs.source, pairs.target)
+    )
+
+
+def _from_landmarks(pairs: Pairs, hands: Array) -> Poses:
+    weights = np.tile(pairs.confidence, (len(hands), 1))
+    for _ in range(4):
+        poses = _align(pairs.target, pairs.source, weights, hands, np.zeros((len(hands), 4)))
+        weights = pairs.confidence / (1 + _strays(poses, pairs)) ** 2
+    return poses
+
+
+def _strays(poses: Poses, pairs: Pairs) -> Array:
+    return (norms(poses(pairs.target) - pairs.source) / STRAY) ** 2
+
+
+def _partial(poses: Poses, template: Description) -> Poses:
+    """Each pose again, as if the target lacked one end of one of the template's axes."""
+    points, starts = template.subset(300).points.astype(float), []
+    for direction in np.vstack([np.eye(3), -np.eye(3)]):
+        level = np.quantile(points @ direction, 1 - REMAINDER)
+        kept = points[points @ direction >= level]
+        scale = np.sqrt(kept.var(axis=0).sum() / points.var(axis=0).sum())
+        shift = kept.mean(axis=0) - scale * points.mean(axis=0)
+        cuts = np.tile([*direction, -level], (len(poses.scales), 1))
+        starts.append(Poses(poses.rotations, scale * poses.scales, poses.shifts + shift, cuts))
+    return sum(starts[1:], starts[0])
+
+
+def _refine(
+    poses: Poses,
+    template: Description,
+    target: Description,
+    pairs: Pairs,
+    size: int,
+    steps: int,
+    *,
+    rough: bool = False,
+) -> tuple[Poses, Array]:
+    """Iterate closest points from `size` samples, both ways. Gives the poses and their costs."""
+    girth, hands = template.girth, poses.hands
+    ours, theirs = template.subset(size), target.subset(size)
+    our_table, their_table = (
+        _keys(each.points, each.normals, each, girth)
+        for each in (template.subset(4 * size), target.subset(4 * size))
+    )
+    present = poses.cuts[:, :3] @ ours.points.T + poses.cuts[:, 3:] >= 0
+    shares = np.hstack([np.full(present.shape, 1 / size), present / present.sum(1)[:, None]]) / 2
+    tiled = [
+        np.broadcast_to(points, (len(hands), *points.shape))
+        for points in (theirs.points, pairs.target, ours.points, pairs.source)
+    ]
+    for _ in range(steps):
+        sent = _keys(poses(theirs.points), theirs.normals @ poses.rotations.mT, theirs, girth)
+        back = _keys(poses.back(ours.points), ours.normals @ poses.rotations, ours, girth)
+        on_ours, on_theirs = (
+            our_table[nearest(sent, our_table)],
+            their_table[nearest(back, their_table)],
+        )
+        gaps = np.hstack([on_ours - sent, on_theirs - back])
+        squares = dots(gaps, gaps) / girth**2
+        # The target must not gain by shrinking into a corner of the template.
+        squares[:, :size] /= np.minimum(poses.scales[:, None], 1) ** 2
+        usual = TRIM * np.median(squares[:, :size], axis=1, keepdims=True) + 1e-6
+        strays = _strays(poses, pairs)
+        costs = np.log((shares * np.sqrt(squares)).sum(axis=1) + 1e-3)
+        costs += LANDMARK * np.log1p(strays) @ pairs.confidence
+        weights = np.hstack(
+            [shares / (1 + squares / usual) ** 2, LANDMARK * pairs.confidence / (1 + strays)]
+        )
+        sources = np.hstack([tiled[0], on_theirs[..., :3], tiled[1]])
+        ends = np.hstack([on_ours[..., :3], tiled[2], tiled[3]])
+        turns = np.hstack([on_ours[..., 3:6], back[..., 3:6] @ poses.rotations.mT]).mT @ (
+            weights[:, : 2 * size, None]
+            * np.hstack([sent[..., 3:6] @ poses.rotations, on_theirs[..., 3:6]])
+        )
+        poses = _align(sources, ends, weights, hands, poses.cuts, turns)
+    return poses, costs
+
+
+def _keys(points: Array, normals: Array, samples: Samples, girth: float) -> Array:
+    features = np.broadcast_to(samples.features[:, -3:], points.shape)
+    parts = points, NORMAL * girth * normals, FEATURE * girth / 3**0.5 * features
+    return np.concatenate(parts, axis=-1, dtype=np.float32)
+
+
+def _align(
+    sources: Array, ends: Array, weights: Array, hands: Array, cuts: Array, turns: Array | float = 0
+) -> Poses:
+    """Horn's symmetric similarity for each row of `weights`. `turns` adds the normals' moments."""
+    totals = weights.sum(axis=1)[:, None, None]
+    start, end = (weights[:, None] @ points / totals for points in (sources, ends))
+    sources, ends = sources - start, ends - end
+    left, _, right = np.linalg.svd(ends.mT @ (weights[..., None] * sources) + turns)
+    left[..., -1] *= (hands * np.sign(np.linalg.det(left @ right)))[:, None]
+    rotations = left @ right
+    ratios = dots(weights, dots(ends, ends)) / (dots(weights, dots(sources, sources)) + 1e-12)
+    scales = np.sqrt(ratios).clip(0.2, 5)
+    shifts = end - start @ (scales[:, None, None] * rotations).mT
+    return Poses(rotations, scales, shifts[:, 0], cuts)
+
+
+def _best(poses: Poses, costs: Array, count: int) -> Poses:
+    """The `count` cheapest of each hand that are not the same pose."""
+    corners, hands = poses(np.vstack([np.eye(3), -np.eye(3)])), poses.hands
+    chosen = []
+    for hand in np.unique(hands):
+        rows = np.flatnonzero(hands == hand)
+        rows = rows[np.argsort(costs[rows], kind="stable")]
+        for _ in range(count):
+            if len(rows):
+                chosen.append(rows[0])
+                rows = rows[norms(corners[rows] - corners[rows[0]]).max(axis=1) > 0.25]
+    return poses[np.array(chosen)]
