@@ -25,6 +25,7 @@ class Alignment:
     """(p, d), turned as the first subject is."""
     sizes: Array
     """(n,): centroid sizes before any scaling, as RMS distances from the centre."""
+    scaling: bool
 
 
 def align(
@@ -57,7 +58,7 @@ def align(
     back = _rotations(mean[None], shapes[0], shares)[0]
     for shape, linear in zip(shapes, maps @ back, strict=True):
         shape[:] = shape @ linear
-    return Alignment(shapes, mean @ back, sizes)
+    return Alignment(shapes, mean @ back, sizes, scaling)
 
 
 def superimpose(points: Array, mean: Array, weights: Array, size: float | None = None) -> Array:

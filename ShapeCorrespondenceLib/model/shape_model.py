@@ -9,9 +9,10 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
+from scipy.spatial import KDTree
 
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array, dots
+from ..geometry.arrays import Array, dots, rms_radius
 from ..geometry.similarity import Similarity
 from ..work import archive
 from .procrustes import align, as_shares, superimpose
@@ -20,6 +21,8 @@ from .procrustes import align, as_shares, superimpose
 _NOISE, _STILL = 1e-12, 1e-20
 # Completion alternates between the pose and the modes, and has settled well within this.
 _COMPLETION_ROUNDS = 20
+# How far into a gap the model's error at its edge is carried, as a share of the RMS radius.
+_SEAM = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +151,7 @@ class ShapeModel:
             left = offsets - values @ basis
             noise = max(left @ left / max(len(spans), 1), _NOISE * self.total_variance_)
             guess = self.instance(values)
-        return np.where(known[:, None], shape, pose(guess))
+        return _joined(shape, known, pose(guess))
 
     def save(self, path: str | Path) -> None:
         """Store the fitted model as JSON and arrays in one .npz file."""
@@ -202,6 +205,16 @@ def _principal_axes(rows: Array, limit: int | None, floor: float) -> Array:
     values, vectors = eigh(product, subset_by_index=(size - min(limit or size, size), size - 1))
     kept = np.flatnonzero(values > max(_NOISE * values[-1], floor))[::-1]
     return (vectors[:, kept] / np.sqrt(values[kept])).T @ rows if wide else vectors[:, kept].T
+
+
+def _joined(shape: Array, known: Array, guess: Array) -> Array:
+    """The known points with the guessed ones, which are bent to meet them without a step."""
+    distances, nearest = KDTree(guess[known]).query(guess[~known], k=3)
+    reach = _SEAM * rms_radius(guess, np.ones(len(guess)))
+    misses = (shape - guess)[known][nearest].mean(axis=1)
+    joined = shape.copy()
+    joined[~known] = guess[~known] + misses * np.exp(-((distances[:, :1] / reach) ** 2))
+    return joined
 
 
 def _signs(scores: Array) -> Array:

@@ -1,0 +1,75 @@
+"""Displacement along the outward normal, under an alignment that keeps a local change local.
+
+Least squares answers a bump by shifting the whole shape, which shows as a faint change everywhere.
+So the pose is fitted again to the part that did not change. A change of size is fitted with it, so
+that it does not pass for a local one.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..geometry.arrays import Array, dots, rms_radius, unit
+from ..geometry.contour import Contour
+from ..geometry.subject import Shape
+
+# Points slide along a shape with its correspondence, so that direction only settles what the
+# normals leave open, such as a tube's turn about its axis.
+_ALONG = 0.02
+# A point has no say once its change is this many times the typical one.
+_CHANGED = 3.0
+_ROUNDS = 30
+
+
+def outward_normals(shape: Shape) -> Array:
+    """(p, 3) for a surface; (p, 2) for a contour at z = 0, to its convex side if it is open."""
+    if not isinstance(shape, Contour):
+        return shape.normals
+    steps = unit(np.diff(shape.path[:, :2], axis=0))
+    steps = steps if shape.closed else np.vstack([steps, [0, 0]])
+    x, y = (shape.points - shape.points.mean(axis=0)).T[:2]
+    turn = 1 if x @ np.roll(y, -1) >= y @ np.roll(x, -1) else -1
+    return unit(steps + np.roll(steps, 1, axis=0))[:, ::-1] * [turn, -turn]
+
+
+class SmallMotions:
+    """Shifts, turns and growth of a centred mean, (p, d), to first order."""
+
+    def __init__(self, mean: Array, normals: Array, weights: Array) -> None:
+        points = mean / rms_radius(mean, weights)
+        axes = np.eye(mean.shape[1])[:, None]
+        turns = np.cross(axes, points) if len(axes) == 3 else [points[:, ::-1] * [-1, 1]]
+        motions = np.array([*(axes + 0 * points), *turns, points])
+        self._normals, self._weights = normals, weights
+        self._heights = dots(motions, normals)
+        self._pulls = _ALONG * motions + self._heights[..., None] * normals
+        self._products = np.einsum("apd,bpd->pab", self._pulls, motions)
+
+    def steadiness(self, change: Array, noise: float) -> Array:
+        """From 1 where a `change`, (p, d), is only a small motion to 0 where it is local.
+
+        `noise` is the change's typical standard error. It may be NaN at points that had no test.
+        """
+        known = np.isfinite(change).all(axis=1)
+        change = np.nan_to_num(change)[None]
+        steady = known.astype(float)
+        for _ in range(_ROUNDS):
+            left = np.abs(self.heights(change, steady[None], scaling=True)[0])
+            limit = _CHANGED * max(1.4826 * np.median(left[known]), noise, np.finfo(float).tiny)
+            steady = known * (1 - np.minimum(left / limit, 1) ** 2) ** 2
+        return steady
+
+    def heights(self, offsets: Array, say: Array, *, scaling: bool) -> Array:
+        """Offsets, (n, p, d), along the normals, less their motion as weighted by `say`, (n, p).
+
+        Growth is always fitted, but taken away only with `scaling`.
+        """
+        weights = say * self._weights
+        pulls = [
+            np.tensordot(self._pulls, offset * weight[:, None])
+            for offset, weight in zip(offsets, weights, strict=True)
+        ]
+        inverses = np.linalg.pinv(np.tensordot(weights, self._products, 1), hermitian=True)
+        amounts = np.einsum("nab,nb->na", inverses, pulls)
+        amounts[:, -1] *= scaling
+        return dots(offsets, self._normals) - amounts @ self._heights

@@ -1,0 +1,194 @@
+"""A methods paragraph for a paper. Each sentence is there only if the run did what it says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..settings import Restoration
+from ..study.results import Results
+from ..study.stored_test import GroupTest
+
+_REFERENCES = {
+    "Benjamini and Hochberg, 1995": "Controlling the false discovery rate: a practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, 289-300",
+    "Davies et al., 2002": "A minimum description length approach to statistical shape modeling. "
+    "IEEE Transactions on Medical Imaging 21, 525",
+    "Freedman and Lane, 1983": "A nonstochastic interpretation of reported significance levels. "
+    "Journal of Business & Economic Statistics 1, 292-298",
+    "Gower, 1975": "Generalized Procrustes analysis. Psychometrika 40, 33-51",
+    "Nichols and Holmes, 2002": "Nonparametric permutation tests for functional neuroimaging: a "
+    "primer with examples. Human Brain Mapping 15, 1-25",
+    "Paulsen and Hilger, 2003": "Shape modelling using Markov random field restoration of point "
+    "correspondences. Information Processing in Medical Imaging (IPMI)",
+    "Ward and Hamarneh, 2007": "In Medical Image Computing and Computer-Assisted Intervention "
+    "(MICCAI)",
+}
+_LOSSES = {
+    "check": "flagged by the quality checks",
+    "failed": "that could not be read or fitted",
+    "excluded": "excluded by the user",
+}
+_EXCHANGED = {
+    "subjects": "",
+    "within blocks": " within each {block}, with an intercept for each",
+    "whole blocks": " of whole blocks, after averaging each {block}'s scans",
+}
+
+
+def describe_methods(results: Results, tests: Sequence[GroupTest]) -> tuple[str, list[str]]:
+    """The paragraph, and the references that it cites."""
+    parts = [_software, _landmarks, _correspondence, _cohort, _model]
+    sentences = [sentence for part in parts for sentence in part(results)] + _tests(tests)
+    text = " ".join(sentences)
+    return text, [f"{key}. {rest}." for key, rest in _REFERENCES.items() if key in text]
+
+
+def _software(results: Results) -> list[str]:
+    info, settings = results.info, results.settings
+    libraries = ", ".join(f"{name} {version}" for name, version in info["libraries"].items())
+    segment = f", segment {settings.segment}" if settings.segment else ""
+    return [
+        f"We processed {_count(len(results.subjects), results.kind)} with ShapeCorrespondence "
+        f"{info['version']} (method {settings.method}{segment}; {libraries})."
+    ]
+
+
+def _landmarks(results: Results) -> list[str]:
+    table, names = results.landmark_table, results.info["landmark_names"]
+    if not names:
+        return ["No landmarks were used."]
+    placed, found = (table[table["origin"] == origin] for origin in ("placed", "found"))
+    sentences = [f"The study had {_count(len(names), 'named landmark')}."]
+    if len(placed):
+        subjects = _count(placed["id"].nunique(), "subject")
+        sentences.append(f"{len(placed):,} of their positions were supplied, on {subjects}.")
+    if len(found):
+        source = "those examples"
+        if results.info.get("detector") or results.command == "apply":
+            source = "the examples of an earlier cohort"
+        subjects = _count(found["id"].nunique(), "subject")
+        sentences.append(f"{len(found):,} were found automatically, on {subjects}, from {source}.")
+    if classifier := results.info.get("classifier"):
+        sentences.append(f"The landmark classifier was {classifier}.")
+    if weights := results.settings.confidence:
+        listed = ", ".join(f"{name} {value:g}" for name, value in weights.items())
+        sentences.append(f"Landmarks were weighted by confidence ({listed}).")
+    return sentences
+
+
+def _correspondence(results: Results) -> list[str]:
+    if results.command == "apply":
+        cohort = _count(results.info["reference"]["subjects"], "subject")
+        return [f"Each was fitted on its own to a finished model of {cohort}, which stayed fixed."]
+    size = len(results.mean.points) if results.ids else results.settings.points
+    how = _contours(results) if results.kind == "contour" else _surfaces(results)
+    return [f"{size:,} corresponding points were placed on each {how}."]
+
+
+def _contours(results: Results) -> str:
+    length = "the description length of the cohort (Davies et al., 2002)"
+    method = results.settings.method
+    if method == "mdl" or not results.info["landmark_names"]:
+        start = "elastic matching, then " * (method == "joint")
+        return f"by {start}minimising {length}"
+    if method == "guided":
+        return (
+            f"by minimising {length}, then driving each landmark to its target while the points "
+            "between followed (Ward and Hamarneh, 2007)"
+        )
+    return (
+        f"by elastic matching, then minimising {length} together with a cost for the landmarks, "
+        "an extension of guidance by learned landmarks (Ward and Hamarneh, 2007)"
+    )
+
+
+def _surfaces(results: Results) -> str:
+    settings, marked = results.settings, bool(results.info["landmark_names"])
+    template = f"a template, remeshed from subject {results.info['template']},"
+    restoration = (
+        f"a Markov random field ({_restoration(settings.restoration)}; Paulsen and Hilger, 2003)"
+    )
+    if settings.method == "fitted":
+        again = "description_length_after" in results.info["measures"]
+        return (
+            f"by deforming {template} smoothly to match position, normal direction and curvature"
+            f"{', guided by the landmarks' * marked}"
+            f"{', fitting again with the mean of the cohort as the template' * again}, "
+            f"and restoring the points on the surface with {restoration}"
+        )
+    warp = "by the landmarks' thin-plate spline" if marked else "by a similarity transform"
+    projected = f"by warping {template} {warp} and projecting it to the surface"
+    if settings.method == "mrf":
+        return f"{projected}, then restoring the displacements with {restoration}"
+    return f"{projected} (the baseline of Paulsen and Hilger, 2003)"
+
+
+def _restoration(options: Restoration) -> str:
+    parts = [f"p = {options.p:g}", f"{options.update} update"]
+    parts += [f"kernel {options.kernel:g} edges"] * (options.update == "gaussian")
+    parts += [f"alpha = {options.alpha:g}", f"q = {options.q:g}"] * (options.alpha < 1)
+    parts.append("simulated annealing" if options.optimiser == "annealing" else "ICM")
+    parts += [f"at most {options.sweeps} sweeps"] * (options.sweeps is not None)
+    return ", ".join(parts)
+
+
+def _cohort(results: Results) -> list[str]:
+    sentences = []
+    if any("planes" in files for files in results.info["inputs"].values()):
+        sentences.append("Cutting planes bounded the region of interest.")
+    if reflected := int((results.subjects["reflected"] == "yes").sum()):
+        sentences.append(f"We reflected {_count(reflected, 'subject')} of the other side.")
+    if (lost := Counter(results.left_out.values())) and results.command == "run":
+        reasons = ", ".join(f"{count} {_LOSSES[why]}" for why, count in lost.items())
+        sentences.append(f"We left out {_count(lost.total(), 'subject')}: {reasons}.")
+    return sentences
+
+
+def _model(results: Results) -> list[str]:
+    if results.command == "apply":
+        return [
+            "Its distance from that cohort was a regularised Mahalanobis distance of the "
+            "displacement along the mean's normals, with a 95% limit calibrated by leaving out "
+            "each of the cohort's subjects in turn."
+        ] * ("distance" in results.subjects)
+    if len(results.ids) < 2:
+        return []
+    scaling = (
+        "with scaling (shape)" if results.model.scaling else "without scaling (size and shape)"
+    )
+    measure = "length" if results.kind == "contour" else "area"
+    return [
+        f"The {len(results.ids)} subjects of the model were aligned by generalised Procrustes "
+        f"analysis (Gower, 1975) {scaling} and decomposed into principal components, with each "
+        f"point weighted by the {measure} that it stands for."
+    ]
+
+
+def _tests(tests: Sequence[GroupTest]) -> list[str]:
+    sentences = []
+    for facts in (test.summary for test in tests):
+        exchanged = _EXCHANGED[facts["exchanged"]].format(block=facts["block"])
+        sentences.append(
+            f"We tested {facts['term']} in the linear model {facts['formula']}, on "
+            f"{facts['space'].replace('-', ' ')}, in {facts['n']} subjects, with "
+            f"{facts['permutations']:,} permutations{exchanged}."
+        )
+        if facts["realigned"]:
+            sentences.append(
+                "As a first pass was significant, the map was computed after aligning again on "
+                "the part of the shape without a local change."
+            )
+    if tests:
+        sentences.append(
+            "The residuals of the reduced model were permuted (Freedman and Lane, 1983), for all "
+            "coordinates together and for the displacement along the normal at each point. The "
+            "latter's p-values were corrected for the family-wise error by the maximum statistic "
+            "(Nichols and Holmes, 2002), and for the false discovery rate (Benjamini and "
+            "Hochberg, 1995)."
+        )
+    return sentences
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
