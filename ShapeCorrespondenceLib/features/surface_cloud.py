@@ -50,6 +50,15 @@ class Cloud:
         return sparse.csr_array((weights, (rows, columns)), shape=(count, count))
 
     @cached_property
+    def steps(self) -> sparse.csr_array:
+        """(n, n): the distance between neighbours along the surface."""
+        first, second = self.averaging.tocoo().coords
+        along = dots(self.normals[first], self.normals[second]) > 0
+        first, second = first[along], second[along]
+        lengths = norms(self.points[first] - self.points[second])
+        return sparse.csr_array((lengths, (first, second)), shape=self.averaging.shape)
+
+    @cached_property
     def tangents(self) -> Array:
         return tangents_of(self.normals)
 

@@ -11,13 +11,14 @@ from ...geometry.arrays import Array, dots
 from ...work.archive import Record
 from .description import Description, Samples
 
-CENTRES = 300
 # Each Matern term's length and standard deviation, in girths.
 TERMS = ((1.0, 0.3), (0.3, 0.1))
 # The standard deviation of a shift, stretch or shear of the whole.
 AFFINE = 0.15
 # The samples and modes used at each level, from coarse to fine.
 LEVELS = ((300, 40), (700, 100), (1500, 200))
+# A surface with this area, such as a skull with its inner walls, needs a further level.
+CONVOLUTED_AREA, FINEST = 17.0, (5000, 400)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class Deformable(Record):
     @cached_property
     def levels(self) -> list[Level]:
         levels, step = [], 0.05 * self.description.girth
-        for size, count in LEVELS:
+        for size, count in _levels(self.description):
             samples = self.description.subset(size)
             basis = self.basis(samples.points, count)
             beside = samples.points + step * samples.tangents.swapaxes(0, 1)
@@ -79,8 +80,13 @@ class Deformable(Record):
 
 def deformable(description: Description) -> Deformable:
     """The deformations of a described template, by Nystrom's method."""
-    centres = np.unique(description.subset(CENTRES).points, axis=0).astype(float)
+    count = _levels(description)[-1][1]
+    centres = np.unique(description.subset(count * 3 // 2).points, axis=0).astype(float)
     kernel = Kernel(centres, description.girth)
     variances, vectors = np.linalg.eigh(kernel(centres))
-    modes = (vectors / np.sqrt(np.maximum(variances, 1e-6)))[:, ::-1][:, : LEVELS[-1][1]]
+    modes = (vectors / np.sqrt(np.maximum(variances, 1e-6)))[:, ::-1][:, :count]
     return Deformable(description, kernel, modes.astype(np.float32))
+
+
+def _levels(description: Description) -> tuple[tuple[int, int], ...]:
+    return (*LEVELS, FINEST) if description.area > CONVOLUTED_AREA else LEVELS

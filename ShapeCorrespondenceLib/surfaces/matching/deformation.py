@@ -46,6 +46,7 @@ class Deformation:
     """(k, 3), of the template's modes."""
     matched: Array
     """Whether each sample of the last level used has a counterpart on the target."""
+    gaps: Array
     misfit: float
 
 
@@ -71,6 +72,8 @@ def deform(
     gaps = (pairs.target - pairs.source).astype(np.float32)
     sheets: dict[int, _Sheet] = {}
     for index, weight in schedule:
+        if index == len(model.levels):
+            break
         level = model.levels[index]
         if index not in sheets:
             sheets[index] = _Sheet.of(target.subset(len(level.samples)).moved(pose), girth)
@@ -87,7 +90,7 @@ def deform(
             usual,
             force - used + (usual.T @ (usual @ used.ravel())).reshape(-1, 3),
         )
-    return Deformation(used, pull.matched, pull.misfit)
+    return Deformation(used, pull.matched, pull.gaps, pull.misfit)
 
 
 def joint(points: Array, normals: Array, features: Array, girth: float) -> Array:
@@ -126,6 +129,7 @@ class _Pull:
     forces: Array
     springs: Array
     matched: Array
+    gaps: Array
     misfit: float
 
     @classmethod
@@ -151,7 +155,7 @@ class _Pull:
         total = sparse.csc_array((weights, ours, np.arange(2 * count + 1)), (count, 2 * count))
         springs = (total @ sheet.springs.take(theirs, axis=0)).reshape(-1, 3, 3)
         misfit = float(np.sqrt(squares[kept]).mean() / girth)
-        return cls(total @ forces, springs, matched, misfit)
+        return cls(total @ forces, springs, matched, np.sqrt(squares[:count]) / girth, misfit)
 
 
 def _beyond(points: Array, distances: Array, others: Array, girth: float) -> Array:

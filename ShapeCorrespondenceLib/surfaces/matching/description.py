@@ -16,6 +16,7 @@ from ...geometry.surface import Surface
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 
+# For a compact surface. A convoluted one gets up to four times as many.
 PATCHES = 4000
 # Features span about 2, 4 and 8 patches.
 STEPS = (1, 5, 20)
@@ -81,7 +82,8 @@ class Description(Record):
 def describe(surface: Surface) -> Description:
     """Reduce a surface of any size and meshing to what matching needs."""
     frame = own_frame(surface)
-    cloud = cloud_of(surface, frame, PATCHES)
+    area = float(surface.areas.sum() / frame.scale**2)
+    cloud = cloud_of(surface, frame, patches_for(area))
     features = shape_features(cloud, STEPS).reshape(len(cloud.points), -1)
     slopes = cloud.slopes(np.column_stack([cloud.normals, features]))
     (rim,) = diffused(cloud, cloud.rim * cloud.cell / cloud.areas, [1])
@@ -89,7 +91,12 @@ def describe(surface: Surface) -> Description:
     points, normals, tangents, features, slopes = (part.astype(np.float32) for part in parts)
     interest = cloud.areas * (1 + CURVED * (features**2).mean(axis=1))
     samples = Samples(points, normals, tangents, features, slopes, rim > 0.3)
-    return Description(frame, samples, interest / interest.sum(), float(cloud.areas.sum()))
+    return Description(frame, samples, interest / interest.sum(), area)
+
+
+def patches_for(area: float) -> int:
+    """How many patches describe a surface that has `area` in its own frame."""
+    return int(PATCHES * np.clip((area / COMPACT_AREA) ** 1.4, 1, 4))
 
 
 def descriptions(subjects: Sequence[Subject], work: Workers) -> dict[str, Lazy[Description]]:

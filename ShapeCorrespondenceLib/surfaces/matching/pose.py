@@ -69,7 +69,7 @@ def candidates(
         rotations = np.concatenate([_rotations() * FLIP ** (hand < 0) for hand in hands])
         size = len(rotations)
         poses = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
-        poses, costs = _refine(poses, template, target, pairs, 48, 4, rough=True)
+        poses, costs = _refine(poses, template, target, pairs, 48, 4)
         poses = _best(poses, costs, 6)
         poses += _partial(poses[np.arange(len(poses.scales)) % 6 < 2], template)
         poses, costs = _refine(poses, template, target, pairs, 64, 4)
@@ -77,6 +77,35 @@ def candidates(
     poses = _best(*_refine(poses, template, target, pairs, 200, 4), count)
     parts = zip(poses.rotations, poses.scales.tolist(), poses.shifts, strict=True)
     return [Similarity(*pose) for pose in parts]
+
+
+def refined(
+    template: Description, target: Description, pairs: Pairs, pose: Similarity
+) -> Similarity:
+    """The best pose near one that is roughly right."""
+    poses = Poses(pose.rotation[None], np.array([pose.scale]), pose.shift[None], np.zeros((1, 4)))
+    poses = _refine(poses, template, target, pairs, 200, 4)[0]
+    return Similarity(poses.rotations[0], float(poses.scales[0]), poses.shifts[0])
+
+
+def chained(*maps: Similarity) -> Similarity:
+    """The map that applies each of `maps` in turn."""
+    rotation, scale, shift = np.eye(3), 1.0, np.zeros(3)
+    for then in maps:
+        rotation, scale, shift = then.rotation @ rotation, then.scale * scale, then(shift)
+    return Similarity(rotation, scale, shift)
+
+
+def reflects(*maps: Similarity) -> bool:
+    """Whether `maps`, one after another, turn a right hand into a left."""
+    return bool(np.prod([np.linalg.det(each.rotation) for each in maps]) < 0)
+
+
+def nearest_rotations(matrices: Array, hands: Array | float) -> Array:
+    """The orthogonal matrices nearest to `matrices`, (..., 3, 3), with determinants `hands`."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., -1] *= (hands * np.sign(np.linalg.det(left @ right)))[..., None]
+    return left @ right
 
 
 @cache
@@ -126,8 +155,6 @@ def _refine(
     pairs: Pairs,
     size: int,
     steps: int,
-    *,
-    rough: bool = False,
 ) -> tuple[Poses, Array]:
     """Iterate closest points from `size` samples, both ways. Gives the poses and their costs."""
     girth, hands = template.girth, poses.hands
@@ -183,9 +210,7 @@ def _align(
     totals = weights.sum(axis=1)[:, None, None]
     start, end = (weights[:, None] @ points / totals for points in (sources, ends))
     sources, ends = sources - start, ends - end
-    left, _, right = np.linalg.svd(ends.mT @ (weights[..., None] * sources) + turns)
-    left[..., -1] *= (hands * np.sign(np.linalg.det(left @ right)))[:, None]
-    rotations = left @ right
+    rotations = nearest_rotations(ends.mT @ (weights[..., None] * sources) + turns, hands)
     ratios = dots(weights, dots(ends, ends)) / (dots(weights, dots(sources, sources)) + 1e-12)
     scales = np.sqrt(ratios).clip(0.2, 5)
     shifts = end - start @ (scales[:, None, None] * rotations).mT

@@ -14,7 +14,7 @@ from .deformable import Deformable, Kernel
 from .deformation import Deformation, deform
 from .description import Description
 from .pairs import Pairs
-from .pose import FLIP, LANDMARK, STRAY, candidates
+from .pose import FLIP, LANDMARK, STRAY, candidates, chained, reflects
 
 MISFIT_FLOOR, MISFIT_CEILING = 0.1, 0.2
 TRIAL = ((0, 100.0), (0, 300.0), (0, 1e3), (0, 1e3))
@@ -29,12 +29,15 @@ FIT = (
     (2, 5e4),
     (2, 1e5),
     (2, 1e5),
+    (3, 2e5),
+    (3, 5e5),
+    (3, 1e6),
+    (3, 1e6),
 )
-REFIT = FIT[-5:]
+REFIT = FIT[5:]
 # How much cheaper, in log misfit, the mirror image must be.
 DECISIVE = 0.05
 STRAIN = 0.0
-IDENTITY = Similarity(np.eye(3), 1.0, np.zeros(3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +55,15 @@ class Registration(Record):
     """(n, 3): places on the template, in its own frame."""
     present: Array
     """(n,): whether the subject has each of them."""
+    gaps: Array
+    strain: float
     misfit: float
     """The mean gap in position, normal and shape together, free of units."""
 
     @property
     def mirrored(self) -> bool:
         """Whether the map reflects."""
-        return bool(np.linalg.det(self.outward.rotation @ self.inward.rotation) < 0)
+        return reflects(self.inward, self.outward)
 
     def warp(self, points: Array) -> Array:
         """Where template points, (n, 3), go: close to the subject's surface, but not onto it."""
@@ -80,20 +85,38 @@ def register(
 
     Unless `mirrored` says which, the template is reflected only on decisive evidence.
     """
-    template = model.description
-    pairs = (pairs or Pairs.none()).moved(template.frame.inverse(), target.frame.inverse())
-    same = int(np.sign(np.linalg.det(template.frame.rotation @ target.frame.rotation)))
+    pairs = own_pairs(model, target, pairs)
+    return register_at(model, target, pairs, best_pose(model, target, pairs, mirrored)[0])
+
+
+def own_pairs(model: Deformable, target: Description, pairs: Pairs | None) -> Pairs:
+    """The complete pairs, each side in its own frame, as the functions that take a pose expect."""
+    return (pairs or Pairs.none()).moved(model.description.frame.inverse(), target.frame.inverse())
+
+
+def best_pose(
+    model: Deformable, target: Description, pairs: Pairs, mirrored: bool | None, odd: bool = False
+) -> tuple[Similarity, float]:
+    """The map from the target's own frame to the template's, and its cost.
+
+    An `odd` template is itself mirrored: it is reflected unless the target is mirrored too.
+    """
+    same = -1 if reflects(model.description.frame, target.frame) != odd else 1
     hands = (same, -same) if mirrored is None else (-same if mirrored else same,)
-    poses = candidates(template, target, pairs, hands, 2)
-    if len(poses) > 1:
-        costs = [
-            trial_cost(model, target, pose, pairs)
-            + DECISIVE * (np.linalg.det(pose.rotation) * same < 0)
-            for pose in poses
-        ]
-        poses = [poses[int(np.argmin(costs))]]
-    fit = deform(model, target, poses[0], pairs.moved(IDENTITY, poses[0]), FIT)
-    return _registration(model, target, poses[0], fit)
+    poses = candidates(model.description, target, pairs, hands, 2)
+    costs = [
+        trial_cost(model, target, pairs, pose) + DECISIVE * (reflects(pose) != (same < 0))
+        for pose in poses
+    ]
+    return poses[int(np.argmin(costs))], min(costs)
+
+
+def register_at(
+    model: Deformable, target: Description, pairs: Pairs, pose: Similarity
+) -> Registration:
+    """Fit a template to a subject whose pose is known."""
+    fit = deform(model, target, pose, pairs.moved(chained(), pose), FIT)
+    return _registration(model, target, pose, fit)
 
 
 def refit(
@@ -113,19 +136,19 @@ def refit(
     inward, into_target = model.description.frame.inverse(), target.frame.inverse()
     rows = np.linspace(0, len(points) - 1, min(len(points), 1000)).astype(int)
     ours, theirs = inward(points[rows]), into_target(start[rows])
-    flip = FLIP ** int((np.linalg.det(inward.rotation @ into_target.rotation) < 0) != mirrored)
+    flip = FLIP ** int(reflects(inward, into_target) != mirrored)
     pose = Similarity.fit(theirs * flip, ours)
     pose = Similarity(pose.rotation * flip, pose.scale, pose.shift)
     basis = model.basis(ours, model.modes.shape[1]).astype(float)
-    ridge = len(rows) * model.description.girth**2 / REFIT[-1][1] * np.eye(basis.shape[1])
+    ridge = len(rows) * model.description.girth**2 / 1e5 * np.eye(basis.shape[1])
     project = np.linalg.solve(basis.T @ basis + ridge, basis.T)
     variation = None if modes is None else project @ (inward(points[rows] + modes[:, rows]) - ours)
-    pairs = (pairs or Pairs.none()).moved(inward, into_target).moved(IDENTITY, pose)
+    pairs = own_pairs(model, target, pairs).moved(chained(), pose)
     fit = deform(model, target, pose, pairs, REFIT, project @ (pose(theirs) - ours), variation)
     return _registration(model, target, pose, fit)
 
 
-def trial_cost(model: Deformable, target: Description, pose: Similarity, pairs: Pairs) -> float:
+def trial_cost(model: Deformable, target: Description, pairs: Pairs, pose: Similarity) -> float:
     """How badly a pose does after a quick, stiff deformation."""
     fit = deform(model, target, pose, Pairs.none(), TRIAL)
     moved = pairs.source + model.basis(pairs.source, len(fit.coefficients)) @ fit.coefficients
@@ -140,13 +163,14 @@ def trial_cost(model: Deformable, target: Description, pose: Similarity, pairs: 
 def _registration(
     model: Deformable, target: Description, pose: Similarity, fit: Deformation
 ) -> Registration:
-    back, frame = pose.inverse(), target.frame
     return Registration(
         model.description.frame.inverse(),
         model.kernel,
         model.modes[:, : len(fit.coefficients)].astype(float) @ fit.coefficients,
-        Similarity(frame.rotation @ back.rotation, frame.scale * back.scale, frame(back.shift)),
+        chained(pose.inverse(), target.frame),
         model.levels[-1].samples.points,
         fit.matched,
+        fit.gaps,
+        float((fit.coefficients**2).sum()),
         fit.misfit,
     )

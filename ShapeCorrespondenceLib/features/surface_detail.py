@@ -1,0 +1,56 @@
+"""The fine shape and appearance features among which a surface landmark's detector chooses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.arrays import Array, unit
+from ..geometry.image import Image
+from ..geometry.similarity import Similarity
+from ..geometry.surface import Surface
+from .surface_cloud import Cloud, cloud_of
+from .surface_shape import KINDS, diffused, shape_features, standardised
+
+SCALES = {"the finest": 1, "a fine": 4, "a medium": 16, "a coarse": 64}
+"""Averaging steps. Each scale is twice as wide as the last."""
+DEPTHS = {"deep inside": -5, "just inside": -1.5, "at": 0, "just outside": 1.5, "far outside": 5}
+"""Distances along the normal, in patches."""
+NAMES = (
+    *(f"{kind} at {scale} scale" for scale in SCALES for kind in KINDS),
+    *(f"intensity {depth} the surface" for depth in DEPTHS),
+)
+"""The columns of `Detail.features`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """A surface in small patches, in its own frame."""
+
+    cloud: Cloud
+    facing: Array
+    """(n, 3): normals, smoothed a little."""
+    features: Array
+    """(n, `NAMES`). Without an image, the intensities are NaN."""
+
+
+def detail_of(surface: Surface, image: Image | None, frame: Similarity, count: int) -> Detail:
+    """About `count` patches, in the coordinates that `frame` maps from."""
+    cloud = cloud_of(surface, frame, count)
+    shape = shape_features(cloud, list(SCALES.values())).reshape(len(cloud.points), -1)
+    (normals,) = diffused(cloud, cloud.normals, [2])
+    facing = unit(normals.astype(float))
+    return Detail(cloud, facing, np.hstack([shape, _intensities(cloud, facing, image, frame)]))
+
+
+def _intensities(cloud: Cloud, facing: Array, image: Image | None, frame: Similarity) -> Array:
+    """Profiles along the normals, standardised so that the image's range does not matter."""
+    if image is None:
+        return np.full((len(facing), len(DEPTHS)), np.nan)
+    depths = cloud.cell * np.array(list(DEPTHS.values()))
+    values = image.sample(frame(cloud.points[:, None] + depths[:, None] * facing[:, None]))
+    floor = 1e-6 * np.abs(values).max() or 1.0
+    values = standardised(values.ravel(), cloud.areas.repeat(len(depths)), floor=floor)
+    (smooth,) = diffused(cloud, values.reshape(len(facing), -1), [1])
+    return smooth

@@ -1,0 +1,202 @@
+"""The examples that are kept, in one frame, and matching them to a subject.
+
+Nothing here depends on exactly where an example's landmarks are, so moving one repeats no match.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ...geometry.arrays import Array, norms
+from ...geometry.similarity import Similarity
+from ...geometry.subject import Subject
+from ...model.misfits import misfit_limit
+from ...work.archive import Lazy, Record
+from ...work.workers import Workers
+from ..matching import MISFIT_CEILING, MISFIT_FLOOR, Deformable, Description, Pairs, Registration
+from ..matching import deformable as make_deformable
+from ..matching.pose import FLIP, chained, refined, reflects
+from ..matching.registration import best_pose, own_pairs, register_at, trial_cost
+
+# The most examples kept whole, matched to one subject, and tried in the search for its pose.
+JURORS, VOTERS, SCOUTS = 12, 6, 3
+# Where examples lack landmarks, more are matched until each landmark has this many.
+QUORUM = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Jury(Record):
+    """Examples that cover the others' shapes, the most typical first."""
+
+    models: tuple[Deformable, ...]
+    poses: tuple[Similarity, ...]
+    """From each one's own frame to the common frame, which has most examples' handedness."""
+    knows: Array
+    """(jurors, landmarks): which landmarks each has."""
+
+    def mirrored(self, juror: int) -> bool:
+        return reflects(self.poses[juror], self.models[juror].description.frame)
+
+
+@dataclass(frozen=True, eq=False)
+class Matches(Record):
+    """Some jurors' fits to one subject."""
+
+    fits: dict[int, Registration]
+    mirrored: bool
+
+    @property
+    def misfit(self) -> float:
+        """The best juror's: a subject is sound if it is like any example."""
+        return min(fit.misfit for fit in self.fits.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Standing(Record):
+    """How one example stands to the reference example."""
+
+    pose: Similarity
+    """From its own frame to the reference's."""
+    mirrored: bool
+    outline: Array
+    """A few corresponding points, flattened, by which examples are compared."""
+    misfit: float
+
+
+def empanel(
+    examples: Sequence[Subject], described: Mapping[str, Lazy[Description]], work: Workers
+) -> tuple[Jury, list[str], dict[str, Similarity]]:
+    """The jury, its members' IDs, and the pose in its frame of every example that fits."""
+    standings = _standings(examples, described, work)
+    ids = list(standings)
+    knows = np.array([each.landmarks.present for each in examples if each.id in standings])
+    rows = _covering(np.array([standing.outline for standing in standings.values()]), knows)
+    # The reference's own frame may itself reflect.
+    first = standings[ids[0]]
+    improper = reflects(first.pose, described[ids[0]].load().frame) != first.mirrored
+    other_side = 2 * sum(standing.mirrored for standing in standings.values()) > len(ids)
+    flip = Similarity(np.diag(FLIP ** (improper != other_side)), 1.0, np.zeros(3))
+    poses = {name: chained(standing.pose, flip) for name, standing in standings.items()}
+    members = [ids[row] for row in rows]
+    items = {name: (described[name],) for name in members}
+    models = work.map("Preparing examples", make_deformable, items, strict=True).values()
+    jury = Jury(
+        tuple(m.load() for m in models), tuple(map(poses.__getitem__, members)), knows[rows]
+    )
+    return jury, members, poses
+
+
+def match(
+    target: Description,
+    pairs: Sequence[Pairs] | None,
+    mirrored: bool | None,
+    wanted: Array,
+    jury: Jury,
+) -> Matches:
+    """Find a subject's pose, and fit the jurors most like it that have the `wanted` landmarks.
+
+    `pairs` are its landmarks against each juror's, if it has any.
+    """
+    own = [own_pairs(m, target, pairs and pairs[juror]) for juror, m in enumerate(jury.models)]
+    found = []
+    for juror, model in enumerate(jury.models[:SCOUTS]):
+        pose, cost = best_pose(model, target, own[juror], mirrored, jury.mirrored(juror))
+        found.append((cost, juror, chained(pose, jury.poses[juror])))
+    return _fit_voters(target, min(found)[2], own, wanted, jury, None)
+
+
+def match_example(target: Description, pose: Similarity, seat: int | None, jury: Jury) -> Matches:
+    """Fit the other jurors to an example, whose `pose` in the common frame is known."""
+    pairs = [Pairs.none()] * len(jury.models)
+    return _fit_voters(target, pose, pairs, jury.knows.any(axis=0), jury, seat)
+
+
+def _fit_voters(
+    target: Description,
+    pose: Similarity,
+    pairs: Sequence[Pairs],
+    wanted: Array,
+    jury: Jury,
+    absent: int | None,
+) -> Matches:
+    # A lone example has only itself to meet.
+    absent = absent if len(jury.models) > 1 else None
+    poses = {
+        juror: refined(model.description, target, pairs[juror], chained(pose, own.inverse()))
+        for juror, (model, own) in enumerate(zip(jury.models, jury.poses, strict=True))
+        if juror != absent
+    }
+    order = list(poses)
+    if len(order) > VOTERS:
+        order.sort(key=lambda at: trial_cost(jury.models[at], target, pairs[at], poses[at]))
+    fits: dict[int, Registration] = {}
+    for juror in order:
+        short = wanted & (jury.knows[list(fits)].sum(axis=0) < QUORUM)
+        if len(fits) < (VOTERS if wanted.any() else 2) or (short & jury.knows[juror]).any():
+            fits[juror] = register_at(jury.models[juror], target, pairs[juror], poses[juror])
+    return Matches(fits, reflects(pose, target.frame))
+
+
+def _standings(
+    examples: Sequence[Subject], described: Mapping[str, Lazy[Description]], work: Workers
+) -> dict[str, Standing]:
+    """The standing of each example that is sound."""
+    signatures = np.array([_signature(described[each.id].load()) for each in examples])
+    reference = examples[int(cdist(signatures, signatures).sum(axis=1).argmin())]
+    model = work.once("Preparing examples", make_deformable, described[reference.id])
+    items = {
+        each.id: (
+            described[each.id],
+            Pairs.between(reference.landmarks, each.landmarks),
+            each.side != reference.side if each.side and reference.side else None,
+        )
+        for each in examples
+    }
+    found = work.map("Aligning examples", _stand, items, model, strict=True)
+    standings = {name: standing.load() for name, standing in found.items()}
+    misfits = [standings[name].misfit for name in standings if name != reference.id]
+    limit = misfit_limit(misfits or [0], floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
+    return {
+        each.id: standings[each.id]
+        for each in examples
+        if each is reference or each.accepted or standings[each.id].misfit <= limit
+    }
+
+
+def _signature(description: Description) -> Array:
+    """Proportions that need no pose, so that a stray structure is never the reference."""
+    points = description.subset(500).points
+    spreads = np.append(points.std(axis=0), np.sqrt(description.area))
+    return np.append(np.log(spreads + 0.01), np.quantile(norms(points), [0.1, 0.5, 0.9]))
+
+
+def _stand(target: Description, pairs: Pairs, mirrored: bool | None, model: Deformable) -> Standing:
+    guided = best_pose(model, target, own_pairs(model, target, pairs), mirrored)[0]
+    mirrored = reflects(guided, target.frame, model.description.frame)
+    # The pose from shape alone stays the same when a landmark is moved.
+    free = best_pose(model, target, Pairs.none(), mirrored)[0]
+    pose = free if norms(free(np.eye(3)) - guided(np.eye(3))).max() < 0.3 else guided
+    fit = register_at(model, target, Pairs.none(), pose)
+    points = fit.warp(model.description.frame(model.description.subset(100).points))
+    return Standing(pose, mirrored, pose(target.frame.inverse()(points)).ravel(), fit.misfit)
+
+
+def _covering(outlines: Array, knows: Array) -> list[int]:
+    """Rows that leave every row near a chosen one, then any needed to have every landmark."""
+    distances = cdist(outlines, outlines)
+    nearest, rows = np.full(len(outlines), np.inf), list[int]()
+    while len(rows) < len(outlines):
+        lacking = (knows & ~knows[rows].any(axis=0)).any(axis=1)
+        totals = np.minimum(distances, nearest).sum(axis=1)
+        totals[rows] = np.inf
+        if len(rows) >= JURORS:
+            if not lacking.any():
+                break
+            totals[~lacking] = np.inf
+        rows.append(int(totals.argmin()))
+        nearest = np.minimum(nearest, distances[rows[-1]])
+    return rows
