@@ -177,12 +177,7 @@ class Locator:
         counts = np.where(counts < 1.5, 0, np.ceil(2 * counts)).astype(np.intp)
         counts[0] = max(counts[0], _STARTS)
         owners = np.arange(len(counts)).repeat(counts)
-        # Roberts's sequence covers a square evenly, however many of its points are taken.
-        shares = np.outer(np.arange(len(owners)), [0.7548776662, 0.5698402910]) % 1
-        shares = np.where(shares.sum(axis=1, keepdims=True) > 1, 1 - shares, shares)
-        extra = first[owners] * (1 - shares.sum(axis=1, keepdims=True))
-        extra += second[owners] * shares[:, :1] + third[owners] * shares[:, 1:]
-        centres = (first + second + third) / 3
+        centres, extra = (first + second + third) / 3, _inside(self.surface, owners)
         return np.vstack([centres, extra]), np.concatenate([np.arange(len(counts)), owners])
 
     @cached_property
@@ -204,6 +199,12 @@ class Locator:
         halves = ((ends - starts) / (2 * counts[:, None])).repeat(counts, axis=0)
         middles = starts.repeat(counts, axis=0) + (2 * _ranges(counts)[:, None] + 1) * halves
         return cKDTree(middles), halves
+
+
+def scattered(surface: Surface, count: int) -> Array:
+    """`count` points on a surface that each stand for the same area, (count, 3)."""
+    totals = surface.areas.cumsum()
+    return _inside(surface, np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count))
 
 
 def rim_edges(surface: Surface) -> tuple[Array, Array]:
@@ -229,6 +230,15 @@ def opposite_corners(surface: Surface) -> Array:
     opposite = np.empty_like(order)
     opposite[order] = order[following]
     return opposite
+
+
+def _inside(surface: Surface, triangles: Array) -> Array:
+    """One point in each of `triangles`. Those in a repeated triangle spread evenly over it."""
+    # Roberts's sequence covers a square evenly, however many of its points are taken.
+    shares = np.outer(np.arange(len(triangles)), [0.7548776662, 0.5698402910]) % 1
+    shares = np.where(shares.sum(axis=1, keepdims=True) > 1, 1 - shares, shares)
+    weights = np.column_stack([1 - shares.sum(axis=1), shares])
+    return np.einsum("nc,nci->ni", weights, surface.points[surface.triangles[triangles]])
 
 
 def _ranges(sizes: Array) -> Array:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -15,12 +17,20 @@ _SHORT, _LONG = 4 / 5, 4 / 3
 _ROUNDS = 6
 # With more points than this for each one wanted, clustering first saves most of the time.
 _DENSE = 20
+# The Euler number per point beyond which small handles would use up most of the points.
+_HANDLES = 0.02
 # The least cosine between a triangle's normals before and after a change.
 _TURN = 0.3
 
 
 def remesh(surface: Surface, count: int) -> Surface:
-    """A mesh of about `count` evenly spaced points on `surface`, with its rims and handles."""
+    """A mesh of about `count` evenly spaced points on `surface`, with its rims and handles.
+
+    A surface with more handles or pieces than so many points can follow, such as a skull with its
+    inner walls, is decimated instead: less evenly, and small handles close.
+    """
+    if len(surface.points) > count and abs(euler_number(surface)) > _HANDLES * count:
+        return _decimate(coarsen(surface, 2 * _DENSE * count), count)
     length = _edge_length(surface, count)
     if len(surface.points) > _DENSE * count:
         surface = coarsen(surface, _DENSE // 2 * count)
@@ -59,10 +69,38 @@ def coarsen(surface: Surface, count: int) -> Surface:
     # A cluster on a rim sits on the rim, which would otherwise creep inward.
     weights = np.where(surface.rim, 1e6, 1.0)
     sums = np.column_stack([np.bincount(labels, axis * weights) for axis in surface.points.T])
-    triangles = _whole(labels[surface.triangles])
-    # Triangles on the same three points lie back to back, and cancel.
+    return _without_fins(sums / np.bincount(labels, weights)[:, None], labels[surface.triangles])
+
+
+def euler_number(surface: Surface) -> int:
+    """Two for each piece, less two for each handle and one for each hole."""
+    return len(surface.points) - len(surface.edges) + len(surface.triangles)
+
+
+def _decimate(surface: Surface, count: int) -> Surface:
+    """Garland and Heckbert's quadric decimation, with the points put back on the surface."""
+    from vtkmodules.vtkFiltersCore import vtkQuadricDecimation
+
+    from .polydata import from_polydata, to_polydata
+
+    centre = surface.points.mean(axis=0)
+    mesh = surface.with_points((surface.points - centre) / surface.radius)
+    # VTK counts triangles, and how many go with each point is only known near the end.
+    for goal in (1.3 * count, 1.05 * count, count):
+        decimation = vtkQuadricDecimation()
+        decimation.SetInputData(to_polydata(mesh))
+        decimation.SetTargetReduction(max(1 - goal / len(mesh.points), 0))
+        decimation.Update()
+        result = cast(Surface, from_polydata(decimation.GetOutput()))
+        mesh = _without_fins(result.points, result.triangles)
+    points = mesh.points * surface.radius + centre
+    return mesh.with_points(Locator(surface).closest(points, mesh.normals).points)
+
+
+def _without_fins(points: Array, triangles: Array) -> Surface:
+    """Drop collapsed triangles, and pairs on the same three points, which lie back to back."""
+    triangles = _whole(triangles)
     _, first, uses = np.unique(np.sort(triangles), axis=0, return_index=True, return_counts=True)
-    points = sums / np.bincount(labels, weights)[:, None]
     return _used(points, triangles[first[uses % 2 == 1]])
 
 

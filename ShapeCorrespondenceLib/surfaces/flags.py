@@ -1,0 +1,60 @@
+"""Which fits are in doubt, and what the user is told about each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..geometry.subject import Note
+from ..model.misfits import misfit_limit
+from ..work.archive import Record
+from .matching import MISFIT_CEILING, MISFIT_FLOOR
+
+# Shares of the triangles. Below the first, folds are local; above the second, the mesh is a tangle.
+_FOLD_FLOOR, _FOLD_CEILING = 0.02, 0.15
+# With less of the template than this, a specimen's pose and identity are guesses.
+_LEAST_PRESENT = 0.5
+
+
+@dataclass(frozen=True)
+class Limits(Record):
+    """The values above which one cohort's fits are flagged."""
+
+    misfit: float
+    folds: float
+
+
+def limit_of_misfit(misfits: Sequence[float]) -> float:
+    return misfit_limit(misfits, floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
+
+
+def limit_of_folds(shares: Sequence[float]) -> float:
+    return misfit_limit(shares, floor=_FOLD_FLOOR, ceiling=_FOLD_CEILING)
+
+
+def fit_notes(misfit: float, folds: float, present: float, limits: Limits) -> list[Note]:
+    """Notes on one fit, given its shares of folded triangles and of valid points."""
+    notes = []
+    if misfit > limits.misfit:
+        text = (
+            f"The template does not fit: the misfit is {misfit:.2g}, and the limit for this cohort "
+            f"is {limits.misfit:.2g}. This may be another structure, or the wrong pose or side. "
+            "Check the file and its side, or place four or more landmarks on it."
+        )
+        notes.append(Note(text, flag=True))
+    if folds > limits.folds:
+        text = (
+            f"The fitted mesh folds over in {folds:.1%} of its triangles. Check this subject's "
+            "landmarks, and add some near the folds."
+        )
+        notes.append(Note(text, flag=True))
+    if present < _LEAST_PRESENT:
+        text = (
+            f"Only {present:.0%} of the template has a counterpart here, which is too little for "
+            "a sure fit. Check that this is the right structure, or leave it out."
+        )
+        notes.append(Note(text, flag=True))
+    elif present < 0.99:
+        text = f"About {1 - present:.0%} is missing. Those points are estimates, marked not valid."
+        notes.append(Note(text))
+    return notes

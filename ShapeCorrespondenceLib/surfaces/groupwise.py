@@ -1,0 +1,138 @@
+"""The groupwise pass: the cohort's own mean as template, and its model as the prior."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry.arrays import Array, norms, rms_radius
+from ..geometry.correspondence import Placement
+from ..geometry.landmarks import Landmarks
+from ..geometry.similarity import Similarity
+from ..geometry.subject import Subject
+from ..model.description_length import description_length
+from ..model.procrustes import align
+from ..model.shape_model import ShapeModel
+from ..work.archive import Lazy
+from ..work.workers import Workers
+from .guides import Start
+from .matching import Description, Pairs, deformable, describe, refit, register
+from .placing import sketch
+from .template import Template, spread
+from .variation import Variation, freedom_to_slide
+
+# A mode needs several subjects behind it, or each subject would only reproduce itself.
+_SUBJECTS_PER_MODE = 4
+_FEWEST, _MEMBERS = 3, 40
+# These members are fitted twice, so there are fewer.
+_STEADY_MEMBERS = 16
+# Fits with and without landmarks that are closer than this, in RMS radii, found the same anatomy.
+_AGREEMENT = 0.2
+# The model and the description length are smooth, so this many points are enough for them.
+_POINTS = 1000
+
+Sketch = tuple[Array, Array]
+"""One subject's points, (p, 3), on the template's side, and which of them are valid."""
+
+
+def learn_mean(
+    sound: Sequence[Subject],
+    described: Mapping[str, Lazy[Description]],
+    starts: Mapping[str, Lazy[Start]],
+    template: Template,
+    work: Workers,
+    *,
+    steady: bool,
+) -> tuple[Template | None, dict[str, Lazy[Sketch]]]:
+    """The mean of a bounded number of subjects, and their points before the pass.
+
+    With `steady`, landmarks only check the fits behind the mean, so that moving one leaves the
+    mean, and with it every other subject's result, as it was.
+    """
+    if len(sound) < _FEWEST:
+        return None, {}
+    steady &= bool(template.landmarks.present.any())
+    members = spread(sound, _STEADY_MEMBERS if steady else _MEMBERS)
+
+    def sketches(fits: Mapping[str, Lazy[Start]]) -> dict[str, Lazy[Sketch]]:
+        items = {each.id: (each.shape, fits[each.id]) for each in members}
+        return work.map("Learning the cohort's mean", sketch, items, template)
+
+    before = sketches(starts)
+    used = sketches(_steadied(members, described, starts, template, work)) if steady else before
+    return work.once("Learning the cohort's mean", _mean, template, tuple(used.values())), before
+
+
+def _mean(template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
+    """The mean of some subjects, in the template's pose and size."""
+    points, valid = (np.array(part) for part in zip(*(x.load() for x in sketches), strict=True))
+    mesh = template.mesh
+    shapes = align(points, mesh.weights, scaling=True, valid=valid).points
+    model = ShapeModel(max_modes=max(len(shapes) // _SUBJECTS_PER_MODE, 1)).fit(
+        shapes, mesh.weights
+    )
+    pose = Similarity.fit(model.mean_, mesh.points, mesh.weights)
+    mean = mesh.with_points(pose(model.mean_))
+    modes = pose.scale * model.deviations_[:, None, None] * model.modes_ @ pose.rotation.T
+    marks = template.landmarks
+    moved = marks.points.copy()
+    moved[marks.present] += template.locator.closest(moved[marks.present]).interpolate(
+        mean.points - mesh.points
+    )
+    description = describe(mean)
+    variation = Variation(
+        modes.astype(np.float32), freedom_to_slide(mean, description, template.graph)
+    )
+    return Template(
+        mean, marks.with_points(moved), deformable(description), template.rough, variation
+    )
+
+
+def refit_to_mean(
+    description: Description, start: Start, template: Template, mean: Template
+) -> Start:
+    """Fit the mean to a subject, starting from its fit of `template`."""
+    registration = refit(
+        mean.model,
+        description,
+        mean.mesh.points,
+        start.registration.warp(template.mesh.points),
+        start.registration.mirrored,
+        Pairs.between(mean.landmarks, start.placement.landmarks),
+        mean.variation.modes if mean.variation else None,
+    )
+    return replace(start, registration=registration)
+
+
+def cohort_length(shapes: Iterable[Array]) -> float:
+    """The description length of some subjects' points, each (p, 3) and of one side."""
+    points = np.array([shape[:: 1 + len(shape) // _POINTS].copy() for shape in shapes])
+    return description_length(points, align(points, scaling=True).mean)[0]
+
+
+def _steadied(
+    members: Sequence[Subject],
+    described: Mapping[str, Lazy[Description]],
+    starts: Mapping[str, Lazy[Start]],
+    template: Template,
+    work: Workers,
+) -> dict[str, Lazy[Start]]:
+    """Each member's fit without its landmarks, unless they show that fit to be wrong."""
+    guided = {each.id: starts[each.id].load().registration for each in members}
+    items = {name: (described[name], fit.mirrored) for name, fit in guided.items()}
+    free = work.map("Learning the cohort's mean", _unguided, items, template, strict=True)
+    points = template.mesh.points[:: 1 + len(template.mesh.points) // 200]
+    chosen = {}
+    for name, fit in guided.items():
+        there = fit.warp(points)
+        gap = norms(free[name].load().registration.warp(points) - there).mean()
+        agrees = gap < _AGREEMENT * rms_radius(there, np.ones(len(there)))
+        chosen[name] = free[name] if agrees else starts[name]
+    return chosen
+
+
+def _unguided(description: Description, mirrored: bool, template: Template) -> Start:
+    placement = Placement(Landmarks.missing(template.landmarks.names), mirrored, {})
+    return Start(register(template.model, description, None, mirrored), placement, False)

@@ -1,0 +1,74 @@
+"""From the points placed on a subject to its `Fit`: pruned, measured and judged."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.correspondence import Fit
+from ..geometry.subject import Note
+from ..geometry.surface import Surface
+from ..work.archive import Lazy, fingerprint
+from .flags import Limits, fit_notes
+from .measures import edge_variation
+from .placing import Placed
+from .reference import SurfaceReference
+
+_REFLECTED = Note(
+    "The shape is a mirror image of the others, so it was reflected for the analysis. "
+    "Its own results stay in its own coordinates."
+)
+
+
+def fits_of(placed: dict[str, Lazy[Placed]], reference: SurfaceReference) -> dict[str, Lazy[Fit]]:
+    """The fits, made as they are loaded: a change in the cohort's limits then refits nobody."""
+    region = reference.region
+    shared = (
+        reference.template.mesh.triangles[region],
+        region,
+        reference.limits,
+        reference.other_side,
+    )
+    key = fingerprint(shared)
+    return {
+        name: Lazy(fingerprint((key, points)), partial(_fit, points, *shared))
+        for name, points in placed.items()
+    }
+
+
+def _fit(
+    stored: Lazy[Placed], triangles: Array, region: Array, limits: Limits, other_side: bool
+) -> Fit:
+    placed = stored.load()
+    placement = placed.placement
+    used = np.bincount(triangles.ravel(), minlength=len(placed.points)) > 0
+    mesh = Surface(placed.points[used], (used.cumsum() - 1)[triangles])
+    mesh = mesh.turned_inside_out() if placement.mirrored else mesh
+    valid, gaps, folds = (
+        (placed.valid & placed.inside)[used],
+        placed.gaps[used],
+        placed.folds[region],
+    )
+    measures = placement.measures | {
+        "reconstruction_error": gaps.mean,
+        "edge_variation": edge_variation(mesh),
+        "folds": int(folds.sum()),
+    }
+    scalars = {"error": gaps.at_points(mesh), "displacement": placed.displacement[used]}
+    if placed.projection is not None:
+        scalars["projection"] = placed.projection[used]
+    if placed.projection_gaps is not None:
+        projected = mesh.with_points(mesh.points + scalars["projection"])
+        measures["projection_error"] = placed.projection_gaps[used].mean
+        measures["projection_edge_variation"] = edge_variation(projected)
+    mirrored = placement.mirrored != other_side
+    notes = (
+        *placement.notes,
+        *fit_notes(measures["misfit"], folds.mean(), valid.mean(), limits),
+        *[_REFLECTED] * (mirrored and not placed.declared),
+    )
+    placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
+    return Fit(mesh, valid, placement, scalars)
