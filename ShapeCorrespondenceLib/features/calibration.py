@@ -12,7 +12,7 @@ from ..work.archive import Record
 
 BORROWED = 3.0
 """How many errors' worth a landmark borrows from the others, and all of them from the guess."""
-TAILS = 6.0
+TAILS = 4.0
 """The most degrees of freedom granted: real errors are heavy-tailed however many are seen."""
 
 

@@ -16,7 +16,7 @@ from ..work.archive import Record
 
 TAILS = 3.0
 """Student's degrees of freedom: one odd feature must not veto the right point."""
-FLOOR = 0.15
+FLOOR = 0.4
 """A feature's least spread at the landmark, as a share of its spread over the candidates."""
 STEP = 0.5
 """The weight that a feature gains each time it is chosen. Features overlap, so it is under 1."""
@@ -67,8 +67,6 @@ def learn_detector(sightings: Sequence[Sighting]) -> tuple[SoftDetector, list[Ar
     """
     held_out = [
         _select([*sightings[:index], *sightings[index + 1 :]]).scores(sighting.features)
-        if len(sightings) > 1
-        else np.zeros(len(sighting.prior))
         for index, sighting in enumerate(sightings)
     ]
     return _select(sightings), held_out
@@ -80,14 +78,34 @@ def posterior(scores: Array) -> Array:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
+def log_student(deviations: Array) -> Array:
+    """The heavy-tailed log density, 0 at its peak, of `deviations` in units of the spread."""
+    return -(TAILS + 1) / 2 * np.log1p(deviations**2 / TAILS)
+
+
+def landmark_model(at: Array, ranges: Array) -> tuple[Array, Array]:
+    """Each feature's centre and spread, from its values `at` the examples' landmarks, (m, f).
+
+    `ranges`, (f,), are the spreads over all candidates. Fewer examples give a wider spread.
+    """
+    count, centres = len(at), at.mean(axis=0)
+    variances = ((at - centres) ** 2).sum(axis=0) / max(count - 1, 1) + (FLOOR * ranges) ** 2
+    return centres, np.sqrt(variances * (1 + 1 / count))
+
+
 def _select(sightings: Sequence[Sighting]) -> SoftDetector:
     """Greedy forward selection on the expected distance from the landmark."""
+    if not sightings:
+        return SoftDetector(np.empty(0, int), *np.empty((3, 0)))
     at = np.array([sighting.at for sighting in sightings])
     ranges = np.sqrt(np.mean([sighting.features.var(axis=0) for sighting in sightings], axis=0))
     usable = np.flatnonzero(np.isfinite(at).all(axis=0) & (ranges > 1e-9))
     at, ranges = at[:, usable], ranges[usable]
     terms = [
-        STEP * _log_density(sighting.features.T[usable].T, *_fit(_without(at, index), ranges)).T
+        STEP
+        * _log_density(
+            sighting.features.T[usable].T, *landmark_model(_without(at, index), ranges)
+        ).T
         for index, sighting in enumerate(sightings)
     ]
     scores = [sighting.prior for sighting in sightings]
@@ -101,7 +119,7 @@ def _select(sightings: Sequence[Sighting]) -> SoftDetector:
         error, scores = errors[best], [trial[best] for trial in trials]
         chosen.append(best)
     order = list(dict.fromkeys(chosen))
-    centres, spreads = _fit(at[:, order], ranges[order])
+    centres, spreads = landmark_model(at[:, order], ranges[order])
     weights = STEP * np.array([chosen.count(column) for column in order])
     return SoftDetector(usable[order], centres, spreads, weights)
 
@@ -111,15 +129,8 @@ def _without(at: Array, index: int) -> Array:
     return np.delete(at, index, axis=0) if len(at) > 1 else at
 
 
-def _fit(at: Array, ranges: Array) -> tuple[Array, Array]:
-    """Each feature's centre and spread at the landmark. Fewer examples give a wider spread."""
-    count, centres = len(at), at.mean(axis=0)
-    variances = ((at - centres) ** 2).sum(axis=0) / max(count - 1, 1) + (FLOOR * ranges) ** 2
-    return centres, np.sqrt(variances * (1 + 1 / count))
-
-
 def _log_density(values: Array, centres: Array, spreads: Array) -> Array:
-    return -(TAILS + 1) / 2 * np.log1p(((values - centres) / spreads) ** 2 / TAILS)
+    return log_student((values - centres) / spreads)
 
 
 def _expected_error(scores: Sequence[Array], sightings: Sequence[Sighting]) -> Array:

@@ -1,0 +1,185 @@
+"""Choosing the outlines that all others are matched to, and what they show about the cohort."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
+from ..geometry.landmarks import Landmarks
+from ..geometry.subject import Subject
+from ..model.misfits import misfit_limit
+from ..work.archive import Record
+from ..work.workers import Workers
+from .outline import SAMPLES, Outline, apart, even_places
+from .pose import (
+    CLEAR,
+    FRAME_ANGLE,
+    PANEL,
+    Atlas,
+    Pose,
+    best_of_each_side,
+    declared_reflection,
+    find_pose,
+    possible_poses,
+)
+
+EXAMPLES = 12
+"""The most examples to learn from. Each adds to every subject's time, and more gain little."""
+SURVEY = 16
+"""This many subjects show whether the cohort shares a frame and has a handedness."""
+MISFIT_RANGE = {"floor": 0.3, "ceiling": 0.7}
+"""Outlines of one structure rarely exceed the floor; unrelated ones mostly do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sitter(Record):
+    """A subject that may become a member of the atlas."""
+
+    outline: Outline
+    landmarks: Landmarks
+    side: str | None
+    accepted: bool
+
+
+def build_atlas(
+    subjects: Sequence[Subject], template: str | None, work: Workers
+) -> tuple[Atlas, dict[str, Pose]]:
+    """The atlas, and its members' poses by ID, in its order."""
+    chosen = _shortlist(subjects, template)
+    sitters = [
+        Sitter(Outline.of(subject.shape.load()), subject.landmarks, subject.side, subject.accepted)
+        for subject in chosen
+    ]
+    first = next((row for row, subject in enumerate(chosen) if subject.id == template), None)
+    atlas, poses = work.once("Choosing a template", _assemble, sitters, first)
+    return atlas, {chosen[row].id: pose for row, pose in poses.items()}
+
+
+def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subject]:
+    """Examples that cover every landmark, then others from all through the cohort."""
+    if not subjects:
+        raise ShapeCorrespondenceError("No subject is left to work on. Mend those that failed.")
+    pool = [subject for subject in subjects if subject.trusted] or list(subjects)
+    present = np.array([subject.landmarks.present for subject in pool])
+    rows: list[int] = []
+    while True:
+        counts = present[rows].sum(axis=0)
+        needs = present @ (0.25**counts if len(rows) < EXAMPLES else 1.0 * (counts == 0))
+        needs[rows] = 0
+        if not needs.any():
+            break
+        rows.append(int(needs.argmax()))
+    rows += [row for row, subject in enumerate(pool) if subject.id == template]
+    declared = [row for row, subject in enumerate(pool) if subject.side][:PANEL]
+    others = np.linspace(0, len(pool) - 1, SURVEY).round().astype(int).tolist()
+    rows = list(dict.fromkeys(rows + declared + others))[: max(SURVEY, len(rows))]
+    chosen = [pool[row] for row in rows]
+    return chosen + [
+        replace(subject, landmarks=Landmarks.missing(subject.landmarks.names))
+        for subject in subjects
+        if subject.id == template and subject not in chosen
+    ]
+
+
+def _assemble(sitters: Sequence[Sitter], template: int | None) -> tuple[Atlas, dict[int, Pose]]:
+    closed = Counter(sitter.outline.closed for sitter in sitters).most_common(1)[0][0]
+    order = _by_typicality(sitters, closed)
+    first, *queue = _queue(sitters, order, template)
+    anchor = sitters[first]
+    places = anchor.outline.locate(anchor.landmarks.points)
+    atlas = Atlas(anchor.outline.samples[None], places[None], closed, anchor.side)
+    atlas, limit = _survey(atlas, [sitters[row] for row in order if row != first])
+    # One outline cannot tell its own asymmetry from the structure's.
+    atlas = replace(atlas, handed=False) if len(order) <= PANEL else atlas
+    poses = {first: Pose(False, False, 0.0, 0.0, 0.0, places, places)}
+    for row in queue:
+        sitter = sitters[row]
+        if len(poses) >= PANEL and row != template and not sitter.landmarks.present.any():
+            continue
+        pose = find_pose(sitter.outline, sitter.landmarks, sitter.side, atlas)
+        if row == template:
+            atlas = replace(atlas, template=len(poses), mirrored=pose.mirrored)
+        elif not sitter.accepted and (pose.misfit > limit or pose.doubtful):
+            continue
+        atlas, poses[row] = (
+            atlas.joined(pose.samples(pose.orient(sitter.outline)), pose.given),
+            pose,
+        )
+    # Turn the members to their average way up, which new subjects are likeliest to share.
+    middle = np.mean([pose.angle for pose in poses.values() if abs(pose.angle) < FRAME_ANGLE])
+    poses = {row: replace(pose, angle=pose.angle - middle) for row, pose in poses.items()}
+    atlas = replace(atlas, samples=atlas.samples * np.exp(1j * middle))
+    return _survey(atlas, [sitters[row] for row in order])[0], poses
+
+
+def _queue(sitters: Sequence[Sitter], order: list[int], template: int | None) -> list[int]:
+    """The order of joining: the fullest examples, so that landmarks settle poses; then others."""
+    counts = [sitter.landmarks.present.sum() for sitter in sitters]
+    examples = sorted((row for row in order if counts[row]), key=lambda row: -counts[row])
+    # The oddest quarter may hold another structure. The rest are spread out, to show what varies.
+    usual = [row for row in order[: len(order) - len(order) // 4] if not counts[row]]
+    asked = [row for row in order if row == template]
+    return list(dict.fromkeys(examples + asked + usual[:: max(len(usual) // PANEL, 1)]))
+
+
+def _survey(atlas: Atlas, sitters: Sequence[Sitter]) -> tuple[Atlas, float]:
+    """The atlas with its frame, handedness and side judged from `sitters`; and the misfit limit."""
+    if not sitters:
+        return replace(atlas, framed=True), MISFIT_RANGE["ceiling"]
+    options = [possible_poses(s.outline, s.landmarks.points * np.nan, atlas) for s in sitters]
+    losses = [
+        min((pose.cost for pose in poses if abs(pose.angle) < FRAME_ANGLE), default=np.inf)
+        - min(pose.cost for pose in poses)
+        for poses in options
+    ]
+    framed = bool(np.mean(np.less(losses, CLEAR)) > 0.75)
+    sides = [best_of_each_side(poses, framed) for poses in options]
+    gains = np.array([gain for _, _, gain in sides])
+    handed = len(sitters) >= 3 and bool(np.quantile(np.abs(gains), 0.2, method="lower") > CLEAR)
+    leftness = sum(
+        -gain if sitter.side == "left" else gain
+        for sitter, gain in zip(sitters, gains, strict=True)
+        if declared_reflection(sitter.outline, sitter.side, "left") is not None
+    )
+    side = atlas.side or (None if not leftness else "left" if leftness > 0 else "right")
+    misfits = [min(plain.misfit, reflected.misfit) for plain, reflected, _ in sides]
+    limit = misfit_limit(misfits, **MISFIT_RANGE)
+    return replace(atlas, framed=framed, handed=handed, side=side), limit
+
+
+def _by_typicality(sitters: Sequence[Sitter], closed: bool) -> list[int]:
+    """The sitters that are as open or closed as most, the nearest to the others first."""
+    rows = [row for row, sitter in enumerate(sitters) if sitter.outline.closed == closed]
+    outlines = [sitters[row].outline for row in rows]
+    points = [sitters[row].landmarks.points for row in rows]
+    samples, places = _stacked(outlines, points)
+    distances = _rigid_distances(samples, places, samples, places, closed)
+    if not closed:
+        backwards = _stacked([outline.reversed() for outline in outlines], points)
+        distances = np.minimum(distances, _rigid_distances(samples, places, *backwards, closed))
+    # Rounded, so that the last digit cannot choose between two that are equally typical.
+    return [rows[row] for row in np.argsort(distances.mean(axis=1).round(4), kind="stable")]
+
+
+def _stacked(outlines: Sequence[Outline], points: Sequence[Array]) -> tuple[Array, Array]:
+    places = [outline.locate(own) for outline, own in zip(outlines, points, strict=True)]
+    return np.array([outline.samples for outline in outlines]), np.array(places)
+
+
+def _rigid_distances(
+    samples: Array, places: Array, other_samples: Array, other_places: Array, closed: bool
+) -> Array:
+    """Between all pairs: the Procrustes distance by arc length, plus how landmarks disagree."""
+    shifts = even_places(SAMPLES, True)[: SAMPLES if closed else 1]
+    spectra, distances = np.fft.fft(other_samples), []
+    for own, at in zip(samples, places, strict=True):
+        overlaps = np.fft.ifft(np.fft.fft(own).conj() * spectra)[:, : len(shifts)] / SAMPLES
+        gaps = apart((other_places - at)[:, None], shifts[:, None], closed)
+        squares = np.abs(2 - 2 * np.abs(overlaps)) + 10 * np.nansum(gaps**2, axis=-1)
+        distances.append(np.sqrt(squares.min(axis=1)))
+    return np.array(distances)

@@ -1,0 +1,183 @@
+"""Placing all of an outline's landmarks together, from matches, detectors and their spacing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..features.calibration import Calibration
+from ..features.detector import Sighting, SoftDetector, learn_detector, log_student, posterior
+from ..geometry.arrays import Array
+from ..work.archive import Record
+from .elastic import Matches, Patterns
+from .outline import SAMPLES, apart, even_places, resample
+from .pose import Atlas
+
+FINENESS = 4
+FLOOR = 0.001
+"""No landmark is expected to be found within less than this share of the length."""
+OFFSETS = (np.arange(SAMPLES) - SAMPLES // 2) / SAMPLES
+"""The places tried for a landmark, about where the matches expect it."""
+WIDEN = 0.6
+UNTESTED = 1.5
+SLACK = 0.15
+SHARP = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """Where the examples' matches put each landmark. NaN where no example has it."""
+
+    places: Array
+    doubts: Array
+    """The RMS error that the scatter of the votes and the looseness of the matches suggest."""
+
+    @classmethod
+    def of(cls, patterns: Patterns, matches: Matches) -> Consensus:
+        closed, voted = patterns.closed, np.isfinite(matches.votes)
+        weights = voted / np.maximum(matches.distances[:, None], 0.02) ** SHARP
+        weights = weights / np.where(voted.any(axis=0), weights.sum(axis=0), np.nan)
+        gaps = np.nan_to_num(apart(matches.votes[:, None], matches.votes, closed))
+        # Start from the vote nearest to the rest, so that a stray one is seen as such.
+        central = np.where(voted, np.einsum("abl,bl->al", np.abs(gaps), weights), np.inf).argmin(0)
+        columns = np.arange(voted.shape[1])
+        offsets = gaps[:, central, columns]
+        rows = zip(patterns.landmarks, patterns.places, matches.spreads, strict=True)
+        loose = np.nan_to_num([np.interp(*row, period=1 if closed else None) for row in rows])
+        looseness = np.sum(weights * loose**2, axis=0) + FLOOR**2
+        trust = weights / (1 + offsets**2 / (9 * looseness))
+        shift = np.sum(trust * offsets, axis=0) / trust.sum(axis=0)
+        even = voted / np.maximum(voted.sum(axis=0), 1)
+        scatter = np.sum((weights + even) / 2 * (offsets - shift) ** 2, axis=0)
+        return cls(matches.votes[central, columns] + shift, np.sqrt(scatter + looseness))
+
+
+@dataclass(frozen=True, eq=False)
+class Finder(Record):
+    """What leaving each example out showed. Lengths are shares of an outline's length."""
+
+    detectors: tuple[SoftDetector, ...]
+    matching: Calibration
+    """Of the consensus alone."""
+    slack: Array
+    """(landmarks, landmarks): how far the spacing of two strays from the consensus's."""
+    finding: Calibration
+    """Of the final places."""
+
+    def find(
+        self, consensus: Consensus, features: Array, given: Array, closed: bool
+    ) -> tuple[Array, Array]:
+        """Every landmark's place, and its `radius90`. `given` ones keep theirs, and have NaN."""
+        scores = [detector.scores(features) for detector in self.detectors]
+        places, doubts = self._place(consensus, scores, given, closed)
+        return places, np.where(np.isnan(given), self.finding.radius90(doubts), np.nan)
+
+    def beliefs(self, consensus: Consensus, features: Array, closed: bool) -> Array:
+        """Each landmark's log score at the samples, on its own, (landmarks, SAMPLES)."""
+        scores = np.array([detector.scores(features) for detector in self.detectors])
+        return scores + self._priors(consensus, closed)
+
+    def _spreads(self, consensus: Consensus) -> Array:
+        return np.where(np.isnan(self.matching.usual), UNTESTED, WIDEN) * self.matching.radius90(
+            consensus.doubts
+        )
+
+    def _priors(self, consensus: Consensus, closed: bool) -> Array:
+        gaps = apart(even_places(SAMPLES, closed), consensus.places[:, None], closed)
+        return log_student(gaps / self._spreads(consensus)[:, None])
+
+    def _place(
+        self, consensus: Consensus, scores: Sequence[Array], given: Array, closed: bool
+    ) -> tuple[Array, Array]:
+        known = np.flatnonzero(np.isfinite(consensus.places))
+        places, doubts = given.copy(), np.full(len(given), np.nan)
+        if not len(known):
+            return places, doubts
+        centres, spreads = consensus.places, self._spreads(consensus)
+        order = _chain_order(known, centres, closed)
+        tried = centres[order, None] + OFFSETS
+        logs = log_student(OFFSETS / spreads[order, None])
+        for row, landmark in enumerate(order):
+            logs[row] += resample(scores[landmark], tried[row], closed)
+            if np.isfinite(given[landmark]):
+                logs[row] = -((apart(tried[row], given[landmark], closed) * SAMPLES) ** 2)
+        weights = posterior(logs) * (closed | ((tried >= -1e-9) & (tried <= 1 + 1e-9)))
+        gaps = np.diff(centres[order]) % 1
+        beliefs = _along_chain(weights + 1e-100, gaps, self.slack[order[:-1], order[1:]])
+        shifts = np.array([np.interp(0.5, np.cumsum(row) - row / 2, OFFSETS) for row in beliefs])
+        found = centres[order] + shifts
+        places[order] = found % 1 if closed else np.clip(found, 0, 1)
+        spread = np.sum(beliefs * np.abs(OFFSETS - shifts[:, None]), axis=1)
+        doubts[order] = np.sqrt(spread * consensus.doubts[order])
+        return np.where(np.isnan(given), places, given), doubts
+
+
+def learn_finder(atlas: Atlas, features: Sequence[Array]) -> Finder:
+    """Learn from the atlas's members, which have these `features`."""
+    closed, truths = atlas.closed, atlas.landmarks
+    nothing = np.full(truths.shape[1], np.nan)
+    guesses = []
+    for row, samples in enumerate(atlas.samples):
+        matches = atlas.fine.match(samples, nothing, FINENESS)
+        # An example votes on itself only for landmarks that no other has.
+        matches.votes[row, np.isfinite(np.delete(truths, row, axis=0)).any(axis=0)] = np.nan
+        guesses.append(Consensus.of(atlas.fine, matches))
+    tested = np.where(np.isfinite(truths).sum(axis=0) > 1, truths, np.nan)
+    errors = apart(np.array([guess.places for guess in guesses]), tested, closed)
+    matching = _calibrated(errors, [guess.doubts for guess in guesses])
+    draft = Finder((), matching, _slack(errors, truths, matching, closed), matching)
+
+    priors = np.array([draft._priors(guess, closed) for guess in guesses])
+    detectors, scores = [], np.zeros_like(priors)
+    for landmark, places in enumerate(truths.T):
+        rows = np.flatnonzero(np.isfinite(places))
+        sightings = [_sight(features[r], places[r], priors[r, landmark], closed) for r in rows]
+        detector, held_out = learn_detector(sightings)
+        detectors.append(detector)
+        scores[rows, landmark] = np.reshape(held_out, (len(rows), SAMPLES))
+    found = [draft._place(*pair, nothing, closed) for pair in zip(guesses, scores, strict=True)]
+    errors = apart(np.array([places for places, _ in found]), tested, closed)
+    finding = _calibrated(errors, [doubts for _, doubts in found])
+    return replace(draft, detectors=tuple(detectors), finding=finding)
+
+
+def _calibrated(errors: Array, doubts: Sequence[Array]) -> Calibration:
+    return Calibration.fit(np.abs(errors), np.array(doubts), floor=FLOOR, dimensions=1)
+
+
+def _sight(features: Array, place: float, prior: Array, closed: bool) -> Sighting:
+    at = np.array([resample(column, np.array(place), closed) for column in features.T])
+    distances = np.abs(apart(even_places(SAMPLES, closed), np.array(place), closed))
+    return Sighting(at, features, distances, prior)
+
+
+def _slack(errors: Array, truths: Array, matching: Calibration, closed: bool) -> Array:
+    """The RMS error of each pair's spacing, drawn toward a share of that spacing."""
+    squares = (errors[:, :, None] - errors[:, None]) ** 2
+    gaps = np.abs(apart(truths[:, :, None], truths[:, None], closed))
+    guesses = SLACK * np.where(np.isnan(gaps), 0, gaps).max(axis=0) + 5 * FLOOR
+    guesses[~np.isfinite(gaps).any(axis=0)] = 1
+    return np.sqrt((np.nansum(squares, axis=0) + guesses**2) / (np.isfinite(squares).sum(0) + 1))
+
+
+def _chain_order(known: Array, places: Array, closed: bool) -> Array:
+    """The landmarks in order along the outline. A loop is cut at its widest gap."""
+    around = places[known] % 1 if closed else places[known]
+    gaps = np.diff(np.sort(around), append=around.min() + 1)
+    return np.roll(known[np.argsort(around)], -1 - gaps.argmax() if closed else 0)
+
+
+def _along_chain(weights: Array, gaps: Array, slacks: Array) -> Array:
+    """The exact marginals over `OFFSETS` of landmarks that keep their order and spacing."""
+    changes = np.arange(1 - SAMPLES, SAMPLES) / SAMPLES
+    links = np.exp(log_student(changes / slacks[:, None])) * (gaps[:, None] + changes >= 0) + 1e-30
+    ahead, behind = weights.copy(), np.ones_like(weights)
+    for row, link in enumerate(links):
+        ahead[row + 1] *= np.convolve(link, ahead[row] / ahead[row].sum(), "valid")
+    for row, link in reversed(list(enumerate(links))):
+        later = weights[row + 1] * behind[row + 1]
+        behind[row] = np.convolve(link[::-1], later / later.sum(), "valid")
+    beliefs = ahead * behind
+    return beliefs / beliefs.sum(axis=1, keepdims=True)

@@ -1,0 +1,138 @@
+"""Ward and Hamarneh's guidance: a classifier per landmark, and descent to what it detects.
+
+Distances here are counted in samples, as in the paper.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..features.classifier import train_classifier
+from ..features.outline import NAMES, PAPER_KINDS, SCALES
+from ..geometry.arrays import Array
+from ..work.archive import Record
+from .outline import SAMPLES, apart, even_places
+
+ALPHA = 0.01
+"""The paper's: how quickly the target error loses its dominance in equation 1."""
+HALF = SAMPLES / 2
+"""The largest basin error."""
+
+
+@dataclass(frozen=True, eq=False)
+class Guide(Record):
+    """One landmark's classifier, and the features that it sees."""
+
+    columns: Array
+    classifier: Any
+
+    @classmethod
+    def train(
+        cls, columns: Array, features: Array, places: Array, closed: bool, prototype: Any
+    ) -> Guide:
+        """Learn from the examples' `features`, (m, SAMPLES, f), and the landmark's `places`."""
+        gaps = np.abs(apart(even_places(SAMPLES, closed), places[:, None], closed))
+        labels = np.arange(SAMPLES) == gaps.argmin(axis=1)[:, None]
+        table = features[..., columns].reshape(labels.size, -1)
+        return cls(columns, train_classifier(prototype, table, labels.ravel()))
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(NAMES[column] for column in self.columns)
+
+    def targets(self, features: Array, closed: bool) -> Array:
+        """The places detected on an outline with these `features`; none if it lacks some."""
+        table = features[:, self.columns]
+        if not np.isfinite(table).all():
+            return np.empty(0)
+        return thin(np.asarray(self.classifier.predict(table), bool), closed)
+
+
+def select_guide(
+    features: Array,
+    places: Array,
+    threshold: float,
+    closed: bool,
+    prototype: Any,
+    report: Callable[[], None],
+) -> Guide | None:
+    """The guide that minimises equation 1, by brute force. `threshold` is its t, in samples."""
+    guides, errors = [], []
+    for columns in _subsets(features):
+        report()
+        guide = Guide.train(columns, features, places, closed, prototype)
+        rows = zip(features, places, strict=True)
+        found = [
+            target_and_basin_errors(guide.targets(own, closed), at, closed) for own, at in rows
+        ]
+        guides.append(guide)
+        errors.append(np.mean(found, axis=0))
+    return guides[overall_errors(*np.transpose(errors), threshold).argmin()] if guides else None
+
+
+def overall_errors(target: Array, basin: Array, threshold: float) -> Array:
+    """Equation 1, for every subset's mean target and basin errors."""
+    if np.any((target < threshold) & (basin < HALF - threshold)):
+        return target + basin / (HALF + 1)
+    return target / (ALPHA * np.maximum(target - threshold, 0) + 1) + basin
+
+
+def target_and_basin_errors(targets: Array, place: float, closed: bool) -> tuple[float, float]:
+    """How far the nearest target is from the landmark, and how near the next is to that one."""
+    if not len(targets):
+        return HALF, HALF
+    misses = np.abs(apart(targets, np.array(place), closed)) * SAMPLES
+    nearest = misses.argmin()
+    gaps = np.abs(apart(np.delete(targets, nearest), targets[nearest], closed)) * SAMPLES
+    return round(misses[nearest]), HALF - gaps.min(initial=HALF)
+
+
+def thin(detected: Array, closed: bool) -> Array:
+    """The place of the middle of each stretch of `detected` samples."""
+    first = int(detected.argmin()) if closed else 0
+    edges = np.flatnonzero(np.diff(np.r_[False, np.roll(detected, -first), False]))
+    middles = (edges[::2] + edges[1::2] - 1) / 2 + first
+    return middles / len(detected) % 1 if closed else middles / (len(detected) - 1)
+
+
+def distance_transform(targets: Array, places: Array, closed: bool) -> Array:
+    """The distance from each of `places` to the nearest target."""
+    return np.abs(apart(targets, places[:, None], closed)).min(axis=-1)
+
+
+def descend(places: Array, targets: Sequence[Array], closed: bool) -> Array:
+    """Move each landmark down its distance transform. None may pass another. NaNs stay."""
+    known = np.flatnonzero(np.isfinite(places))
+    order = known[np.argsort(places[known] % 1 if closed else places[known])]
+    now = places[order] % 1 if closed else places[order]
+    goals = now.copy()
+    for row, landmark in enumerate(order):
+        # The slope is constant, and leads to the nearest target.
+        ways = apart(targets[landmark], now[row], closed)
+        goals[row] += ways[np.abs(ways).argmin()] if len(ways) else 0
+    for _ in range(SAMPLES if len(order) else 0):
+        room = np.diff(now, append=now[0] + 1 if closed else np.inf) - 1 / SAMPLES
+        room = np.clip(room / 2, 0, 1 / SAMPLES)
+        moves = np.clip(goals - now, -np.roll(room, 1), room)
+        now += moves
+        if np.abs(moves).max() < 1e-9:
+            break
+    reached = places.copy()
+    reached[order] = now
+    return reached
+
+
+def _subsets(features: Array) -> Iterator[Array]:
+    """Every subset of the paper's six features that the examples have, at each scale."""
+    usable = features.std(axis=(0, 1)) > 1e-6
+    for size in range(len(PAPER_KINDS), 0, -1):
+        for kinds in combinations(range(len(PAPER_KINDS)), size):
+            for scale in range(len(SCALES)):
+                columns = np.array(kinds) * len(SCALES) + scale
+                if usable[columns].all():
+                    yield columns

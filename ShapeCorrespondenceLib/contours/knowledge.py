@@ -1,0 +1,158 @@
+"""What is learned from a cohort of contours, and how it is learned."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..features.outline import NAMES
+from ..geometry.arrays import Array
+from ..geometry.correspondence import LandmarkSummary
+from ..geometry.subject import Subject
+from ..model.misfits import misfit_limit
+from ..settings import Settings
+from ..work.archive import Lazy, Record
+from ..work.workers import Workers
+from .atlas import MISFIT_RANGE, build_atlas
+from .cohort import CohortModel, optimise
+from .finder import Finder, learn_finder
+from .groupwise import measure
+from .pose import Atlas, Pose
+from .subject import Start, describe, start_subject
+from .transfer import Examples, Transfer
+
+
+@dataclass(frozen=True, eq=False)
+class ContourKnowledge(Record):
+    """All that is needed to find landmarks on, and to fit, a new outline."""
+
+    method: str
+    names: tuple[str, ...]
+    atlas: Atlas
+    misfits: Array
+    """Those of the outlines that it was learned from."""
+    points: int
+    finder: Finder | None
+    """For `joint`, if there are landmarks."""
+    model: CohortModel | None = None
+    transfer: Transfer | None = None
+    """For `mdl` and `guided`, if there are landmarks."""
+    summaries: tuple[LandmarkSummary, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """Knowledge, and what learning it already showed about the subjects, by ID."""
+
+    knowledge: ContourKnowledge
+    template: str
+    starts: dict[str, Start]
+    runs: dict[str, Array]
+    """Of the sound subjects, which were optimised together."""
+    measures: dict[str, float]
+
+
+def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Lesson:
+    method, by_id = settings.method_for("contour"), {subject.id: subject for subject in subjects}
+    atlas, poses = build_atlas(subjects, settings.template, work)
+    template, finder, features = list(poses)[atlas.template], None, {}
+    if np.isfinite(atlas.landmarks).any():
+        described = describe_all([by_id[name] for name in poses], poses, work)
+        features = {name: values.load() for name, values in described.items()}
+        if len(features) < len(poses):
+            return study_cohort([s for s in subjects if s.id not in work.failures], settings, work)
+        if method == "joint":
+            finder = work.once("Learning landmarks", learn_finder, atlas, list(features.values()))
+    starts = start_all(subjects, atlas, finder, work)
+    sound = _sound(starts, by_id)
+    runs, model = optimise(
+        list(sound.values()),
+        np.array([by_id[name].landmarks.confidence for name in sound]),
+        atlas,
+        method == "joint",
+        partial(work.report, "Shortening the description length"),
+    )
+    samples = np.array([start.samples for start in sound.values()])
+    before = np.array([model.layout.by_arc_length(start) for start in sound.values()])
+    measures = {
+        "description_length_before": measure(samples, before, atlas.closed),
+        "description_length_after": measure(samples, runs, atlas.closed),
+    }
+    misfits = np.array([start.pose.misfit for start in sound.values()])
+    names, points = subjects[0].landmarks.names, settings.points_for("contour")
+    knowledge = ContourKnowledge(method, names, atlas, misfits, points, finder, model)
+    lesson = Lesson(knowledge, template, starts, dict(zip(sound, runs, strict=True)), measures)
+    if finder is None and features:
+        knowledge = _with_transfer(lesson, features, replace(settings, method=method), work)
+    length = float(np.median([start.length for start in sound.values()]))
+    return replace(lesson, knowledge=replace(knowledge, summaries=_summaries(knowledge, length)))
+
+
+def start_all(
+    subjects: Sequence[Subject], atlas: Atlas, finder: Finder | None, work: Workers
+) -> dict[str, Start]:
+    items = {
+        s.id: (s.shape, None if finder is None else s.image, s.landmarks, s.side) for s in subjects
+    }
+    starts = work.map("Matching outlines", start_subject, items, atlas, finder)
+    return {name: start.load() for name, start in starts.items()}
+
+
+def describe_all(
+    subjects: Sequence[Subject], poses: Mapping[str, Pose], work: Workers
+) -> dict[str, Lazy[Array]]:
+    items = {s.id: (s.shape, s.image, poses[s.id]) for s in subjects}
+    return work.map("Computing features", describe, items)
+
+
+def _sound(starts: Mapping[str, Start], subjects: Mapping[str, Subject]) -> dict[str, Start]:
+    """Those to learn from; or everyone, if all are in doubt and so will be flagged anyway."""
+    if not starts:
+        raise ShapeCorrespondenceError("No outline could be matched. Mend those that failed.")
+    limit = misfit_limit([start.pose.misfit for start in starts.values()], **MISFIT_RANGE)
+    return {
+        name: start
+        for name, start in starts.items()
+        if subjects[name].accepted
+        or (subjects[name].trusted and start.pose.misfit <= limit and not start.pose.doubtful)
+    } or dict(starts)
+
+
+def _with_transfer(
+    lesson: Lesson, features: Mapping[str, Array], settings: Settings, work: Workers
+) -> ContourKnowledge:
+    knowledge, model = lesson.knowledge, lesson.knowledge.model
+    assert model is not None
+    names = [name for name in dict.fromkeys([lesson.template, *features]) if name in lesson.runs]
+    if not names:
+        return knowledge
+    runs = np.array([lesson.runs[name] for name in names])
+    given = np.array([lesson.starts[name].places for name in names])
+    layout = model.layout.anchored(runs, given)
+    examples = Examples(
+        given,
+        np.array([layout.landmarks_on(run) for run in runs]),
+        np.array([features[name] for name in names]),
+        np.array([lesson.starts[name].pose.misfit for name in names]),
+        layout.closed,
+    )
+    transfer = Transfer.learn(examples, settings, partial(work.report, "Choosing features"))
+    return replace(knowledge, model=replace(model, layout=layout), transfer=transfer)
+
+
+def _summaries(knowledge: ContourKnowledge, length: float) -> tuple[LandmarkSummary, ...]:
+    counts = np.isfinite(knowledge.atlas.landmarks).sum(axis=0)
+    words: list[tuple[str, ...]] = [()] * len(counts)
+    radii = np.full(len(counts), np.nan)
+    if knowledge.finder:
+        words = [detector.words(NAMES) for detector in knowledge.finder.detectors]
+        radii = knowledge.finder.finding.typical
+    elif knowledge.transfer:
+        words = [guide.words if guide else () for guide in knowledge.transfer.guides]
+        radii = knowledge.transfer.radii(float(np.median(knowledge.misfits)))
+    rows = zip(knowledge.names, counts.tolist(), words, (length * radii).tolist(), strict=True)
+    return tuple(LandmarkSummary(*row) for row in rows)

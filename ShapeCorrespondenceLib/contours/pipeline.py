@@ -1,0 +1,182 @@
+"""The operations of `landmarks.methods.Methods`, for contours."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
+from ..geometry.contour import Contour
+from ..geometry.correspondence import Correspondence, Fit, Placement
+from ..geometry.subject import Note, Subject
+from ..model.misfits import misfit_limit
+from ..settings import Settings
+from ..work.archive import Lazy
+from ..work.workers import Workers
+from .atlas import MISFIT_RANGE
+from .cohort import fit_to_cohort
+from .finder import FINENESS, Consensus
+from .knowledge import ContourKnowledge, describe_all, start_all, study_cohort
+from .outline import SAMPLES, Outline, resample
+from .subject import NO_IMAGE, Outcome, Start, describe, finish_fit, finish_placement
+
+MIRRORED = Note("The outline is a mirror image of the template, and was reflected for analysis.")
+UNLIKE = Note(
+    "The outline is unlike the others, so its match is in doubt. Check that it is the same "
+    "structure, and whole.",
+    flag=True,
+)
+
+
+def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> ContourKnowledge:
+    """Learn from subjects that each have some of the landmarks."""
+    knowledge = study_cohort(examples, settings, work).knowledge
+    # A model of so few shapes would only pull `joint`'s landmarks toward their mean.
+    return replace(knowledge, model=None) if knowledge.method == "joint" else knowledge
+
+
+def place(
+    knowledge: ContourKnowledge, subjects: Sequence[Subject], work: Workers
+) -> dict[str, Lazy[Placement]]:
+    """Find the landmarks that each subject lacks. Placed ones stay where they are."""
+    starts = start_all(subjects, knowledge.atlas, knowledge.finder, work)
+    # A few examples say little about which misfits are usual, so the new subjects help.
+    misfits = [*knowledge.misfits, *(start.pose.misfit for start in starts.values())]
+    runs = _runs(knowledge, subjects, starts, work)
+    outcomes = _outcomes(knowledge, subjects, starts, runs, misfits, work)
+    items = {s.id: (s.shape, s.landmarks, outcomes[s.id]) for s in subjects if s.id in outcomes}
+    return work.map("Placing landmarks", finish_placement, items)
+
+
+def paint(knowledge: ContourKnowledge, subject: Subject, work: Workers) -> Array:
+    """Each landmark's score at each of the contour's points, (landmarks, points), 0 to 1."""
+    subject = replace(subject, landmarks=subject.landmarks.missing(knowledge.names))
+    atlas, finder, transfer = knowledge.atlas, knowledge.finder, knowledge.transfer
+    starts = start_all([subject], atlas, finder, work)
+    if not starts:
+        raise ShapeCorrespondenceError(work.failures[subject.id])
+    start, contour = starts[subject.id], subject.shape.load()
+    assert isinstance(contour, Contour)
+    features = describe(contour, subject.image.load() if subject.image else None, start.pose)
+    logs = np.full((len(knowledge.names), SAMPLES), np.nan)
+    if finder:
+        consensus = Consensus.of(
+            atlas.fine, atlas.fine.match(start.samples, start.pose.given, FINENESS)
+        )
+        logs = finder.beliefs(consensus, features, atlas.closed)
+    elif transfer and knowledge.model:
+        run = _runs(knowledge, [subject], starts, work)[subject.id]
+        logs = transfer.beliefs(knowledge.model.layout.landmarks_on(run), features, atlas.closed)
+    scores = np.nan_to_num(np.exp(logs - logs.max(axis=1, keepdims=True)))
+    places = start.pose.orient(Outline.of(contour)).places_of(contour.points)
+    return np.array([resample(row, places, atlas.closed) for row in scores])
+
+
+def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Correspondence:
+    """Find missing landmarks and put the whole cohort in correspondence."""
+    lesson = study_cohort(subjects, settings, work)
+    knowledge, starts = lesson.knowledge, lesson.starts
+    doubtful = [subject for subject in subjects if subject.id not in lesson.runs]
+    runs = lesson.runs | _runs(knowledge, doubtful, starts, work)
+    misfits = [start.pose.misfit for start in starts.values()]
+    fits = _fits(knowledge, subjects, starts, runs, misfits, work)
+    if settings.classifier is not None and knowledge.method == "guided":
+        # A scikit-learn classifier cannot be stored.
+        knowledge = replace(knowledge, transfer=None)
+    return Correspondence(fits, lesson.template, knowledge, knowledge.summaries, lesson.measures)
+
+
+def extend(
+    reference: ContourKnowledge, subjects: Sequence[Subject], settings: Settings, work: Workers
+) -> dict[str, Lazy[Fit]]:
+    """Fit new subjects, each on its own, to a finished `Correspondence.reference`."""
+    if (
+        reference.transfer is None
+        and reference.method == "guided"
+        and np.isfinite(reference.atlas.landmarks).any()
+    ):
+        raise ShapeCorrespondenceError(
+            "That run used a scikit-learn classifier, which cannot be stored. Run it again with "
+            "the built-in classifier, or with the new subjects included."
+        )
+    starts = start_all(subjects, reference.atlas, reference.finder, work)
+    runs = _runs(reference, subjects, starts, work)
+    return _fits(reference, subjects, starts, runs, list(reference.misfits), work)
+
+
+def _runs(
+    knowledge: ContourKnowledge,
+    subjects: Sequence[Subject],
+    starts: Mapping[str, Start],
+    work: Workers,
+) -> dict[str, Array]:
+    """Each subject's run against the frozen model, if there is one."""
+    items = {s.id: (starts[s.id], s.landmarks.confidence) for s in subjects if s.id in starts}
+    if knowledge.model is None or not items:
+        return {}
+    runs = work.map("Fitting to the cohort", fit_to_cohort, items, knowledge.model)
+    return {name: run.load() for name, run in runs.items()}
+
+
+def _fits(
+    knowledge: ContourKnowledge,
+    subjects: Sequence[Subject],
+    starts: Mapping[str, Start],
+    runs: Mapping[str, Array],
+    misfits: Sequence[float],
+    work: Workers,
+) -> dict[str, Lazy[Fit]]:
+    assert knowledge.model is not None
+    outcomes, items = _outcomes(knowledge, subjects, starts, runs, misfits, work), {}
+    for subject in (subject for subject in subjects if subject.id in outcomes):
+        outcome, marks = outcomes[subject.id], subject.landmarks
+        # Plain `mdl` is held by no landmark, and no method by one that its user is unsure of.
+        firm = (knowledge.method != "mdl") & (~marks.present | (marks.confidence >= 1))
+        places = np.where(firm, outcome.places, np.nan)
+        run = knowledge.model.layout.spread(runs[subject.id], places, knowledge.points)
+        items[subject.id] = (subject.shape, marks, outcome, run)
+    return work.map("Placing points", finish_fit, items)
+
+
+def _outcomes(
+    knowledge: ContourKnowledge,
+    subjects: Sequence[Subject],
+    starts: Mapping[str, Start],
+    runs: Mapping[str, Array],
+    misfits: Sequence[float],
+    work: Workers,
+) -> dict[str, Outcome]:
+    limit, transfer, model = (
+        misfit_limit(misfits, **MISFIT_RANGE),
+        knowledge.transfer,
+        knowledge.model,
+    )
+    starts = {name: start for name, start in starts.items() if name in runs or model is None}
+    features = {}
+    if transfer and transfer.columns:
+        poses = {name: start.pose for name, start in starts.items()}
+        features = describe_all([s for s in subjects if s.id in starts], poses, work)
+        starts = {name: starts[name] for name in features}
+    outcomes = {}
+    for name, start in starts.items():
+        work.report("Finding landmarks", len(outcomes), len(starts))
+        pose, places, radii, notes = start.pose, start.places, start.radii, start.notes
+        if model:
+            carried = model.layout.landmarks_on(runs[name])
+            places = np.where(np.isnan(pose.given), carried, pose.given)
+        if transfer:
+            own = features[name].load() if features else None
+            places, radii = (
+                transfer.find(places, pose.given, own, knowledge.atlas.closed),
+                transfer.radii(pose.misfit),
+            )
+            notes += (NO_IMAGE,) * (
+                own is not None and bool(np.isnan(own[0, transfer.columns]).any())
+            )
+        mirrored = pose.mirrored != knowledge.atlas.mirrored
+        notes += (UNLIKE,) * (pose.misfit > limit) + (MIRRORED,) * mirrored
+        outcomes[name] = Outcome(pose, mirrored, places, radii, notes)
+    return outcomes

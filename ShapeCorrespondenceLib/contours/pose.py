@@ -1,0 +1,197 @@
+"""Which way round an outline lies against a few others: its rotation, side and direction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.landmarks import Landmarks
+from ..geometry.subject import Note
+from ..work.archive import Record
+from .elastic import Patterns
+from .outline import Outline, apart, mean_place
+
+PANEL = 5
+"""The first so many members of an atlas decide a pose."""
+TURNS = np.exp(2j * np.pi * np.arange(18) / 18)
+NOISE = 0.1
+"""Outlines of one structure are rarely nearer than this, so smaller distances prove nothing."""
+FRAME_ANGLE = np.radians(40)
+FRAME_COST = 0.4
+"""Costs are log distances. This is the cost of turning `FRAME_ANGLE` or more from a shared frame."""
+DECISIVE = np.log(2)
+"""The gain that reflects any outline."""
+CLEAR = np.log(1.2)
+"""The gain that reflects an outline of a structure whose sides clearly differ."""
+SLIP = 0.02
+"""Landmarks may pass each other by this share of the length: neighbours can truly trade places."""
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas(Record):
+    """A few outlines, posed alike, with their landmarks."""
+
+    samples: Array
+    """(members, SAMPLES), complex."""
+    landmarks: Array
+    """(members, landmarks): their places, or NaN."""
+    closed: bool
+    side: str | None = None
+    framed: bool = False
+    """Whether the subjects lie the same way up in their files, as the members do here."""
+    handed: bool = False
+    """Whether the structure is clearly unlike its mirror image."""
+    template: int = 0
+    """The member that dense correspondence starts from."""
+    mirrored: bool = False
+    """Whether that member was reflected to match the others."""
+
+    @cached_property
+    def coarse(self) -> Patterns:
+        return Patterns.of(self.samples[:3], self.landmarks[:3], 24, self.closed).turned(TURNS)
+
+    @cached_property
+    def medium(self) -> Patterns:
+        return Patterns.of(self.samples[:PANEL], self.landmarks[:PANEL], 48, self.closed)
+
+    @cached_property
+    def fine(self) -> Patterns:
+        return Patterns.of(self.samples, self.landmarks, 96, self.closed)
+
+    def joined(self, samples: Array, landmarks: Array) -> Atlas:
+        samples, landmarks = np.r_[self.samples, [samples]], np.r_[self.landmarks, [landmarks]]
+        return replace(self, samples=samples, landmarks=landmarks)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose(Record):
+    """One way to lay an outline on an atlas."""
+
+    mirrored: bool
+    backwards: bool
+    angle: float
+    """From the atlas to the oriented outline, in radians."""
+    cost: float
+    misfit: float
+    given: Array
+    """(landmarks,): the places, on the oriented outline, of those given and not in doubt."""
+    expected: Array
+    """(landmarks,): roughly where the atlas puts them."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def doubtful(self) -> bool:
+        return any(note.flag for note in self.notes)
+
+    def orient(self, outline: Outline) -> Outline:
+        return outline.oriented(self.mirrored, self.backwards)
+
+    def samples(self, outline: Outline) -> Array:
+        """The samples of the oriented `outline`, turned onto the atlas."""
+        return outline.samples * np.exp(-1j * self.angle)
+
+
+def find_pose(outline: Outline, landmarks: Landmarks, side: str | None, atlas: Atlas) -> Pose:
+    """The best pose, with flags on a doubtful side or doubtful landmarks."""
+    declared = declared_reflection(outline, side, atlas.side)
+    pose = _choose(possible_poses(outline, landmarks.points, atlas), declared, atlas)
+    if landmarks.present.sum() < 2:
+        return pose
+    free = _choose(possible_poses(outline, landmarks.points * np.nan, atlas), declared, atlas)
+    ordered = _in_order(pose.given, pose.expected, atlas.closed)
+    if ordered and pose.cost < free.cost + CLEAR:
+        return pose
+    pair = _swapped(free.orient(outline).locate(landmarks.points), free.expected, atlas.closed)
+    if ordered and not pair:
+        return pose
+    problem = (
+        f"The landmarks '{landmarks.names[pair[0]]}' and '{landmarks.names[pair[1]]}' seem swapped."
+        if pair
+        else "The landmarks come in another order along the outline than on the other subjects."
+    )
+    return replace(free, notes=(*free.notes, Note(f"{problem} Check their names.", flag=True)))
+
+
+def possible_poses(outline: Outline, points: Array, atlas: Atlas) -> list[Pose]:
+    """The likely poses of an outline with landmarks at `points` in RAS, reflected and not."""
+    poses = []
+    for mirrored in (False, True):
+        for backwards in (False,) if atlas.closed else (False, True):
+            oriented = outline.oriented(mirrored, backwards)
+            given = oriented.locate(points)
+            turns = _likely_turns(oriented.samples, given, atlas)
+            matches = atlas.medium.turned(turns).match(oriented.samples, given)
+            for turn, rows in zip(
+                turns, np.split(np.arange(len(matches.turns)), len(turns)), strict=True
+            ):
+                nearness = 1 / np.hypot(matches.distances[rows], NOISE)
+                angle = float(np.angle(turn * (matches.turns[rows] @ nearness**2)))
+                misfit = float(np.quantile(matches.misfits[rows], 0.5, method="higher"))
+                expected = mean_place(matches.votes[rows], atlas.closed)
+                cost = -float(np.log(nearness.mean()))
+                poses.append(Pose(mirrored, backwards, angle, cost, misfit, given, expected))
+    return poses
+
+
+def best_of_each_side(poses: list[Pose], framed: bool) -> tuple[Pose, Pose, float]:
+    """The best plain pose, the best reflected one, and what reflecting gains."""
+
+    def cost(pose: Pose) -> float:
+        return pose.cost + framed * FRAME_COST * min((pose.angle / FRAME_ANGLE) ** 2, 1)
+
+    plain, reflected = (min((p for p in poses if p.mirrored == m), key=cost) for m in (False, True))
+    return plain, reflected, cost(plain) - cost(reflected)
+
+
+def declared_reflection(outline: Outline, side: str | None, other: str | None) -> bool | None:
+    """Whether the declared sides call for a reflection, or None if they do not say."""
+    normal = np.abs(np.cross(*outline.axes))
+    # On a sagittal slice, a left and a right structure look the same way round.
+    return None if None in (side, other) or normal.argmax() == 0 else side != other
+
+
+def _choose(poses: list[Pose], declared: bool | None, atlas: Atlas) -> Pose:
+    plain, reflected, gain = best_of_each_side(poses, atlas.framed)
+    if declared is None:
+        return reflected if gain > (CLEAR if atlas.handed else DECISIVE) else plain
+    pose = reflected if declared else plain
+    if (-gain if declared else gain) <= DECISIVE:
+        return pose
+    text = "The outline fits the other side far better than the declared one. Check its side."
+    return replace(pose, notes=(Note(text, flag=True),))
+
+
+def _likely_turns(samples: Array, given: Array, atlas: Atlas) -> Array:
+    """The two best rotations by a coarse match, and the best of those near the files' own frame."""
+    costs = atlas.coarse.costs(samples, given).reshape(len(TURNS), -1).mean(axis=1)
+    before, after = np.roll(costs, 1), np.roll(costs, -1)
+    dips = np.flatnonzero((costs <= before) & (costs <= after))
+    dips = dips[np.argsort(costs[dips], kind="stable")]
+    # A parabola through each dip finds its bottom, between the rotations tried.
+    between = (before - after)[dips] / np.maximum(2 * (before + after - 2 * costs)[dips], 1e-9)
+    turns = TURNS[dips] * TURNS[1] ** between
+    upright = np.flatnonzero(np.abs(np.angle(turns)) < FRAME_ANGLE)
+    return turns[np.union1d(np.arange(len(turns))[:2], upright[:1])]
+
+
+def _in_order(given: Array, expected: Array, closed: bool) -> bool:
+    present = np.isfinite(given + expected)
+    given, expected = given[present], expected[present]
+    reached = (expected + apart(given, expected, closed))[np.argsort(expected)]
+    return bool(np.all(np.diff(np.r_[reached, reached[:1] + 1] if closed else reached) > -SLIP))
+
+
+def _swapped(given: Array, expected: Array, closed: bool) -> tuple[int, int] | None:
+    """The pair of landmarks whose exchange removes most of the distance from what is expected."""
+    gaps = np.abs(apart(given[:, None], expected, closed))
+    own = gaps.diagonal()
+    gains = {
+        (first, second): own[first] + own[second] - gaps[first, second] - gaps[second, first]
+        for first, second in combinations(np.flatnonzero(np.isfinite(own)).tolist(), 2)
+    }
+    pair = max(gains, key=gains.__getitem__, default=None)
+    return pair if pair and gains[pair] > max(np.nansum(own) / 2, 2 * SLIP) else None

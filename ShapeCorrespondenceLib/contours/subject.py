@@ -1,0 +1,109 @@
+"""The steps that run on one subject: its start from the atlas, and its finished fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..features.outline import outline_features
+from ..geometry.arrays import Array
+from ..geometry.contour import Contour
+from ..geometry.correspondence import Fit, Placement
+from ..geometry.image import Image
+from ..geometry.landmarks import Landmarks
+from ..geometry.subject import Note
+from ..work.archive import Record
+from .finder import FINENESS, Consensus, Finder
+from .outline import SAMPLES, Outline, even_places, project
+from .pose import Atlas, Pose, find_pose
+
+NO_IMAGE = Note(
+    "There is no image, so landmarks that were learned from appearance were found from shape "
+    "alone. Add the image, or check them."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Start(Record):
+    """One outline, posed and matched to the atlas, before the cohort is optimised."""
+
+    pose: Pose
+    samples: Array
+    length: float
+    run: Array
+    """Where the template's fine nodes land."""
+    places: Array
+    """(landmarks,): the given ones, and those that a finder found; else NaN."""
+    radii: Array
+    """(landmarks,): the found ones' `radius90`, as shares of the length."""
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(Record):
+    """A subject's result, as places along its oriented outline."""
+
+    pose: Pose
+    mirrored: bool
+    places: Array
+    radii: Array
+    notes: tuple[Note, ...]
+
+
+def start_subject(
+    contour: Contour,
+    image: Image | None,
+    landmarks: Landmarks,
+    side: str | None,
+    atlas: Atlas,
+    finder: Finder | None,
+) -> Start:
+    if contour.closed != atlas.closed:
+        ours, theirs = ("closed", "open") if contour.closed else ("open", "closed")
+        raise ShapeCorrespondenceError(
+            f"The outline is {ours}, but the others are {theirs}. Draw it again, or say in the "
+            "column 'closed' of subjects.csv which it is."
+        )
+    outline = Outline.of(contour)
+    pose = find_pose(outline, landmarks, side, atlas)
+    samples = pose.samples(pose.orient(outline))
+    places, radii, notes = pose.given, np.full(len(pose.given), np.nan), pose.notes
+    if finder is None or np.isfinite(places).all():
+        template = atlas.fine[atlas.template : atlas.template + 1]
+        run = template.match(samples, places, FINENESS).places[0]
+    else:
+        matches = atlas.fine.match(samples, places, FINENESS)
+        run, features = matches.places[atlas.template], describe(contour, image, pose)
+        used = [finder.detectors[row].columns for row in np.flatnonzero(np.isnan(places))]
+        notes += (NO_IMAGE,) * bool(np.isnan(features[0, np.concatenate(used)]).any())
+        consensus = Consensus.of(atlas.fine, matches)
+        places, radii = finder.find(consensus, features, places, atlas.closed)
+    return Start(pose, samples, contour.length, run, places, radii, notes)
+
+
+def describe(contour: Contour, image: Image | None, pose: Pose) -> Array:
+    """The features along the posed outline. The image is sampled in the outline's plane."""
+    outline, turn = pose.orient(Outline.of(contour)), np.exp(1j * pose.angle)
+    intensity = None if image is None else lambda flat: image.sample(outline.lift(flat * turn))
+    return outline_features(pose.samples(outline), outline.closed, intensity)
+
+
+def finish_placement(contour: Contour, landmarks: Landmarks, outcome: Outcome) -> Placement:
+    outline = outcome.pose.orient(Outline.of(contour))
+    found = landmarks.completed(outline.world(outcome.places), outcome.radii * contour.length)
+    return Placement(found, outcome.mirrored, {"misfit": outcome.pose.misfit}, outcome.notes)
+
+
+def finish_fit(contour: Contour, landmarks: Landmarks, outcome: Outcome, run: Array) -> Fit:
+    outline = outcome.pose.orient(Outline.of(contour))
+    shape = contour.with_points(outline.world(run))
+    placement = finish_placement(contour, landmarks, outcome)
+    # Each sample is measured to the edge that spans it.
+    places = even_places(SAMPLES, contour.closed)
+    along = (places - run[0]) % 1 + run[0] if contour.closed else places
+    edges = np.clip(np.searchsorted(run, along) - 1, 0, len(shape.steps) - 1)
+    gaps = project(outline.world(places), shape.path[edges], shape.path[edges + 1])[1]
+    placement.measures["reconstruction_error"] = float(gaps.mean())
+    return Fit(shape, np.ones(len(run), bool), placement)

@@ -1,0 +1,53 @@
+"""The yes-or-no classifier that `guided` uses unless it is given one from scikit-learn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..work.archive import Record
+from .detector import landmark_model, log_student
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes(Record):
+    """A naive Bayes classifier that works from one positive example.
+
+    The landmark's class is heavy-tailed and the rest is Gaussian, so a corner that is even sharper
+    than the examples' still counts as one.
+    """
+
+    centres: Array
+    spreads: Array
+    means: Array
+    deviations: Array
+    threshold: float = 0.0
+
+    @classmethod
+    def fit(cls, features: Array, labels: Array) -> NaiveBayes:
+        """Learn from `features`, (n, f), and boolean `labels`, (n,)."""
+        means, deviations = features.mean(axis=0), features.std(axis=0)
+        parts = (*landmark_model(features[labels], deviations), means, deviations)
+        # Halfway from even odds to the least typical positive leaves room for new subjects.
+        least = float(cls(*parts)._log_odds(features[labels]).min())
+        return cls(*parts, threshold=least - abs(least) / 2)
+
+    def predict(self, features: Array) -> Array:
+        return self._log_odds(features) >= self.threshold
+
+    def _log_odds(self, features: Array) -> Array:
+        ours = log_student((features - self.centres) / self.spreads) - np.log(self.spreads)
+        others = -(((features - self.means) / self.deviations) ** 2) / 2 - np.log(self.deviations)
+        return np.sum(ours - others, axis=-1)
+
+
+def train_classifier(prototype: Any, features: Array, labels: Array) -> Any:
+    """A fitted copy of the scikit-learn classifier `prototype`, or a `NaiveBayes` if it is None."""
+    if prototype is None:
+        return NaiveBayes.fit(features, labels)
+    from sklearn.base import clone
+
+    return clone(prototype).fit(features, labels)

@@ -1,0 +1,117 @@
+"""Shape and appearance features at even steps along a plane curve.
+
+A curve is complex samples of unit RMS radius, with the inside on its left. Scales are shares of
+its length, and intensities are standardised on each image, so no feature has units.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..geometry.arrays import Array
+
+SCALES = (0.005, 0.01, 0.02, 0.04, 0.08)
+PAPER_KINDS = (
+    "curvature",
+    "size of the derivative of curvature",
+    "local area integral invariant",
+    "mean intensity in a disc",
+    "mean intensity along the inward normal",
+    "mean intensity along the outward normal",
+)
+"""Ward and Hamarneh's six."""
+FURTHER_KINDS = (
+    "derivative of curvature",
+    "change of the inward intensity along the outline",
+    "change of the outward intensity along the outline",
+    "direction of the normal in x",
+    "direction of the normal in y",
+)
+NAMES = tuple(
+    f"{kind} at {scale * 100:g}% of the length"
+    for kind in PAPER_KINDS + FURTHER_KINDS
+    for scale in SCALES
+)
+"""The columns, kind by kind."""
+
+_RAY = (np.arange(6) + 0.5) / 6
+# Vogel's spiral covers a disc evenly. With its mirror image, the disc favours neither direction.
+_SPIRAL = np.sqrt((np.arange(10) + 0.5) / 10) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(10))
+_DISC = np.r_[_SPIRAL, _SPIRAL.conj()]
+
+
+def outline_features(
+    samples: Array, closed: bool, intensity: Callable[[Array], Array] | None
+) -> Array:
+    """The features, (samples, `NAMES`). `intensity` reads the image at complex points.
+
+    Without an image, the appearance features are NaN.
+    """
+    count = len(samples)
+    reaches = np.array(SCALES)[:, None] * np.abs(np.diff(samples)).mean() * count
+    widths = [scale * count for scale in SCALES]
+    tangents = np.array([smooth(samples, width, closed, derivative=True) for width in widths])
+    normals = -1j * np.exp(1j * np.angle(tangents))
+
+    def change(rows: Array) -> Array:
+        pairs = zip(rows, widths, strict=True)
+        return np.array(
+            [width * smooth(row, width / 2, closed, derivative=True) for row, width in pairs]
+        )
+
+    # Turning per scale length stays bounded at a corner, where true curvature does not.
+    bends = (change(normals) * normals.conj()).imag
+    slopes = change(bends)
+    areas = _area_invariants(samples, closed, 2 * reaches[:, 0])
+    disc, inward, outward = _appearance(samples, normals[1] * reaches, intensity)
+    kinds = [bends, np.abs(slopes), areas, disc, inward, outward]
+    kinds += [slopes, change(inward), change(outward), normals.real, normals.imag]
+    return np.concatenate(kinds).T
+
+
+def smooth(values: Array, width: float, closed: bool, *, derivative: bool = False) -> Array:
+    """Gaussian smoothing along a curve, `width` in samples. Open ends stay where they are."""
+    margin = int(4 * width + 1)
+    padded = _extended(values, margin, closed)
+    return gaussian_filter1d(padded, width, order=int(derivative))[margin:-margin]
+
+
+def _extended(values: Array, margin: int, closed: bool) -> Array:
+    if closed:
+        return np.pad(values, margin, mode="wrap")
+    return np.pad(values, margin, mode="reflect", reflect_type="odd")
+
+
+def _area_invariants(samples: Array, closed: bool, radii: Array) -> Array:
+    """The share of a disc about each sample that is inside the curve (Manay et al. 2004).
+
+    Each edge spans a triangle with the disc's centre, or a sector if it lies beyond the rim.
+    """
+    path = np.r_[samples, samples[0]] if closed else _extended(samples, len(samples) // 4, False)
+    x, y = (part.astype("f4") for part in (path.real, path.imag))
+    x, y = x - samples.real.astype("f4")[:, None], y - samples.imag.astype("f4")[:, None]
+    triangles = (x[:, :-1] * y[:, 1:] - y[:, :-1] * x[:, 1:]) / 2
+    lengths = np.sqrt(x * x + y * y)
+    squares = lengths[:, :-1] * lengths[:, 1:]
+    shares = [
+        np.sum(triangles / np.maximum(squares, np.float32(radius**2)), axis=1) / np.pi
+        for radius in radii
+    ]
+    # An open curve's inside is bounded by the rays from the centre through its ends.
+    gap = np.angle((path[0] - samples) * (path[-1] - samples).conj()) / (2 * np.pi)
+    return np.array(shares, float) if closed else (np.array(shares) + gap) % 1
+
+
+def _appearance(
+    samples: Array, outward: Array, intensity: Callable[[Array], Array] | None
+) -> Array:
+    """Mean intensities in a disc, inward and outward, (3, scales, samples)."""
+    if intensity is None:
+        return np.full((3, *outward.shape), np.nan)
+    parts = [intensity(samples + outward * at[:, None, None]) for at in (_DISC, -_RAY, _RAY)]
+    means = np.array([part.mean(axis=0) for part in parts])
+    spread = means.std()
+    return (means - means.mean()) / (spread if spread > 1e-9 * np.abs(means).max() else np.inf)
