@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Cancelled": "errors",
+    "DoubtfulSubject": "errors",
     "ShapeCorrespondenceError": "errors",
     "Restoration": "settings",
     "Settings": "settings",
@@ -22,12 +23,17 @@ _HOMES = {
     "read_landmarks": "io.landmarks",
     "read_shape": "io.shapes",
     "ShapeModel": "model.shape_model",
-    "LandmarkDetector": "landmarks.detector",
+    "LandmarkDetector": "api.detector",
     "Study": "study.study",
     "Results": "study.results",
-    "correspond_contours": "api",
-    "correspond_surfaces": "api",
-    "run": "api",
+    "correspond_contours": "api.in_memory",
+    "correspond_surfaces": "api.in_memory",
+    "apply": "api.commands",
+    "group_test": "api.statistics",
+    "place": "api.commands",
+    "run": "api.commands",
+    "suggest": "api.in_memory",
+    "export": "study.export",
 }
 __all__ = sorted(_HOMES)
 

@@ -58,6 +58,9 @@ class Landmarks(Record):
     def with_points(self, points: Array) -> Landmarks:
         return replace(self, points=points)
 
+    def scaled(self, factor: float) -> Landmarks:
+        return replace(self, points=self.points * factor, radius90=self.radius90 * factor)
+
     def ordered(self, names: Sequence[str]) -> Landmarks:
         """These landmarks under exactly `names`; those not here are missing."""
         index = {name: row for row, name in enumerate(self.names)}

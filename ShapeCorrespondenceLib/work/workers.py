@@ -35,8 +35,7 @@ class JobOptions(TypedDict, total=False):
     scheduler: str | None
     """The address of a Dask scheduler whose workers see the same files."""
     progress: Progress | None
-    stop: Callable[[], bool] | None
-    """Asked several times a second; the job raises `Cancelled` once it answers true."""
+    """Called several times a second. It may raise `Cancelled` to stop the job."""
 
 
 class Workers:
@@ -55,7 +54,6 @@ class Workers:
         scheduler: str | None = None,
         cache: Path | None = None,
         progress: Progress | None = None,
-        stop: Callable[[], bool] | None = None,
     ) -> None:
         if jobs is not None and jobs < 1:
             raise ShapeCorrespondenceError(f"The number of jobs is {jobs}. Give 1 or more.")
@@ -63,7 +61,7 @@ class Workers:
         """Why each subject dropped out, by ID."""
         self._jobs, self._scheduler = jobs or _usable_cores(), scheduler
         self._cache = cache and cache.resolve()
-        self._progress, self._stop = progress, stop
+        self._progress = progress
         self._used: set[str] = set()
         self._resources = ExitStack()
 
@@ -81,8 +79,6 @@ class Workers:
 
     def report(self, stage: str, done: int = 0, total: int = 1) -> None:
         """Tell the user how far the job is, and raise `Cancelled` if they have stopped it."""
-        if self._stop and self._stop():
-            raise Cancelled
         if self._progress:
             self._progress(stage, done, total)
 

@@ -49,6 +49,9 @@ def test_a_full_disk_stops_the_job_and_blames_no_subject(work):
     assert not work.failures
 
 
-def test_stopping_cancels_the_job():
-    with pytest.raises(Cancelled), Workers(stop=lambda: True) as work:
+def test_the_progress_callback_can_cancel_the_job():
+    def cancel(stage, done, total):
+        raise Cancelled
+
+    with pytest.raises(Cancelled), Workers(progress=cancel) as work:
         work.map("First", add, {"a": (1,)}, 1)

@@ -1,0 +1,175 @@
+"""The jobs that read a study from disk and write a results folder."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.correspondence import Placement
+from ..geometry.landmarks import UNSURE, Landmarks
+from ..geometry.subject import Subject
+from ..landmarks.methods import methods_for
+from ..report.page import write_report
+from ..settings import Settings
+from ..study.job import Job, check_kind, check_template, start_job
+from ..study.manifest import write_manifest
+from ..study.modelling import write_model
+from ..study.results import Results
+from ..study.source import remember_study
+from ..study.study import Study
+from ..study.writing import write_fits, write_subjects
+from ..work import archive
+from ..work.workers import JobOptions
+from .detector import LandmarkDetector, as_detector
+from .inputs import as_study
+
+_REFERENCE = "model/reference.npz"
+
+
+def run(
+    study: Study | str | Path,
+    output: str | Path,
+    settings: Settings | None = None,
+    *,
+    detector: LandmarkDetector | str | Path | None = None,
+    **options: Unpack[JobOptions],
+) -> Results:
+    """Find the landmarks, put everyone in correspondence, and write the model and the report.
+
+    Running again into the same folder resumes, or recomputes what a change affects, stored tests
+    included. With a `detector`, its landmarks are found first and guide the correspondence.
+    """
+    study, settings = as_study(study), settings or Settings()
+    trained = None if detector is None else as_detector(detector).trained_
+    names = trained.names if trained else None
+    with start_job("run", study, Path(output), settings, names, **options) as job:
+        subjects, kind = job.cohort.subjects, job.cohort.kind
+        settings.method_for(kind), settings.points_for(kind)
+        check_template(job.cohort, settings, job.work)
+        detected: dict[str, Placement] = {}
+        if trained:
+            check_kind(job.cohort, trained.kind, "The detector")
+            detected = trained.place(subjects, job.work)
+            subjects = [_guided(one, detected[one.id]) for one in subjects if one.id in detected]
+        found = methods_for(kind).correspond(subjects, settings, job.work)
+        with job.folder.replacing() as draft:
+            placements = write_fits(draft, job, found.fits)
+            write_subjects(
+                draft,
+                job,
+                _with_doubts(placements, detected),
+                trained.knowledge.summaries if trained else found.summaries,
+                template=found.template,
+                measures=found.measures,
+                detector=trained is not None,
+            )
+            job.work.report("Building the shape model")
+            archive.write(draft / _REFERENCE, found.reference)
+            write_model(Results(draft))
+            _repeat_tests(job, draft)
+            _finish(job, draft)
+        remember_study(job.folder.path, study)
+    return Results(output)
+
+
+def place(
+    detector: LandmarkDetector | str | Path,
+    study: Study | str | Path,
+    output: str | Path,
+    settings: Settings | None = None,
+    **options: Unpack[JobOptions],
+) -> Results:
+    """Find a detector's landmarks on a study's subjects, and write only those."""
+    trained, settings = as_detector(detector).trained_, settings or Settings()
+    with start_job(
+        "place", as_study(study), Path(output), settings, trained.names, **options
+    ) as job:
+        check_kind(job.cohort, trained.kind, "The detector")
+        placements = trained.place(job.cohort.subjects, job.work)
+        with job.folder.replacing() as draft:
+            write_subjects(draft, job, placements, trained.knowledge.summaries)
+    return Results(output)
+
+
+def apply(
+    results: Results | str | Path,
+    study: Study | str | Path,
+    output: str | Path,
+    *,
+    segment: str | None = None,
+    **options: Unpack[JobOptions],
+) -> Results:
+    """Fit new subjects to a finished run, which does not change, and score them against it."""
+    from ..study.apply import score_subjects
+
+    frozen, output = as_results(results), Path(output)
+    if frozen.command != "run" or not frozen.ids:
+        raise ShapeCorrespondenceError(
+            f"{frozen.folder} has no cohort to compare with. Give the folder of a run."
+        )
+    if output.resolve().is_relative_to(frozen.folder.resolve()):
+        raise ShapeCorrespondenceError(
+            f"{frozen.folder} must stay as it is. Write the new results to a folder outside it."
+        )
+    settings = replace(frozen.settings, segment=segment or frozen.settings.segment)
+    names = tuple(frozen.info["landmark_names"])
+    with start_job("apply", as_study(study), output, settings, names, **options) as job:
+        check_kind(job.cohort, frozen.kind, f"The run in {frozen.folder}")
+        methods = methods_for(frozen.kind)
+        reference = archive.read(frozen.folder / _REFERENCE)
+        fits = methods.extend(reference, job.cohort.subjects, settings, job.work)
+        with job.folder.replacing() as draft:
+            details: dict[str, Any] = {
+                "side": frozen.info["side"],
+                "reference": {"subjects": len(frozen.ids)},
+            }
+            write_subjects(draft, job, write_fits(draft, job, fits), frozen.summaries, **details)
+            job.work.report("Scoring against the cohort")
+            score_subjects(frozen, Results(draft))
+            _finish(job, draft)
+    return Results(output)
+
+
+def as_results(results: Results | str | Path) -> Results:
+    return Results(results.folder if isinstance(results, Results) else results)
+
+
+def _guided(subject: Subject, placement: Placement) -> Subject:
+    """The subject with its detected landmarks, which pull less than a person's."""
+    marks: Landmarks = placement.landmarks
+    confidence = np.where(marks.found, UNSURE, marks.confidence)
+    sound = subject.accepted or not any(note.flag for note in placement.notes)
+    return replace(
+        subject, landmarks=replace(marks, confidence=confidence), trusted=subject.trusted and sound
+    )
+
+
+def _with_doubts(
+    placements: dict[str, Placement], detected: Mapping[str, Placement]
+) -> dict[str, Placement]:
+    for name in placements.keys() & detected.keys():
+        flags = tuple(note for note in detected[name].notes if note.flag)
+        placements[name] = replace(placements[name], notes=placements[name].notes + flags)
+    return placements
+
+
+def _repeat_tests(job: Job, draft: Path) -> None:
+    if not (job.folder.path / "tests").is_dir():
+        return
+    from ..study.group_test import rerun_tests
+
+    shutil.copytree(job.folder.path / "tests", draft / "tests")
+    results = Results(draft)
+    results.info["notes"] += rerun_tests(results, job.work.report)
+    write_manifest(draft, results.info)
+
+
+def _finish(job: Job, draft: Path) -> None:
+    job.work.report("Writing the report")
+    write_report(Results(draft))

@@ -1,0 +1,124 @@
+"""Correspondence of shapes that are already in memory. Nothing is written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.correspondence import LandmarkSummary
+from ..geometry.image import Image
+from ..geometry.landmarks import Landmarks
+from ..geometry.plane import Plane
+from ..geometry.subject import Shape
+from ..landmarks.methods import methods_for
+from ..model.shape_model import ShapeModel
+from ..settings import Settings
+from ..study.cohort import Cohort
+from ..study.job import check_kind, check_template, nobody_left
+from ..study.results import model_coordinates
+from ..study.study import Study
+from ..study.suggest import representatives
+from ..study.verdicts import Verdict, judge
+from ..work.workers import JobOptions, Workers
+from .inputs import PerSubject, as_study, gather, warn_of_doubts
+
+_SKETCH_POINTS = {"contour": 64, "surface": 800}
+"""Enough points to tell subjects apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Corresponded:
+    """A cohort in correspondence. Failed subjects appear only in `verdicts`."""
+
+    ids: list[str]
+    """The subjects whose status is ok, sorted."""
+    points: Array
+    """Those subjects, all of one side, for `ShapeModel.fit`: (subjects, points, 2 or 3)."""
+    shapes: dict[str, Shape]
+    """Each subject's corresponding points and cells, in its own coordinates."""
+    valid: dict[str, Array]
+    """For each subject's points: false where it is broken and the point is an estimate."""
+    landmarks: dict[str, Landmarks]
+    verdicts: dict[str, Verdict]
+    """Each subject's status, message and fit measures, worst first."""
+    summaries: tuple[LandmarkSummary, ...]
+    measures: dict[str, float]
+
+
+def correspond_contours(
+    contours: PerSubject[Shape],
+    landmarks: PerSubject[Landmarks] | None = None,
+    images: PerSubject[Image] | None = None,
+    settings: Settings | None = None,
+    **options: Unpack[JobOptions],
+) -> Corresponded:
+    """Put contours in correspondence, finding the landmarks that only some have.
+
+    Give lists in one order, or dicts by ID. A doubtful subject raises a warning.
+    """
+    with Workers(**options) as work:
+        cohort = gather(contours, landmarks, images, None, settings or Settings(), work)
+        check_kind(cohort, "contour", "correspond_contours")
+        return _correspond(cohort, settings or Settings(), work)
+
+
+def correspond_surfaces(
+    surfaces: PerSubject[Shape],
+    landmarks: PerSubject[Landmarks] | None = None,
+    images: PerSubject[Image] | None = None,
+    settings: Settings | None = None,
+    *,
+    planes: PerSubject[Sequence[Plane]] | None = None,
+    **options: Unpack[JobOptions],
+) -> Corresponded:
+    """As `correspond_contours`, for surfaces. `planes` bound the region of interest."""
+    with Workers(**options) as work:
+        cohort = gather(surfaces, landmarks, images, planes, settings or Settings(), work)
+        check_kind(cohort, "surface", "correspond_surfaces")
+        return _correspond(cohort, settings or Settings(), work)
+
+
+def suggest(
+    study: Study | str | Path,
+    count: int = 5,
+    *,
+    segment: str | None = None,
+    **options: Unpack[JobOptions],
+) -> list[str]:
+    """The IDs of the subjects to landmark: those that cover the cohort best, most typical first."""
+    settings = Settings(segment=segment, groupwise=False)
+    with Workers(**options) as work:
+        cohort = gather(as_study(study), None, None, None, settings, work)
+        bare = [replace(one, landmarks=Landmarks.missing(), image=None) for one in cohort.subjects]
+        settings = replace(settings, points=_SKETCH_POINTS[cohort.kind])
+        found = _correspond(replace(cohort, subjects=bare), settings, work)
+        if len(found.ids) < 2:
+            return found.ids
+        scores = ShapeModel(scaling=True).fit(found.points).scores_
+    return [found.ids[row] for row in representatives(scores, count)]
+
+
+def _correspond(cohort: Cohort, settings: Settings, work: Workers) -> Corresponded:
+    check_template(cohort, settings, work)
+    found = methods_for(cohort.kind).correspond(cohort.subjects, settings, work)
+    fits = {name: fit.load() for name, fit in found.fits.items()}
+    if not fits:
+        raise nobody_left(work)
+    verdicts = judge(cohort, work.failures, {name: fit.placement for name, fit in fits.items()})
+    warn_of_doubts(verdicts)
+    ids = sorted(verdict.id for verdict in verdicts if verdict.status == "ok")
+    return Corresponded(
+        ids,
+        np.array([model_coordinates(fits[one].shape, fits[one].placement.mirrored) for one in ids]),
+        {name: fit.shape for name, fit in fits.items()},
+        {name: fit.valid for name, fit in fits.items()},
+        {name: fit.placement.landmarks for name, fit in fits.items()},
+        {verdict.id: verdict for verdict in verdicts},
+        found.summaries,
+        found.measures,
+    )

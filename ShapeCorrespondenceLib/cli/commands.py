@@ -1,0 +1,295 @@
+"""The commands. Each imports the library only when it runs, so that --help answers at once."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer, echo
+
+import ShapeCorrespondenceLib as library
+
+from ..errors import DoubtfulSubject, ShapeCorrespondenceError
+from ..settings import SPACES
+from . import summaries
+from .console import session
+from .options import (
+    AsJson,
+    DetectorPath,
+    Jobs,
+    Method,
+    Output,
+    RunPath,
+    Scheduler,
+    Segment,
+    SettingsFile,
+    StopFile,
+    StudyPath,
+    settings_from,
+)
+
+app = Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        echo(f"ShapeCorrespondence {library.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find landmarks from a few examples, correspond a cohort, and test where groups differ.
+
+    Exit status: 0 done; 2 refused; 3 done, but some subjects failed; 130 cancelled.
+    """
+    # Commands print these themselves.
+    warnings.simplefilter("ignore", DoubtfulSubject)
+
+
+@app.command()
+def demo(
+    name: Annotated[str, Argument(help="organ, tubes, peaks, texture or bumps.")] = "organ",
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="By default, shapecorr-demo-NAME.")
+    ] = None,
+    run: Annotated[bool, Option(help="With --no-run, only write the study.")] = True,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Generate a sample study in OUT/study, and run it into OUT."""
+    from ..samples.catalogue import write_sample
+    from ..study.folder import check_claim
+
+    with session(as_json, stop_file) as console:
+        output = output or Path(f"shapecorr-demo-{name}")
+        check_claim(output, "run", output / "study", ())
+        write_sample(name, output / "study")
+        console.say(f"The sample study is in {output / 'study'}")
+        if run:
+            summaries.show_results(
+                console, library.run(output / "study", output, **console.options(jobs))
+            )
+
+
+@app.command()
+def check(
+    study: StudyPath,
+    segment: Segment = None,
+    settings: SettingsFile = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """List what was paired and every problem, without fitting anything."""
+    from ..study.cohort import load_cohort
+    from ..study.verdicts import judge
+    from ..work.workers import Workers
+
+    with session(as_json, stop_file) as console, Workers(**console.options(jobs)) as work:
+        paired = library.Study(study)
+        cohort = load_cohort(paired, settings_from(settings, segment=segment), work)
+        summaries.show_study(console, paired, cohort, judge(cohort, work.failures, {}))
+
+
+@app.command()
+def suggest(
+    study: StudyPath,
+    count: Annotated[int, Option("--count", "-n", min=1, help="How many subjects.")] = 5,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Also write the IDs to this new JSON file.")
+    ] = None,
+    segment: Segment = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Name the subjects to landmark: those that cover the cohort best."""
+    with session(as_json, stop_file) as console:
+        _check_new(output)
+        ids = library.suggest(study, count, segment=segment, **console.options(jobs))
+        if output:
+            output.write_text(json.dumps(ids), encoding="utf-8")
+        console.say("\n".join(["Place landmarks on:", *ids]))
+
+
+@app.command()
+def run(
+    study: StudyPath,
+    output: Output,
+    template: Annotated[
+        str | None, Option(help="The ID of the subject to start from. By default a typical one.")
+    ] = None,
+    points: Annotated[
+        int | None, Option(help="Points per subject. By default 5000, or 128 on contours.")
+    ] = None,
+    method: Method = None,
+    segment: Segment = None,
+    detector: Annotated[
+        Path | None, Option(help="Find this saved detector's landmarks, and be guided by them.")
+    ] = None,
+    settings: SettingsFile = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Find the landmarks, correspond everyone, and write the model and the report."""
+    with session(as_json, stop_file) as console:
+        chosen = settings_from(
+            settings, template=template, points=points, method=method, segment=segment
+        )
+        options = console.options(jobs, scheduler)
+        summaries.show_results(
+            console, library.run(study, output, chosen, detector=detector, **options)
+        )
+
+
+@app.command()
+def train(
+    study: StudyPath,
+    output: Output,
+    method: Method = None,
+    segment: Segment = None,
+    settings: SettingsFile = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Learn the landmarks from the subjects that have them, and save a detector."""
+    with session(as_json, stop_file) as console:
+        chosen = settings_from(settings, method=method, segment=segment)
+        detector = library.LandmarkDetector(chosen, **console.options(jobs))
+        detector.fit(library.Study(study)).save(output)
+        summaries.show_detector(console, detector, output)
+
+
+@app.command()
+def place(
+    detector: DetectorPath,
+    study: StudyPath,
+    output: Output,
+    segment: Segment = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Find a saved detector's landmarks on a study."""
+    with session(as_json, stop_file) as console:
+        chosen, options = settings_from(None, segment=segment), console.options(jobs, scheduler)
+        summaries.show_results(console, library.place(detector, study, output, chosen, **options))
+
+
+@app.command()
+def paint(
+    detector: DetectorPath,
+    study: StudyPath,
+    subject: Annotated[str, Option(help="The subject's ID.")],
+    output: Output,
+    segment: Segment = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Write one subject as a new .vtp file, with each landmark's score at each point."""
+    from ..io.shapes import write_shape
+
+    with session(as_json, stop_file) as console:
+        _check_new(output)
+        chosen = settings_from(None, segment=segment)
+        loaded = library.LandmarkDetector.load(detector, chosen, **console.options())
+        write_shape(output, *loaded.paint(library.Study(study).only([subject])))
+        console.say(f"The scores are in {output}")
+
+
+@app.command()
+def apply(
+    results: RunPath,
+    study: StudyPath,
+    output: Output,
+    segment: Segment = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Fit and score new subjects against a finished run, which does not change."""
+    with session(as_json, stop_file) as console:
+        options = console.options(jobs, scheduler)
+        summaries.show_results(
+            console, library.apply(results, study, output, segment=segment, **options)
+        )
+
+
+@app.command()
+def test(
+    results: RunPath,
+    formula: Annotated[str, Option(help='The linear model, such as "group + age".')],
+    term: Annotated[str, Option(help="The term of the formula to test.")],
+    name: Annotated[str | None, Option(help="The test's folder under OUT/tests.")] = None,
+    block: Annotated[
+        str | None, Option(help="The column that says whose scan each is, for repeated scans.")
+    ] = None,
+    space: Annotated[str, Option(help="size-and-shape, or shape to scale size away.")] = SPACES[0],
+    permutations: Annotated[int, Option(help="How many permutations.")] = 10_000,
+    covariates: Annotated[
+        Path | None, Option(help="A table of covariates by ID, beside the study's own.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Treat its numbers as categories.")
+    ] = None,
+    reference: Annotated[
+        list[str] | None, Option(metavar="COLUMN=LEVEL", help="The level to compare against.")
+    ] = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Test where a group or a covariate changes the shape, with corrected p-values."""
+    with session(as_json, stop_file) as console:
+        tested = library.group_test(
+            results,
+            formula,
+            term,
+            name=name,
+            block=block,
+            space=space,
+            permutations=permutations,
+            covariates=covariates,
+            categorical=categorical or (),
+            reference=dict(pair.partition("=")[::2] for pair in reference or ()),
+            progress=console.advance,
+        )
+        console.say("\n".join([*tested.describe(), f"The maps are in {tested.folder}"]))
+
+
+@app.command()
+def export(
+    results: RunPath,
+    output: Output,
+    form: Annotated[str, Option("--format", help="tps, csv or particles.")],
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Write the corresponding points for geomorph, MorphoJ, a spreadsheet or ShapeWorks."""
+    with session(as_json, stop_file) as console:
+        loaded = library.Results(results)
+        library.export(loaded, form, output)
+        console.say(f"{len(loaded.ids)} subjects are in {output}")
+        if loaded.left_out:
+            console.say(f"Left out, as from the model: {', '.join(loaded.left_out)}")
+
+
+def _check_new(path: Path | None) -> None:
+    if path and path.exists():
+        raise ShapeCorrespondenceError(f"{path} already exists. Give a new file name.")

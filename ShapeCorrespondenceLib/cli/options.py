@@ -1,0 +1,40 @@
+"""The arguments that several commands take."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..settings import Settings
+
+StudyPath = Annotated[
+    Path, Argument(metavar="STUDY", help="A folder of shapes, or a table that lists them.")
+]
+RunPath = Annotated[Path, Argument(metavar="OUT", help="The folder that a run wrote.")]
+DetectorPath = Annotated[Path, Argument(metavar="FILE", help="A detector that train saved.")]
+Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
+Method = Annotated[
+    str | None,
+    Option(
+        help="Contours: mdl, guided or joint. Surfaces: projection, mrf or fitted. "
+        "The last of each is the default."
+    ),
+]
+Segment = Annotated[
+    str | None, Option(help="For label images: a segment's name, or labels such as 1,2.")
+]
+SettingsFile = Annotated[
+    Path | None, Option("--settings", help="A TOML file of settings. Options override it.")
+]
+Jobs = Annotated[int | None, Option(min=1, help="Threads. By default one for each core.")]
+Scheduler = Annotated[
+    str | None, Option(help="The address of a Dask scheduler whose workers see the same files.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print progress and messages as JSON lines.")]
+StopFile = Annotated[Path | None, Option(help="Cancel as soon as this file exists.")]
+
+
+def settings_from(path: Path | None, **given: Any) -> Settings:
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return replace(Settings.read(path) if path else Settings(), **chosen)

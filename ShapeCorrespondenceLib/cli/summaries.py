@@ -1,0 +1,78 @@
+"""What commands print when they are done."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from typer import Exit
+
+from .console import SOME_FAILED, Console
+
+if TYPE_CHECKING:
+    from ..api.detector import LandmarkDetector
+    from ..geometry.correspondence import LandmarkSummary
+    from ..study.cohort import Cohort
+    from ..study.results import Results
+    from ..study.study import Study
+    from ..study.verdicts import Verdict
+
+
+def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Verdict]) -> None:
+    status = {verdict.id: verdict.status for verdict in verdicts}
+    rows = [("id", "status", "shape", "landmarks", "image", "planes")]
+    for entry in study.entries:
+        paths = (entry.shape, entry.landmarks, entry.image, entry.planes)
+        names = (path.name if path else "-" for path in paths)
+        rows.append((entry.id, status.get(entry.id, "left out"), *names))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    examples = sum(subject.landmarks.present.any() for subject in cohort.subjects)
+    lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} of the {cohort.kind}s.")
+    console.say("\n".join([*lines, *cohort.study_notes]))
+    _show_subjects(console, [(verdict.status, verdict.message) for verdict in verdicts], every=True)
+    _end(status.values())
+
+
+def show_results(console: Console, results: Results) -> None:
+    table = results.subjects
+    for line in (*results.info["notes"], *_describe(results.summaries, results.unit)):
+        console.say(line)
+    _show_subjects(console, list(zip(table["status"], table["message"], strict=True)))
+    if reflected := (table["reflected"] == "yes").sum():
+        console.say(f"{reflected} reflected for analysis; their results keep their own side.")
+    report = results.folder / "report.html"
+    console.say(f"Open {report}" if report.is_file() else f"The results are in {results.folder}")
+    _end(table["status"])
+
+
+def show_detector(console: Console, detector: LandmarkDetector, path: Path) -> None:
+    from ..landmarks.trained import PRIVACY_NOTICE
+
+    console.say("\n".join(_describe(detector.summaries_, detector.unit_)))
+    _show_subjects(console, [(verdict.status, verdict.message) for verdict in detector.verdicts_])
+    console.say(f"Saved {path}. {PRIVACY_NOTICE}")
+    _end(verdict.status for verdict in detector.verdicts_)
+
+
+def _describe(summaries: Sequence[LandmarkSummary], unit: str | None) -> list[str]:
+    return [
+        f"{one.name}: found by {'; '.join(one.features) or 'matching the examples'}. "
+        f"Expect nine in ten within {one.radius90:.3g} {unit or 'units'}."
+        for one in summaries
+    ]
+
+
+def _show_subjects(console: Console, rows: list[tuple[str, str]], *, every: bool = False) -> None:
+    for status, message in rows:
+        if message and (every or status != "ok"):
+            console.say(f"[{status}] {message}")
+    counts = Counter(status for status, _ in rows)
+    console.say(f"{counts['ok']} ok, {counts['check']} to check, {counts['failed']} failed.")
+
+
+def _end(statuses: Iterable[str]) -> None:
+    if "failed" in set(statuses):
+        raise Exit(SOME_FAILED)

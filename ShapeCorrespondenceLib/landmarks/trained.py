@@ -1,0 +1,106 @@
+"""A trained detector, and its file."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.correspondence import Knowledge, Placement
+from ..geometry.subject import Subject
+from ..settings import Settings
+from ..work import archive
+from ..work.archive import Record
+from ..work.versions import check_stamp, stamp
+from ..work.workers import Workers
+from .methods import methods_for
+
+FORMAT = "detector"
+FORMAT_VERSION = 1
+PRIVACY_NOTICE = "The detector embeds the examples' shapes. It holds no IDs and no images."
+# What numpy, zipfile and the records raise on a file that is not what its parts claim.
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedDetector(Record):
+    kind: str
+    unit: str | None
+    knowledge: Knowledge
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(summary.name for summary in self.knowledge.summaries)
+
+    @classmethod
+    def train(
+        cls,
+        subjects: Sequence[Subject],
+        kind: str,
+        unit: str | None,
+        settings: Settings,
+        work: Workers,
+    ) -> TrainedDetector:
+        """Learn from those subjects that have landmarks and are not in doubt."""
+        examples = [one for one in subjects if one.trusted and one.landmarks.present.any()]
+        if not examples:
+            raise ShapeCorrespondenceError(
+                "No sound subject has landmarks to learn from. Place them on at least one "
+                "subject, and about five if you can; 'check' lists the files that were not used."
+            )
+        return cls(kind, unit, methods_for(kind).learn(examples, settings, work))
+
+    def place(self, subjects: Sequence[Subject], work: Workers) -> dict[str, Placement]:
+        """Every landmark on each subject; those already placed stay where they are."""
+        found = methods_for(self.kind).place(self.knowledge, subjects, work)
+        return {name: placement.load() for name, placement in found.items()}
+
+    def save(self, path: Path) -> None:
+        if path.exists() and not _is_detector(path):
+            raise ShapeCorrespondenceError(
+                f"{path} exists and is not a detector. Give a new file name."
+            )
+        header = stamp(FORMAT, FORMAT_VERSION) | {"kind": self.kind}
+        try:
+            archive.write(path, self, header=header, compress=True)
+        except TypeError as error:
+            raise ShapeCorrespondenceError(
+                "A detector with a scikit-learn classifier cannot be saved, since nothing is "
+                "stored as a pickle. Use it in this session, or train without the classifier."
+            ) from error
+
+    @classmethod
+    def load(cls, path: Path) -> TrainedDetector:
+        try:
+            header = archive.read_header(path)
+            check_stamp(header, FORMAT, FORMAT_VERSION, path)
+            methods_for(header["kind"])  # Defines the records that the file holds.
+            detector = archive.read(path)
+            return replace(detector, kind=header["kind"])
+        except (*_DAMAGE, ImportError) as error:
+            cause = "is damaged, or is not a detector" if path.is_file() else "does not exist"
+            raise ShapeCorrespondenceError(
+                f"{path} {cause}. Give a file that 'train' or Landmark Training saved."
+            ) from error
+
+
+def _is_detector(path: Path) -> bool:
+    try:
+        return archive.read_header(path)["format"] == stamp(FORMAT, FORMAT_VERSION)["format"]
+    except _DAMAGE:
+        return False

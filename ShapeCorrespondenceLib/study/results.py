@@ -1,0 +1,189 @@
+"""Reading a results folder."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..contours.frame import flatten
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
+from ..geometry.contour import Contour
+from ..geometry.correspondence import LandmarkSummary
+from ..geometry.landmarks import Landmarks
+from ..geometry.subject import Shape
+from ..io.landmarks import read_landmarks
+from ..io.meshes import read_vtp
+from ..io.names import file_stem
+from ..io.tables import read_own_table
+from ..model.shape_model import ShapeModel
+from ..settings import Settings
+from .manifest import read_manifest
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TEXT_COLUMNS = ("id", "status", "message", "side", "reflected", "landmark", "origin")
+
+
+class Results:
+    """A finished results folder. Each part is read when it is first asked for.
+
+    Attributes:
+        folder: Its path.
+        info: The contents of run.json.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.info: dict[str, Any] = read_manifest(self.folder)
+
+    @property
+    def command(self) -> str:
+        """What made the folder: "run", "apply", or "place", which gives only landmarks."""
+        return self.info["command"]
+
+    @property
+    def kind(self) -> str:
+        """ "contour" or "surface"."""
+        return self.info["kind"]
+
+    @property
+    def unit(self) -> str | None:
+        """ "mm", or None if the files had no scale."""
+        return self.info["unit"]
+
+    @property
+    def settings(self) -> Settings:
+        """The settings, with the method and the number of points filled in."""
+        return Settings.from_dict(self.info["settings"])
+
+    @property
+    def summaries(self) -> tuple[LandmarkSummary, ...]:
+        """What was learned about each landmark; empty if none had to be found."""
+        return tuple(
+            LandmarkSummary(row["name"], row["examples"], tuple(row["features"]), row["radius90"])
+            for row in self.info["landmarks"]
+        )
+
+    @cached_property
+    def subjects(self) -> DataFrame:
+        """subjects.csv, indexed by ID, worst first. Measures and scores are numbers."""
+        return self._table("subjects.csv").set_index("id")
+
+    @cached_property
+    def landmark_table(self) -> DataFrame:
+        """landmarks.csv: a row for each landmark of each subject."""
+        return self._table("landmarks.csv")
+
+    @cached_property
+    def covariates(self) -> DataFrame:
+        """The study's other columns as text, indexed by ID, for excluded subjects too."""
+        return read_own_table(self.folder / "covariates.csv").set_index("id")
+
+    @property
+    def ids(self) -> list[str]:
+        """The subjects with status `ok`, sorted: those of the model, in the order of its scores."""
+        return sorted(self.subjects.index[self.subjects["status"] == "ok"])
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Why each other subject is not in the model: "check", "failed" or "excluded"."""
+        flagged = self.subjects["status"][self.subjects["status"] != "ok"].to_dict()
+        return dict(sorted((flagged | dict.fromkeys(self.info["excluded"], "excluded")).items()))
+
+    @cached_property
+    def model(self) -> ShapeModel:
+        """The shape model of `ids`."""
+        return ShapeModel.load(self._model_file("model.npz"))
+
+    @cached_property
+    def mean(self) -> Shape:
+        """The model's mean, with the cohort's cells. A mean contour lies at z = 0."""
+        return read_vtp(self._model_file("mean.vtp"))[0]
+
+    @cached_property
+    def quality(self) -> DataFrame:
+        """Compactness, generalisation and specificity by number of modes."""
+        return self._table("model/quality.csv")
+
+    def shape(self, subject: str) -> Shape:
+        """A subject's corresponding points and cells, in its own coordinates."""
+        return read_vtp(self.shape_path(subject))[0]
+
+    def scalars(self, subject: str) -> dict[str, Array]:
+        """A subject's values per point, such as `valid`, `error` and `displacement`."""
+        return read_vtp(self.shape_path(subject))[1]
+
+    def landmarks(self, subject: str) -> Landmarks:
+        """A subject's placed and found landmarks, in its own coordinates."""
+        return read_landmarks(self.landmarks_path(subject))
+
+    def shape_path(self, subject: str) -> Path:
+        return self._subject_file(subject, shape_file(subject))
+
+    def landmarks_path(self, subject: str) -> Path:
+        return self._subject_file(subject, landmarks_file(subject))
+
+    def points(self, ids: Sequence[str] | None = None) -> tuple[Array, Array]:
+        """Subjects as the model takes them: in one unit and of one side, but not yet aligned.
+
+        Returns:
+            Coordinates, (subjects, points, 3), or (subjects, points, 2) for contours; and whether
+            each point is valid, (subjects, points). By default for `ids`.
+        """
+        ids = self.ids if ids is None else ids
+        points, valid = np.empty((0, 0, 3)), np.empty((0, 0), bool)
+        for row, subject in enumerate(ids):
+            shape, scalars = read_vtp(self.shape_path(subject))
+            own = model_coordinates(shape, self.subjects.at[subject, "reflected"] == "yes")
+            if not row:
+                points, valid = (
+                    np.empty((len(ids), *own.shape)),
+                    np.empty((len(ids), len(own)), bool),
+                )
+            points[row] = own * self.info["scales"].get(subject, 1.0)
+            valid[row] = scalars["valid"]
+        return points, valid
+
+    def _table(self, name: str) -> DataFrame:
+        table = read_own_table(self.folder / name)
+        for column in table.columns.difference(TEXT_COLUMNS):
+            table[column] = [float(text or "nan") for text in table[column]]
+        return table
+
+    def _model_file(self, name: str) -> Path:
+        path = self.folder / "model" / name
+        if not path.is_file():
+            raise ShapeCorrespondenceError(
+                f"{self.folder} holds no shape model. Give the folder of a run in which at least "
+                "one subject has status ok."
+            )
+        return path
+
+    def _subject_file(self, subject: str, name: str) -> Path:
+        if not (self.folder / name).is_file():
+            raise ShapeCorrespondenceError(
+                f"{self.folder} has no {name}. See the row of {subject} in subjects.csv."
+            )
+        return self.folder / name
+
+
+def shape_file(subject: str) -> str:
+    return f"correspondence/{file_stem(subject)}.vtp"
+
+
+def landmarks_file(subject: str) -> str:
+    return f"landmarks/{file_stem(subject)}.mrk.json"
+
+
+def model_coordinates(shape: Shape, reflected: bool) -> Array:
+    """A fitted shape's points on the template's side: (n, 3), or (n, 2) for a contour."""
+    points = np.array(flatten(shape) if isinstance(shape, Contour) else shape.points)
+    if reflected:
+        points[:, 0] *= -1
+    return points

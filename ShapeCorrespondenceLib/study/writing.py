@@ -1,0 +1,117 @@
+"""Writing a job's results into a draft folder."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pandas import DataFrame
+
+from ..geometry.correspondence import Fit, LandmarkSummary, Placement
+from ..geometry.landmarks import Landmarks
+from ..io.frames import to_lps
+from ..io.landmarks import write_landmarks
+from ..io.shapes import write_shape
+from ..io.tables import write_table
+from ..work.archive import Lazy
+from ..work.versions import stamp
+from .job import Job, nobody_left
+from .manifest import FORMAT, FORMAT_VERSION, write_manifest
+from .results import landmarks_file, shape_file
+from .verdicts import describe_side, judge, model_side
+
+_LIBRARIES = ("numpy", "scipy", "vtk", "SimpleITK", "pandas", "formulaic")
+_LANDMARK_COLUMNS = ("id", "landmark", "x", "y", "z", "frame", "origin", "radius90")
+
+
+def write_fits(draft: Path, job: Job, fits: Mapping[str, Lazy[Fit]]) -> dict[str, Placement]:
+    """Write each subject's corresponding points in its file's units, and give its placement."""
+    placements = {}
+    for done, (name, stored) in enumerate(fits.items()):
+        job.work.report("Writing results", done, len(fits))
+        fit, scale = stored.load(), job.cohort.scales.get(name, 1.0)
+        scalars = {key: lengths / scale for key, lengths in fit.scalars.items()}
+        shape = fit.shape.with_points(fit.shape.points / scale)
+        write_shape(draft / shape_file(name), shape, scalars | {"valid": fit.valid.astype("u1")})
+        placements[name] = fit.placement
+    return placements
+
+
+def write_subjects(
+    draft: Path,
+    job: Job,
+    placements: Mapping[str, Placement],
+    summaries: Sequence[LandmarkSummary],
+    **details: Any,
+) -> None:
+    """Write what every command writes: landmarks, the tables, and run.json with `details`."""
+    if not placements:
+        raise nobody_left(job.work)
+    cohort = job.cohort
+    verdicts = judge(cohort, job.work.failures, placements)
+    side = details.pop("side", None) or model_side(cohort, verdicts)
+    declared = {subject.id: subject.side for subject in cohort.subjects}
+    rows = [
+        {
+            "id": verdict.id,
+            "status": verdict.status,
+            "message": verdict.message,
+            "side": describe_side(verdict, declared.get(verdict.id), side),
+            "reflected": "yes" if verdict.reflected else "no",
+            **verdict.measures,
+        }
+        for verdict in verdicts
+    ]
+    write_table(draft / "subjects.csv", DataFrame(rows))
+    write_covariates(draft, {name: cohort.covariates.get(name, {}) for name in cohort.ids})
+    _write_landmarks(draft, job, {name: placed.landmarks for name, placed in placements.items()})
+    learned = [asdict(summary) for summary in summaries]
+    write_manifest(draft, _describe(job) | {"side": side, "landmarks": learned} | details)
+
+
+def write_covariates(folder: Path, covariates: Mapping[str, Mapping[str, str]]) -> None:
+    rows = [{"id": name, **covariates[name]} for name in sorted(covariates)]
+    write_table(folder / "covariates.csv", DataFrame(rows).fillna(""))
+
+
+def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -> None:
+    rows = []
+    for name, marks in everyone.items():
+        if not marks.names:
+            continue
+        marks = marks.scaled(1 / job.cohort.scales.get(name, 1.0))
+        write_landmarks(draft / landmarks_file(name), marks, job.cohort.unit)
+        for index, point in enumerate(to_lps(marks.points)):
+            origin = "found" if marks.found[index] else "placed" if marks.present[index] else ""
+            rows.append((name, marks.names[index], *point, "LPS", origin, marks.radius90[index]))
+    write_table(draft / "landmarks.csv", DataFrame(rows, columns=_LANDMARK_COLUMNS))
+
+
+def _describe(job: Job) -> dict[str, Any]:
+    cohort, settings = job.cohort, job.settings
+    chosen = replace(
+        settings,
+        method=settings.method_for(cohort.kind),
+        points=settings.points_for(cohort.kind),
+        confidence=dict(settings.confidence),
+        classifier=None,
+    )
+    installed = {name: next(metadata.distributions(name=name), None) for name in _LIBRARIES}
+    return stamp(FORMAT, FORMAT_VERSION) | {
+        "command": job.command,
+        "libraries": {"python": platform.python_version()}
+        | {name: package.version for name, package in installed.items() if package},
+        "kind": cohort.kind,
+        "unit": cohort.unit,
+        "settings": {key: value for key, value in asdict(chosen).items() if key != "classifier"},
+        "classifier": None if settings.classifier is None else repr(settings.classifier),
+        "notes": list(cohort.study_notes),
+        "landmark_names": list(cohort.names),
+        "excluded": list(cohort.excluded),
+        "scales": {name: scale for name, scale in cohort.scales.items() if scale != 1},
+        "inputs": cohort.hashes,
+    }
