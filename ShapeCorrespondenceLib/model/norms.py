@@ -14,12 +14,14 @@ from scipy.special import stdtrit
 from ..geometry.arrays import Array
 from ..geometry.subject import Shape
 from .displacement import SmallMotions, outward_normals
-from .shape_model import ShapeModel
+from .shape_model import ShapeModel, principal_axes
 
 FEWEST = 3
 """Subjects in a cohort, for there to be a spread once one is left out."""
 
 _COVERAGE = 0.95
+# Later modes are noise, which would swamp the distance if each counted in full.
+_LEADING = 50
 _TINY = 1e-150
 
 
@@ -74,10 +76,11 @@ class _Spread:
 
         self._roots = np.sqrt(weights) * self._scored
         rows *= self._roots
-        _, strengths, self._axes = np.linalg.svd(rows, full_matrices=False)
-        # Directions that the cohort never took get the variance of an average mode.
-        self._ridge = max((strengths**2).sum() / min(count - 1, len(strengths)), _TINY)
-        self._shrinkage = strengths**2 / (strengths**2 + self._ridge)
+        self._axes = principal_axes(rows, None, _TINY)
+        squares = ((rows @ self._axes.T) ** 2).sum(axis=0)
+        # Directions that the cohort never took get the variance of a minor mode.
+        self._ridge = float(np.median(squares[:_LEADING])) if len(squares) else _TINY
+        self._shrinkage = squares / (squares + self._ridge)
         # Leaving a row out changes the scatter by rank one (Sherman and Morrison).
         leverages, away = self._squares(rows), count / (count - 1)
         left_out = away * np.sqrt(leverages / (1 - away * leverages))

@@ -22,8 +22,8 @@ _COLUMNS = ("modes", *(name + end for name in _MEASURES for end in ("", "_error"
 def model_quality(model: ShapeModel, gaps: Array | None = None) -> dict[str, Array]:
     """Measure a model that was fitted with area or length weights.
 
-    `gaps`, (n,), is the distance from each subject's own shape to its corresponding points' mesh
-    or polyline: its reconstruction error, in the points' units.
+    `gaps`, (n,), is the RMS distance from each subject's own shape to its corresponding points'
+    mesh or polyline, in the points' units.
 
     Returns:
         Columns with a row for each number of `modes`, and none for fewer than three subjects.

@@ -79,7 +79,7 @@ class ShapeModel:
         rows -= self.mean_.ravel()
         rows *= roots
         floor = _STILL * count * size * self.sizes_.mean() ** 2
-        axes = _principal_axes(rows, self.max_modes, floor)
+        axes = principal_axes(rows, self.max_modes, floor)
         scores = rows @ axes.T
         signs = _signs(scores)
         squares, freedom = dots(rows, rows), max(count - 1, 1)
@@ -197,8 +197,8 @@ def _as_shapes(points: ArrayLike, like: Array | None = None) -> Array:
     )
 
 
-def _principal_axes(rows: Array, limit: int | None, floor: float) -> Array:
-    """Unit axes, (k, columns), from the smaller of the two products of `rows` with itself."""
+def principal_axes(rows: Array, limit: int | None, floor: float) -> Array:
+    """Up to `limit` unit axes of centred rows, (k, columns), whose squares sum to over `floor`."""
     wide = len(rows) <= rows.shape[1]
     product = rows @ rows.T if wide else rows.T @ rows
     size = len(product)

@@ -34,7 +34,7 @@ def subject_table(results: Results) -> tuple[list[str], list[Row]]:
     if "distance" in table:
         table = table.assign(ok=table["status"] == "ok")
         table = table.sort_values(["ok", "distance"], ascending=[True, False], na_position="first")
-    hidden = {*TEXT_COLUMNS, *_DISTANCES, "beyond_limit", "ok"}
+    hidden = {*TEXT_COLUMNS, *_DISTANCES, "beyond_limit", "reconstruction_rms", "ok"}
     columns = [name for name in _DISTANCES if name in table] + [
         name
         for name in table.columns

@@ -14,7 +14,6 @@ from ..io.shapes import write_shape
 from ..io.tables import write_table
 from ..model.norms import FEWEST, Norms
 from .results import Results
-from .verdicts import STATUSES
 
 # No patient is this many times larger or smaller than a cohort; the nearest wrong unit is ten.
 _WRONG_UNITS = 4.0
@@ -39,9 +38,7 @@ def score_subjects(frozen: Results, new: Results) -> None:
                 "size of the run's cohort. Give its units in the units column of subjects.csv."
             )
     table = table.join(DataFrame.from_dict(rows, orient="index"))
-    table = table.sort_values(
-        "status", key=lambda column: column.map(STATUSES.index), kind="stable"
-    )
+    table = table.sort_values("status", key=lambda column: column == "ok", kind="stable")
     write_table(new.folder / "subjects.csv", table.reset_index(names="id"))
     (new.folder / "model").mkdir(exist_ok=True)
     for name in ("model.npz", "mean.vtp", "quality.csv"):

@@ -52,7 +52,7 @@ class GroupTest:
     def describe(self) -> list[str]:
         """The result and how it was reached, in sentences."""
         facts = self.summary
-        groups = (f"{name} {x['n']} ({x['lost']} lost)" for name, x in facts["groups"].items())
+        groups = (f"{name}: {x['n']} ({x['lost']} lost)" for name, x in facts["groups"].items())
         reasons: dict[str, list[str]] = {}
         for subject, reason in facts["left_out"].items():
             reasons.setdefault(reason, []).append(subject)
@@ -66,7 +66,7 @@ class GroupTest:
             f"{facts['permutations']:,} permutations "
             f"{_EXCHANGED[facts['exchanged']].format(block=facts['block'])}.",
             *(_describe_column(name, column) for name, column in facts["columns"].items()),
-            f"{facts['n']} subjects: {'; '.join(groups)}.",
+            f"{facts['n']} subjects in all. By group, {'; '.join(groups)}.",
             *(f"Left out, {reason}: {', '.join(who)}." for reason, who in reasons.items()),
             *facts["notes"],
         ]

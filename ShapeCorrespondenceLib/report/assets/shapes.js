@@ -35,7 +35,7 @@ function drawShape(id, points, values, { label, limit, reach }) {
       axis.reduce((end, x, i) => Math.max(end, sign * x + (reach?.[a][i] ?? 0)), 0));
     return [-1.05 * ends[0], 1.05 * ends[1]];
   });
-  const axes = ranges.map((range, a) => titled(`${"xyz"[a]} (${data.unit})`, { range, zeroline: false }));
+  const axes = ranges.map((range, a) => titled(`${"xyz"[a]} (${data.unit})`, { range, zeroline: false, nticks: 6 }));
   const colouring = {
     colorscale: DIVERGING,
     cmin: -(limit || 1),
@@ -47,8 +47,9 @@ function drawShape(id, points, values, { label, limit, reach }) {
 
 function drawSurface(id, [x, y, z], values, colouring, axes) {
   const [i, j, k] = triangles;
-  const lighting = { ambient: 0.55, diffuse: 0.55, specular: 0.08, vertexnormalsepsilon: 0, facenormalsepsilon: 0 };
-  const mesh = { type: "mesh3d", x, y, z, i, j, k, intensity: values, lighting, ...colouring };
+  const lighting = { ambient: 0.68, diffuse: 0.4, specular: 0.08, vertexnormalsepsilon: 0, facenormalsepsilon: 0 };
+  const lightposition = { x: 0, y: 0, z: 0 }; // At the camera, so that no side is in shadow.
+  const mesh = { type: "mesh3d", x, y, z, i, j, k, intensity: values, lighting, lightposition, ...colouring };
   const sides = axes.map(({ range }) => range[1] - range[0]);
   const [width, depth, height] = sides.map((side) => (1.9 * side) / Math.hypot(...sides));
   const scene = {
@@ -67,7 +68,7 @@ function viewpoint(values) {
   const facing = normals.map((axis) => axis.reduce((sum, n, i) => sum + n * values[i] ** 4, 0));
   const length = Math.hypot(...facing);
   const direction = length ? facing.map((n) => n / length) : [0.58, 0.58, 0.58];
-  const [x, y, z] = direction.map((n) => 2 * n + 0.25);
+  const [x, y, z] = direction.map((n) => 2.1 * n + 0.25);
   return { x, y, z };
 }
 
