@@ -71,10 +71,10 @@ class Cloud:
         covariance = self.tangents @ (moments - means[:, :3, None] * means[:, None])
         # The ridge gives a patch with no neighbours a slope of zero.
         spread = covariance[..., :3] @ self.tangents.mT + (0.1 * self.cell) ** 2 * np.eye(2)
-        return inverse_2x2(spread) @ covariance[..., 3:]
+        return _inverses(spread) @ covariance[..., 3:]
 
 
-def inverse_2x2(matrices: Array) -> Array:
+def _inverses(matrices: Array) -> Array:
     """The inverses of symmetric matrices, (n, 2, 2), many times faster than LAPACK's."""
     first, mixed, second = matrices[:, 0, 0], matrices[:, 0, 1], matrices[:, 1, 1]
     adjugate = np.stack([second, -mixed, -mixed, first], axis=1)

@@ -21,12 +21,14 @@ from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..matching import Description, Pairs, descriptions
 from .candidates import Candidates, detail_for
-from .jury import Matches, match
+from .jury import Matches, limit_of, match
 from .knowledge import SurfaceKnowledge
 from .votes import Consensus, consensus
 
 # With less of the examples than this, a specimen's pose and identity are guesses.
 LEAST_PRESENT = 0.5
+# With fewer examples, the subjects themselves must show what misfit is usual.
+ENOUGH_EXAMPLES = 3
 
 
 def place(
@@ -40,7 +42,15 @@ def place(
         for each in subjects
         if each.id in matched
     }
-    return work.map("Placing landmarks", _place, items, knowledge)
+    misfits = list(knowledge.misfits)
+    if len(misfits) < ENOUGH_EXAMPLES:
+        misfits += [
+            matched[each.id].load().misfit
+            for each in subjects
+            if each.id in matched and not each.landmarks.present.all()
+        ]
+    limit = limit_of(misfits)
+    return work.map("Placing landmarks", _place, items, knowledge, limit)
 
 
 def paint(knowledge: SurfaceKnowledge, subject: Subject, work: Workers) -> Array:
@@ -99,13 +109,12 @@ def _place(
     matches: Matches,
     landmarks: Landmarks,
     knowledge: SurfaceKnowledge,
+    limit: float,
 ) -> Placement:
     landmarks = landmarks.ordered(knowledge.marks[0].names)
     agreed = _agreed(knowledge, description, matches)
     wanted = ~landmarks.present & np.isfinite(agreed.doubts)
-    notes = _notes(
-        matches, knowledge.misfit_limit, np.array(landmarks.names)[wanted & ~agreed.present]
-    )
+    notes = _notes(matches, limit, np.array(landmarks.names)[wanted & ~agreed.present])
     if wanted.any():
         frame, detail = description.frame, detail_for(surface, image, description)
         points, radii = agreed.points.copy(), knowledge.calibration.radius90(agreed.doubts)

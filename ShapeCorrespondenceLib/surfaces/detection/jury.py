@@ -19,8 +19,9 @@ from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matching import MISFIT_CEILING, MISFIT_FLOOR, Deformable, Description, Pairs, Registration
 from ..matching import deformable as make_deformable
+from ..matching.choice import best_pose, cost
 from ..matching.pose import FLIP, chained, refined, reflects
-from ..matching.registration import best_pose, own_pairs, register_at, trial_cost
+from ..matching.registration import own_pairs, register_at
 
 # The most examples kept whole, matched to one subject, and tried in the search for its pose.
 JURORS, VOTERS, SCOUTS = 12, 6, 3
@@ -104,8 +105,8 @@ def match(
     own = [own_pairs(m, target, pairs and pairs[juror]) for juror, m in enumerate(jury.models)]
     found = []
     for juror, model in enumerate(jury.models[:SCOUTS]):
-        pose, cost = best_pose(model, target, own[juror], mirrored, jury.mirrored(juror))
-        found.append((cost, juror, chained(pose, jury.poses[juror])))
+        pose, price = best_pose(model, target, own[juror], mirrored, jury.mirrored(juror))
+        found.append((price, juror, chained(pose, jury.poses[juror])))
     return _fit_voters(target, min(found)[2], own, wanted, jury, None)
 
 
@@ -113,6 +114,11 @@ def match_example(target: Description, pose: Similarity, seat: int | None, jury:
     """Fit the other jurors to an example, whose `pose` in the common frame is known."""
     pairs = [Pairs.none()] * len(jury.models)
     return _fit_voters(target, pose, pairs, jury.knows.any(axis=0), jury, seat)
+
+
+def limit_of(misfits: Sequence[float]) -> float:
+    """The misfit above which a fit among these is in doubt."""
+    return misfit_limit(misfits or [MISFIT_CEILING], floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
 
 
 def _fit_voters(
@@ -132,7 +138,7 @@ def _fit_voters(
     }
     order = list(poses)
     if len(order) > VOTERS:
-        order.sort(key=lambda at: trial_cost(jury.models[at], target, pairs[at], poses[at]))
+        order.sort(key=lambda at: cost(jury.models[at], target, pairs[at], poses[at]))
     fits: dict[int, Registration] = {}
     for juror in order:
         short = wanted & (jury.knows[list(fits)].sum(axis=0) < QUORUM)
@@ -159,7 +165,7 @@ def _standings(
     found = work.map("Aligning examples", _stand, items, model, strict=True)
     standings = {name: standing.load() for name, standing in found.items()}
     misfits = [standings[name].misfit for name in standings if name != reference.id]
-    limit = misfit_limit(misfits or [0], floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
+    limit = limit_of(misfits)
     return {
         each.id: standings[each.id]
         for each in examples

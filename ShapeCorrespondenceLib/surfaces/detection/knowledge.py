@@ -40,5 +40,6 @@ class SurfaceKnowledge(Record):
     calibration: Calibration
     side: str | None
     """The common frame's side, if any example declared its own."""
-    misfit_limit: float
+    misfits: tuple[float, ...]
+    """Of each example against the others."""
     summaries: tuple[LandmarkSummary, ...]

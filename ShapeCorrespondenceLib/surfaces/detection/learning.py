@@ -18,11 +18,10 @@ from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
 from ...geometry.subject import Shape, Subject
 from ...geometry.surface import Surface
-from ...model.misfits import misfit_limit
 from ...settings import Settings
 from ...work.archive import Lazy
 from ...work.workers import Workers
-from ..matching import MISFIT_CEILING, MISFIT_FLOOR, Description, descriptions
+from ..matching import Description, descriptions
 from ..matching.pose import reflects
 from .candidates import FEATURES, Candidates, detail_for
 from .jury import Jury, Matches, empanel, match_example
@@ -113,9 +112,8 @@ def _study(examples: Sequence[_Example], jury: Jury, side: str | None) -> Surfac
         else LandmarkSummary(name, 0, (), np.nan)
         for name, count, each, radius in zip(marks[0].names, counts, refiners, radii, strict=True)
     )
-    misfits = [lesson.misfit for lesson in lessons]
-    limit = misfit_limit(misfits, floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
-    return SurfaceKnowledge(jury, marks, refiners, calibration, side, limit, summaries)
+    misfits = tuple(lesson.misfit for lesson in lessons) if len(marks) > 1 else ()
+    return SurfaceKnowledge(jury, marks, refiners, calibration, side, misfits, summaries)
 
 
 def _lesson(example: _Example, jury: Jury, marks: Sequence[Landmarks], teaches: bool) -> _Lesson:
@@ -133,8 +131,9 @@ def _lesson(example: _Example, jury: Jury, marks: Sequence[Landmarks], teaches: 
         shape = example.shape.load()
         assert isinstance(shape, Surface)
         detail = detail_for(shape, example.image and example.image.load(), description)
-    misfit = matches.misfit if len(jury.models) > 1 else MISFIT_CEILING
-    return _Lesson(truth, agreed, example.seat is not None, description.frame.scale, misfit, detail)
+    return _Lesson(
+        truth, agreed, example.seat is not None, description.frame.scale, matches.misfit, detail
+    )
 
 
 def _spreads(errors: Array, girth: float) -> Array:

@@ -15,7 +15,6 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
-from ...features.surface_cloud import inverse_2x2
 from ...geometry.arrays import Array, dots, norms, unit
 from ...geometry.similarity import Similarity
 from .deformable import Deformable, Level
@@ -47,7 +46,13 @@ class Deformation:
     matched: Array
     """Whether each sample of the last level used has a counterpart on the target."""
     gaps: Array
-    misfit: float
+    """From each of those samples to the target's nearest in the joint space, in girths."""
+    gap: float
+    """The mean distance between the two sheets, in girths."""
+
+    @property
+    def strain(self) -> float:
+        return float((self.coefficients**2).sum())
 
 
 def deform(
@@ -90,7 +95,7 @@ def deform(
             usual,
             force - used + (usual.T @ (usual @ used.ravel())).reshape(-1, 3),
         )
-    return Deformation(used, pull.matched, pull.gaps, pull.misfit)
+    return Deformation(used, pull.matched, pull.gaps, pull.gap)
 
 
 def joint(points: Array, normals: Array, features: Array, girth: float) -> Array:
@@ -105,9 +110,7 @@ class _Sheet:
 
     places: Array
     tangents: Array
-    """(n, 2, d): two directions that span the tangent plane."""
-    slides: Array
-    """(n, 3, 2): from products with `tangents` to the part in space that may slide."""
+    """(n, 2, d): two orthonormal directions in the tangent plane."""
     springs: Array
     """(n, 9): the resistance to each move in space."""
     rim: Array
@@ -116,10 +119,13 @@ class _Sheet:
     def of(cls, samples: Samples, girth: float) -> _Sheet:
         slopes = samples.slopes
         tangents = joint(samples.tangents, slopes[..., :3], slopes[..., 3:], girth)
-        slides = (1 - FRICTION) * samples.tangents.mT @ inverse_2x2(tangents @ tangents.mT)
-        springs = np.eye(3, dtype=np.float32) - slides @ samples.tangents
+        first = unit(tangents[:, 0])
+        second = unit(tangents[:, 1] - dots(tangents[:, 1], first)[:, None] * first)
+        tangents = np.stack([first, second], axis=1)
+        slides = tangents[..., :3].mT @ tangents[..., :3]
+        springs = np.eye(3, dtype=np.float32) - (1 - FRICTION) * slides
         places = joint(samples.points, samples.normals, samples.features, girth)
-        return cls(places, tangents, slides, springs.reshape(-1, 9), samples.rim)
+        return cls(places, tangents, springs.reshape(-1, 9), samples.rim)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +136,7 @@ class _Pull:
     springs: Array
     matched: Array
     gaps: Array
-    misfit: float
+    gap: float
 
     @classmethod
     def of(cls, level: Level, coefficients: Array, sheet: _Sheet, girth: float) -> _Pull:
@@ -150,12 +156,13 @@ class _Pull:
             matched &= ~past | (distances[:count] < 2 * np.median(distances))
         kept = np.r_[matched, wanted]
         weights = kept / (1 + squares / (OUTLIER * np.median(squares))) / np.float32(2 * count)
-        along = np.einsum("nij,nj->ni", sheet.tangents.take(theirs, axis=0), gaps)
-        forces = gaps[:, :3] - np.einsum("nij,nj->ni", sheet.slides.take(theirs, axis=0), along)
+        tangents = sheet.tangents.take(theirs, axis=0)
+        along = np.einsum("nij,nj->ni", tangents, gaps)
+        forces = gaps[:, :3] - (1 - FRICTION) * np.einsum("nij,ni->nj", tangents[..., :3], along)
         total = sparse.csc_array((weights, ours, np.arange(2 * count + 1)), (count, 2 * count))
         springs = (total @ sheet.springs.take(theirs, axis=0)).reshape(-1, 3, 3)
-        misfit = float(np.sqrt(squares[kept]).mean() / girth)
-        return cls(total @ forces, springs, matched, np.sqrt(squares[:count]) / girth, misfit)
+        gap = float(np.sqrt(np.abs(squares - dots(along, along))[kept]).mean() / girth)
+        return cls(total @ forces, springs, matched, np.sqrt(squares[:count]) / girth, gap)
 
 
 def _beyond(points: Array, distances: Array, others: Array, girth: float) -> Array:

@@ -7,37 +7,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...geometry.arrays import Array, norms
+from ...geometry.arrays import Array
 from ...geometry.similarity import Similarity
 from ...work.archive import Record
+from .choice import best_pose
 from .deformable import Deformable, Kernel
-from .deformation import Deformation, deform
+from .deformation import Deformation, Schedule, deform
 from .description import Description
 from .pairs import Pairs
-from .pose import FLIP, LANDMARK, STRAY, candidates, chained, reflects
+from .pose import FLIP, chained, reflects
 
-MISFIT_FLOOR, MISFIT_CEILING = 0.1, 0.2
-TRIAL = ((0, 100.0), (0, 300.0), (0, 1e3), (0, 1e3))
-FIT = (
-    (0, 1e3),
-    (0, 2e3),
-    (0, 4e3),
-    (1, 7e3),
-    (1, 1e4),
-    (1, 2e4),
-    (1, 3e4),
-    (2, 5e4),
-    (2, 1e5),
-    (2, 1e5),
-    (3, 2e5),
-    (3, 5e5),
-    (3, 1e6),
-    (3, 1e6),
+# Below the first misfit any fit is good, and above the second none is.
+MISFIT_FLOOR, MISFIT_CEILING = 0.22, 1.0
+FIT: Schedule = (
+    *((0, 1e3), (0, 2e3), (0, 4e3)),
+    *((1, 7e3), (1, 1e4), (1, 2e4), (1, 3e4)),
+    *((2, 5e4), (2, 1e5), (2, 1e5)),
+    *((3, 2e5), (3, 5e5), (3, 1e6), (3, 1e6)),
 )
 REFIT = FIT[5:]
-# How much cheaper, in log misfit, the mirror image must be.
-DECISIVE = 0.05
-STRAIN = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +44,11 @@ class Registration(Record):
     present: Array
     """(n,): whether the subject has each of them."""
     gaps: Array
+    """(n,): how far each is from the subject in position, normal and shape together, in girths."""
     strain: float
+    """The deformation's squared length, in standard deviations."""
     misfit: float
-    """The mean gap in position, normal and shape together, free of units."""
+    """The square of the mean gap that sliding cannot close, in tenths of the girth."""
 
     @property
     def mirrored(self) -> bool:
@@ -92,23 +82,6 @@ def register(
 def own_pairs(model: Deformable, target: Description, pairs: Pairs | None) -> Pairs:
     """The complete pairs, each side in its own frame, as the functions that take a pose expect."""
     return (pairs or Pairs.none()).moved(model.description.frame.inverse(), target.frame.inverse())
-
-
-def best_pose(
-    model: Deformable, target: Description, pairs: Pairs, mirrored: bool | None, odd: bool = False
-) -> tuple[Similarity, float]:
-    """The map from the target's own frame to the template's, and its cost.
-
-    An `odd` template is itself mirrored: it is reflected unless the target is mirrored too.
-    """
-    same = -1 if reflects(model.description.frame, target.frame) != odd else 1
-    hands = (same, -same) if mirrored is None else (-same if mirrored else same,)
-    poses = candidates(model.description, target, pairs, hands, 2)
-    costs = [
-        trial_cost(model, target, pairs, pose) + DECISIVE * (reflects(pose) != (same < 0))
-        for pose in poses
-    ]
-    return poses[int(np.argmin(costs))], min(costs)
 
 
 def register_at(
@@ -148,18 +121,6 @@ def refit(
     return _registration(model, target, pose, fit)
 
 
-def trial_cost(model: Deformable, target: Description, pairs: Pairs, pose: Similarity) -> float:
-    """How badly a pose does after a quick, stiff deformation."""
-    fit = deform(model, target, pose, Pairs.none(), TRIAL)
-    moved = pairs.source + model.basis(pairs.source, len(fit.coefficients)) @ fit.coefficients
-    strays = (norms(pose(pairs.target) - moved) / STRAY) ** 2
-    return float(
-        np.log(fit.misfit / min(pose.scale, 1) ** 0.5)
-        + STRAIN * (fit.coefficients**2).sum()
-        + LANDMARK * np.log1p(strays) @ pairs.confidence
-    )
-
-
 def _registration(
     model: Deformable, target: Description, pose: Similarity, fit: Deformation
 ) -> Registration:
@@ -171,6 +132,6 @@ def _registration(
         model.levels[-1].samples.points,
         fit.matched,
         fit.gaps,
-        float((fit.coefficients**2).sum()),
-        fit.misfit,
+        fit.strain,
+        (fit.gap / 0.1) ** 2,
     )
