@@ -1,0 +1,214 @@
+"""The boundary of a mask: a surface, or a contour if the mask lies in one slice.
+
+All work is done in voxel indices, so smoothing follows the voxel's size along each axis.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..limits import check_limit
+from .arrays import Array, dots, unit
+from .contour import Contour
+from .image import Image
+from .repair import Repaired, counted
+from .subject import Note, Shape
+from .surface import Surface
+from .topology import compact, pieces_of
+
+# The windowed sinc removes ripples of a few voxels and passes larger features at full height.
+_PASS_BAND = 0.15
+_SINC_TERMS = 20
+_CUT_OFF_STEPS = 9  # The same for an outline: the wavelength, in pixel edges, that is halved.
+_FURTHEST_MOVE = 0.5  # In voxels. Any further, and the boundary would contradict the mask.
+# A rounded end that just touches the border has at most half the section there that it has one
+# slice further in. A cut has nearly all of it.
+_CUT_SECTION = 0.7
+_SMALLEST_CUT = 0.05  # Of the largest section.
+_SMALLEST_MASK = 8
+_LIKE_SIZE = 0.1  # Of the largest part. Dropping more than this would change the shape.
+
+
+def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
+    """The smooth boundary of a boolean image, in RAS, enclosing as much as the mask does.
+
+    `scanned`, (2, 3), is the first and last (i, j, k) of the scan, if the image is a crop of it.
+    """
+    filled = mask.values.T
+    used = [np.flatnonzero(filled.any(axis=other)) for other in ((1, 2), (0, 2), (0, 1))]
+    low, high = np.array([(rows[0], rows[-1]) for rows in used]).T
+    box = filled[tuple(map(slice, low, high + 1))]
+    if (count := np.count_nonzero(box)) < _SMALLEST_MASK or sorted(box.shape)[1] == 1:
+        raise ShapeCorrespondenceError(
+            f"Its {counted(count, 'labelled voxel')} cannot make a shape. Check the segmentation."
+        )
+    flat = [axis for axis in range(3) if box.shape[axis] == 1]
+    shape, notes = _contour(box, flat[0]) if flat else _surface(box)
+    ends = np.array([(0, 0, 0), np.subtract(filled.shape, 1)]) if scanned is None else scanned
+    if _is_cut(box, shape, ends - low):
+        text = (
+            "The mask is cut by the edge of its image. It was closed there, but the cut is not "
+            "anatomy. Segment a larger image, or bound every subject with a cutting plane."
+        )
+        notes.append(Note(text, flag=True))
+    axes = mask.to_world[:3, :3]
+    shape = shape.with_points((shape.points + low) @ axes.T + mask.to_world[:3, 3])
+    if isinstance(shape, Surface) and np.linalg.det(axes) < 0:
+        shape = shape.turned_inside_out()
+    return Repaired(shape, tuple(notes))
+
+
+def _surface(box: Array) -> tuple[Shape, list[Note]]:
+    padded = np.pad(box.T, 1).view(np.uint8)
+    faces = sum(np.count_nonzero(np.diff(padded, axis=axis)) for axis in range(3))
+    check_limit("vertices", faces)
+    rough = _isosurface(padded)
+    pieces = pieces_of(rough)
+    volumes = np.bincount(pieces, _cone_volumes(rough))
+    kept, notes = _choose_parts(volumes, "voxel")
+    rough = rough if kept.all() else compact(rough.points, rough.triangles[kept[pieces]])
+    smooth = rough.with_points(_held_near(_low_passed(rough), rough.points))
+    wanted = _voxels_within(rough)
+    for _ in range(2):
+        lack = (wanted - _cone_volumes(smooth).sum()) / smooth.areas.sum()
+        smooth = smooth.with_points(smooth.points + lack * smooth.normals)
+    return smooth, notes
+
+
+def _isosurface(padded: Array) -> Surface:
+    from vtkmodules.util.numpy_support import numpy_to_vtk
+    from vtkmodules.vtkCommonDataModel import vtkImageData
+    from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
+
+    from .polydata import from_polydata
+
+    grid, extract = vtkImageData(), vtkFlyingEdges3D()
+    grid.SetDimensions(*padded.shape[::-1])
+    grid.SetOrigin(-1, -1, -1)
+    grid.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
+    extract.SetInputData(grid)
+    extract.SetValue(0, 0.5)
+    extract.ComputeNormalsOff()
+    extract.ComputeScalarsOff()
+    extract.Update()
+    surface = from_polydata(extract.GetOutput())
+    assert isinstance(surface, Surface)
+    return surface
+
+
+def _low_passed(surface: Surface) -> Array:
+    from vtkmodules.vtkFiltersCore import vtkWindowedSincPolyDataFilter
+
+    from .polydata import from_polydata, to_polydata
+
+    # The filter's gain for a constant is not exactly 1, so it is given centred points.
+    centre = surface.points.mean(axis=0)
+    smooth = vtkWindowedSincPolyDataFilter()
+    smooth.SetInputData(to_polydata(surface.with_points(surface.points - centre)))
+    smooth.SetNumberOfIterations(_SINC_TERMS)
+    smooth.SetPassBand(_PASS_BAND)
+    smooth.Update()
+    return from_polydata(smooth.GetOutput()).points + centre
+
+
+def _cone_volumes(surface: Surface) -> Array:
+    return dots(surface.points[surface.triangles[:, 0]], surface.area_vectors) / 3
+
+
+def _voxels_within(rough: Surface) -> float:
+    """The count of voxels: each row of them starts and ends at a vertex between two voxels."""
+    crossing = rough.points[:, 0] % 1 != 0
+    facing = np.sign(rough.gather(rough.area_vectors[:, 0]))
+    return float(facing[crossing] @ rough.points[crossing, 0])
+
+
+def _held_near(points: Array, start: Array) -> Array:
+    return start + np.clip(points - start, -_FURTHEST_MOVE, _FURTHEST_MOVE)
+
+
+def _contour(box: Array, flat: int) -> tuple[Shape, list[Note]]:
+    loops = _loops(box.squeeze(flat))
+    areas = np.array([_area(loop) for loop in loops])
+    _, notes = _choose_parts(areas, "pixel")
+    rough = loops[areas.argmax()]
+    gain = 1 / (1 + (np.fft.rfftfreq(len(rough)) * _CUT_OFF_STEPS) ** 4)
+    smooth = np.fft.irfft(np.fft.rfft(rough, axis=0) * gain[:, None], len(rough), axis=0)
+    smooth = _held_near(smooth, rough)
+    # Cutting the pixels' corners costs a closed outline exactly half a pixel.
+    lack = (areas.max() + 0.5 - _area(smooth)) / Contour(smooth).length
+    along = unit(np.roll(smooth, -1, axis=0) - np.roll(smooth, 1, axis=0))
+    smooth += lack * along[:, ::-1] * [1, -1]
+    return Contour(np.insert(smooth, flat, 0, axis=1)), notes
+
+
+def _loops(pixels: Array) -> list[Array]:
+    """The middles of the pixel edges around each part, anticlockwise, and each hole, clockwise."""
+    padded = np.pad(pixels, 1)
+    steps = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+    # Each edge is a filled pixel and a heading, with an empty pixel to its right.
+    sides = [padded & ~np.roll(padded, -steps[turn - 1], (0, 1)) for turn in range(4)]
+    check_limit("outline points", sum(map(np.count_nonzero, sides)))
+    codes = np.flatnonzero(np.stack(sides, axis=-1))
+    *place, heading = np.unravel_index(codes, (*padded.shape, 4))
+    here, right = np.column_stack(place), steps[heading - 1]
+    ahead = here + steps[heading]
+    # Turning right first joins pixels that touch at a corner.
+    turns, goes_on = padded[tuple((ahead + right).T)], padded[tuple(ahead.T)]
+    pixel = np.where(turns[:, None], ahead + right, np.where(goes_on[:, None], ahead, here))
+    heading = (heading + np.where(turns, -1, np.where(goes_on, 0, 1))) % 4
+    after = np.searchsorted(codes, np.ravel_multi_index((*pixel.T, heading), (*padded.shape, 4)))
+    following, middles, loops = dict(enumerate(after.tolist())), here + right / 2 - 1, []
+    for start in range(len(codes)):
+        loop = [start]
+        while loop[-1] in following:
+            loop.append(following.pop(loop[-1]))
+        if len(loop) > 1:
+            loops.append(middles[loop[:-1]])
+    return loops
+
+
+def _area(loop: Array) -> float:
+    x, y = loop.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def _choose_parts(sizes: Array, cell: str) -> tuple[Array, list[Note]]:
+    """Which parts to keep, by their signed sizes: a cavity's is negative."""
+    kept = sizes >= _LIKE_SIZE * sizes.max()
+    strays, cavities, notes = sizes[~kept & (sizes > 0)], sizes[sizes < 0], []
+    if kept.sum() > 1:
+        second, first = np.sort(sizes)[-2:]
+        outcome = "all are kept" if cell == "voxel" else "only the largest is outlined"
+        text = (
+            f"The mask has {kept.sum()} separate parts of like size, the second "
+            f"{second / first:.0%} of the first; {outcome}. Join them, or erase or relabel "
+            "those that do not belong."
+        )
+        notes.append(Note(text, flag=True))
+    if len(strays):
+        share = strays.sum() / sizes[sizes > 0].sum()
+        text = f"Dropped {counted(len(strays), 'stray part')}, {share:.1%} of the mask's {cell}s."
+        if share > _LIKE_SIZE:
+            text += " That much may be anatomy: join the parts that belong."
+        notes.append(Note(text, flag=bool(share > _LIKE_SIZE)))
+    if len(cavities):
+        share = -cavities.sum() / sizes[kept].sum()
+        filled = counted(len(cavities), "inner cavity", "inner cavities")
+        notes.append(Note(f"Filled {filled}, {share:.1%} of the shape."))
+    return kept, notes
+
+
+def _is_cut(box: Array, shape: Shape, ends: Array) -> bool:
+    """Whether the shape meets the scan's `ends`, in the box's indices, with a flat face."""
+    reach = np.rint([shape.points.min(axis=0) + 0.5, shape.points.max(axis=0) - 0.5])
+    for axis in (axis for axis in range(3) if box.shape[axis] > 1):
+        for end, inward in ((0, 1), (1, -1)):
+            if inward * (reach[end, axis] - ends[end, axis]) > 0.5:
+                continue
+            sections = np.array([np.count_nonzero(rows) for rows in np.moveaxis(box, axis, 0)])
+            # A chord grows as the square root of what a section's area does.
+            sections = sections[::inward] ** (2 if isinstance(shape, Contour) else 1)
+            if sections[0] > max(_CUT_SECTION * sections[1], _SMALLEST_CUT * sections.max()):
+                return True
+    return False

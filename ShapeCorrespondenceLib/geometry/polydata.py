@@ -1,0 +1,44 @@
+"""Shapes as VTK polygon data, for Slicer's scene and VTK's filters. Coordinates are unchanged."""
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+
+from ..errors import ShapeCorrespondenceError
+from .contour import Contour
+from .subject import Shape
+from .surface import Surface
+
+
+def to_polydata(shape: Shape) -> vtkPolyData:
+    """A copy of a surface as triangles, or of a contour as one line."""
+    mesh, points, cells = vtkPolyData(), vtkPoints(), vtkCellArray()
+    points.SetData(numpy_to_vtk(shape.points, deep=True))
+    mesh.SetPoints(points)
+    rows = shape.triangles if isinstance(shape, Surface) else np.arange(len(shape.path))[None]
+    corners = (rows % len(shape.points)).astype(np.int64).ravel()
+    cells.SetData(rows.shape[1], numpy_to_vtkIdTypeArray(corners, deep=True))
+    (mesh.SetPolys if isinstance(shape, Surface) else mesh.SetLines)(cells)
+    return mesh
+
+
+def from_polydata(mesh: vtkPolyData) -> Shape:
+    """A copy of polygons or strips as a surface, or of one line as a contour."""
+    if mesh.GetNumberOfStrips() or (
+        mesh.GetNumberOfPolys() and mesh.GetPolys().IsHomogeneous() != 3
+    ):
+        triangulate = vtkTriangleFilter()
+        triangulate.SetInputData(mesh)
+        triangulate.Update()
+        mesh = triangulate.GetOutput()
+    if not mesh.GetNumberOfPolys() and mesh.GetNumberOfLines() != 1:
+        raise ShapeCorrespondenceError("The model has no faces. Give a surface, or a single line.")
+    points = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
+    cells = mesh.GetPolys() if mesh.GetNumberOfPolys() else mesh.GetLines()
+    corners = vtk_to_numpy(cells.GetConnectivityArray()).astype(np.intp)
+    if mesh.GetNumberOfPolys():
+        return Surface(points, corners.reshape(-1, 3))
+    closed = bool(corners[0] == corners[-1])
+    return Contour(points[corners[:-1] if closed else corners], closed)

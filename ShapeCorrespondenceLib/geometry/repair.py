@@ -1,0 +1,231 @@
+"""Mending meshes and outlines, and saying what was mended."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..limits import check_limit
+from ..work.archive import Record
+from . import topology
+from .arrays import Array, as_points, dots, norms, rms_radius
+from .contour import Contour
+from .subject import Note, Shape
+from .surface import Surface
+from .topology import Sides
+
+# Shares of a mesh's area. A loose bone is small too, but it lies against the rest.
+_DUST = 2e-4
+_SMALL_PIECE = 0.05
+_FEW_TRIANGLES = 20  # Too few to describe a piece of anatomy.
+_GAP = 0.05  # Of the RMS radius: further than this, a piece lies apart.
+_TWIN = 0.5  # Of the largest piece's area: a second structure, however near.
+_CLEARLY_INWARD = -0.1  # A `Repaired.bulge`; a tooth's crown has about 0.5.
+_CLOSING_STEPS = 3
+_OUT_OF_PLANE = 0.1  # Of the RMS radius.
+_FARTHEST = 1e30  # Squares and cubes of larger coordinates overflow; they stand for "no value".
+_FIN_ROUNDS = 8
+
+SEPARATE_PARTS = Note(
+    "The mesh has separate parts of like size, and all are kept. Remove those that do not belong.",
+    flag=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Repaired(Record):
+    """A sound shape, and what it took."""
+
+    shape: Shape
+    notes: tuple[Note, ...] = ()
+    bulge: float = inf
+    """How far a surface bulged towards its normals as it came: 0 if flat, infinite if closed.
+
+    A negative one has been turned inside out.
+    """
+
+
+def counted(count: int, thing: str, things: str = "") -> str:
+    """A count with its noun, such as "2 faces"."""
+    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+
+
+def repair(shape: Shape) -> Repaired:
+    """A shape that every method can work on."""
+    if isinstance(shape, Contour):
+        return repair_outline(shape.points, shape.closed)
+    return repair_surface(shape)
+
+
+def repair_outline(points: Array, closed: bool | None = None) -> Repaired:
+    """A contour with no missing or repeated points.
+
+    Unless `closed` says, it is closed when its ends are at most three median steps apart.
+    """
+    check_limit("outline points", len(points))
+    points, notes = as_points(points), []
+    usable = (np.abs(points) < _FARTHEST).all(axis=1)
+    if not usable.all():
+        notes.append(Note(f"Dropped {counted(np.sum(~usable), 'point')} without coordinates."))
+    points = points[usable]
+    if len(points):
+        tiny = 1e-9 * np.ptp(points, axis=0).max()
+        points = points[np.append(True, norms(np.diff(points, axis=0)) > tiny)]
+    if len(points) < 3:
+        raise ShapeCorrespondenceError("The outline has fewer than three points. Trace it again.")
+    gap = norms(points[-1] - points[0])
+    if closed is None:
+        closed = bool(gap <= _CLOSING_STEPS * np.median(norms(np.diff(points, axis=0))))
+    contour = Contour(points[:-1] if closed and gap <= tiny else points, closed)
+    spread = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(contour.points.T, bias=True))))
+    if closed and spread[1] < 1e-6 * spread[2]:
+        raise ShapeCorrespondenceError("The outline's points lie on one line. Trace it again.")
+    if spread[0] > _OUT_OF_PLANE * contour.radius:
+        text = "The curve does not lie in one plane, as a contour must. Draw it on one slice."
+        notes.append(Note(text, flag=True))
+    return Repaired(contour, tuple(notes))
+
+
+def repair_surface(surface: Surface) -> Repaired:
+    """A surface with no unused points or empty faces, at most two faces on an edge, wound outward.
+
+    On an open surface, outward is the side towards which it bulges.
+    """
+    mended: Counter[str] = Counter()
+    surface, sides = _manifold(_with_sound_corners(surface, mended), mended)
+    rims = np.bincount(sides.open() // 3, _side_lengths(surface, sides.open()), len(surface.areas))
+    surface, bulge, notes = _sort_pieces(surface, rims, mended)
+    if listed := [counted(count, *name.split("|")) for name, count in mended.items() if count]:
+        notes.insert(0, Note(f"Repaired {', '.join(listed)}."))
+    return Repaired(Surface(surface.points, surface.triangles), tuple(notes), bulge)
+
+
+def _with_sound_corners(surface: Surface, mended: Counter[str]) -> Surface:
+    points, triangles = surface.points, surface.triangles
+    check_limit("vertices", len(points))
+    check_limit("faces", len(triangles))
+    shaped = triangles.ndim == 2 and triangles.shape[1] == 3 and len(triangles)
+    if not (shaped and 0 <= triangles.min() <= triangles.max() < len(points)):
+        raise ShapeCorrespondenceError(
+            "The mesh has no valid triangles. Give rows of three indices into its points."
+        )
+    if not np.abs(points).max() < _FARTHEST:
+        usable = (np.abs(points) < _FARTHEST).all(axis=1)
+        mended["NaN vertex|NaN vertices"] = np.sum(~usable)
+        triangles = triangles[usable[triangles].all(axis=1)]
+        points = np.where(usable[:, None], points, points[usable.argmax()])
+    merged, places = topology.merge_points(points)
+    triangles = places[triangles] if len(merged) < len(points) else triangles
+    first, second, third = triangles.T
+    collapsed = (first == second) | (second == third) | (third == first)
+    mended["zero-area face"] = collapsed.sum()
+    return Surface(merged, _some(triangles[~collapsed] if collapsed.any() else triangles))
+
+
+def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Sides]:
+    triangles, sides = surface.triangles, Sides.of(surface.triangles)
+    if sides.uses.max() > 2:
+        triangles = topology.without_copies(triangles)
+        mended["duplicate face"] = len(surface.triangles) - len(triangles)
+        sides = Sides.of(triangles) if mended["duplicate face"] else sides
+    # Taking one fin away can lay the next one bare.
+    for _ in range(_FIN_ROUNDS):
+        if not (extra := topology.fins(triangles, sides)):
+            break
+        mended["third face on an edge|third faces on edges"] += len(extra)
+        triangles = _some(np.delete(triangles, extra, axis=0))
+        sides = Sides.of(triangles)
+    if (reverse := topology.against_the_grain(triangles, sides)).any():
+        mended["face wound against the rest|faces wound against the rest"] = reverse.sum()
+        triangles = np.where(reverse[:, None], triangles[:, ::-1], triangles)
+        sides = Sides.of(triangles)
+    surface = Surface(surface.points, triangles)
+    if pinched := np.sum(sides.uses > 2):
+        mended["pinched edge"] = pinched
+        surface = topology.unpinched(surface, sides)
+        sides = Sides.of(surface.triangles)
+    if len(flat := topology.slivers(surface)):
+        mended["zero-area face"] += len(flat)
+        surface = topology.without_slivers(surface, flat, sides)
+        sides = Sides.of(_some(surface.triangles))
+    return surface, sides
+
+
+def _some(triangles: Array) -> Array:
+    if not len(triangles):
+        raise ShapeCorrespondenceError("No face of the mesh has any area. Export it again.")
+    return triangles
+
+
+def _side_lengths(surface: Surface, sides: Array) -> Array:
+    faces, places = np.divmod(sides, 3)
+    tails, heads = surface.triangles[faces, places], surface.triangles[faces, places - 2]
+    return norms(surface.points[heads] - surface.points[tails])
+
+
+def _sort_pieces(
+    surface: Surface, rims: Array, mended: Counter[str]
+) -> tuple[Surface, float, list[Note]]:
+    """Drop the specks, and turn the other pieces outward. `rims` is each face's open length."""
+    pieces = topology.pieces_of(surface)
+    areas = np.bincount(pieces, surface.areas)
+    main = areas.argmax()
+    if not areas[main] > 0:
+        raise ShapeCorrespondenceError("No face of the mesh has any area. Export it again.")
+    centres = sum(surface.points.take(corner, axis=0) for corner in surface.triangles.T) / 3
+    bulges = _bulges(surface, centres, pieces, rims)
+    turn, notes = np.full(len(areas), bulges[main] < 0), []
+    triangles, sizes = surface.triangles, np.bincount(pieces)
+    if sizes[main] < len(pieces):
+        apart, outside = _placement(surface, centres, pieces, areas)
+        small = areas < _SMALL_PIECE * areas[main]
+        specks = small & (apart | (areas < _DUST * areas[main]) | (sizes < _FEW_TRIANGLES))
+        mended["loose speck"] = np.count_nonzero(sizes[specks])
+        # An inner wall faces its cavity, so only a piece outside can be judged on its own.
+        turn = np.where(outside & (np.abs(bulges) > -_CLEARLY_INWARD), bulges < 0, turn)
+        if (outside & ~small & (apart | (areas > _TWIN * areas[main]))).any():
+            notes.append(SEPARATE_PARTS)
+        triangles, pieces = triangles[~specks[pieces]], pieces[~specks[pieces]]
+    if turn.any():
+        triangles = np.where(turn[pieces, None], triangles[:, ::-1], triangles)
+    return topology.compact(surface.points, triangles), float(bulges[main]), notes
+
+
+def _bulges(surface: Surface, centres: Array, pieces: Array, rims: Array) -> Array:
+    """Each piece's volume about its own centre, against what closing its rim could add."""
+    areas = np.maximum(np.bincount(pieces, surface.areas), np.finfo(float).tiny)
+    middles = np.column_stack([np.bincount(pieces, surface.areas * axis) for axis in centres.T])
+    offsets = centres - (middles / areas[:, None]).take(pieces, axis=0)
+    volumes = np.bincount(pieces, dots(offsets, surface.area_vectors))
+    doubts = np.bincount(pieces, rims) * np.bincount(pieces, surface.areas * dots(offsets, offsets))
+    return np.divide(volumes * areas, doubts, out=np.copysign(inf, volumes), where=doubts > 0)
+
+
+def _placement(
+    surface: Surface, centres: Array, pieces: Array, areas: Array
+) -> tuple[Array, Array]:
+    """Which pieces lie apart from the body of the mesh, and which reach beyond the largest."""
+    from scipy.spatial import KDTree
+
+    is_main = pieces == areas.argmax()
+    main = centres[is_main]
+    others, labels = centres[~is_main], pieces[~is_main]
+    low, high = np.array([(axis.min(), axis.max()) for axis in main.T]).T
+    beyond = ((others < low) | (others > high)).any(axis=1)
+    reach = _GAP * rms_radius(main, surface.areas[is_main])
+    # A small piece may also lie against another large one.
+    large = areas >= _SMALL_PIECE * areas.max()
+    near = np.zeros(len(areas), bool)
+    for body, asked in (
+        (main, np.ones(len(labels), bool)),
+        (others[large[labels]], ~large[labels]),
+    ):
+        tree = KDTree(body, leafsize=64, balanced_tree=False, compact_nodes=False)
+        near[
+            labels[asked][np.isfinite(tree.query(others[asked], distance_upper_bound=reach)[0])]
+        ] = True
+    return ~near, np.bincount(labels, beyond, len(areas)) > 0

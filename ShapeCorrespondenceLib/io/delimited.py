@@ -1,0 +1,59 @@
+"""Rows and numbers from delimited text, as people and spreadsheets save it."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from math import nan
+
+Rows = dict[int, list[str]]
+"""The cells of each row that has any, by line number."""
+
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "."})
+"""How people write that a value is missing, in lower case."""
+
+# The comma comes last, as it is also the decimal mark of files that use the others.
+_SEPARATORS = "\t;|,"
+_SAMPLE_ROWS = 200
+
+
+def find_separator(text: str) -> str | None:
+    """The separator that splits the most rows into the same number of cells, if most split."""
+
+    def agreement(separator: str) -> int:
+        widths = [len(cells) for _, cells in islice(_split(text, separator), _SAMPLE_ROWS)]
+        split = Counter(width for width in widths if width > 1)
+        return max(split.values()) if 3 * split.total() > len(widths) else 0
+
+    scores = {separator: agreement(separator) for separator in _SEPARATORS if separator in text}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
+
+
+def split_rows(text: str, separator: str) -> Rows:
+    """The rows of a text, with each cell stripped. A space stands for any run of blanks."""
+    if separator == " ":
+        text = re.sub(r"(?m)[ \t]+(?=\r|$)", "", text).replace("\t", " ")
+    return dict(_split(text, separator))
+
+
+def number(cell: str) -> float | None:
+    """A cell's value with either decimal mark: NaN if it is marked missing, None if it is text."""
+    if cell.lower() in BLANKS:
+        return nan
+    try:
+        # Python would read the name 1_2 as twelve.
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "x"))
+    except ValueError:
+        return None
+
+
+def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells):
+            yield reader.line_num, cells

@@ -1,0 +1,114 @@
+"""Slicer's markups: .mrk.json, and .fcsv from Slicer 3 on."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from typing import Any
+
+from ..delimited import find_separator, number
+from ..frames import millimetres
+from .points import NOWHERE, PointList, point_array
+
+SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups"
+    "/Resources/Schema/markups-schema-v1.0.3.json#"
+)
+_CLOSED = {"ClosedCurve": True, "Curve": False}
+_FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+_FCSV_FRAMES = {"0": "RAS", "1": "LPS"}
+_FCSV_STATUS = 14  # The column after those that the header names.
+_FCSV_UNPLACED = ("0", "1", "3")  # Undefined, preview and missing.
+
+
+def parse_markups(text: str) -> list[dict[str, Any]]:
+    """The markups of a .mrk.json file."""
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is cut short or is not JSON ({error})") from error
+    if not (isinstance(document, dict) and document.get("markups")):
+        raise ValueError("it holds no Slicer markups")
+    return list(document["markups"])
+
+
+def markups_text(markups: list[dict[str, Any]]) -> str:
+    """A .mrk.json file of markups whose coordinates are LPS."""
+    framed = [{"type": item["type"], "coordinateSystem": "LPS", **item} for item in markups]
+    return json.dumps({"@schema": SCHEMA, "markups": framed}, indent=1, allow_nan=False)
+
+
+def control_points(markup: dict[str, Any]) -> PointList:
+    """The control points of one markup."""
+    points = markup.get("controlPoints", [])
+    unit = markup.get("coordinateUnits")
+    return PointList(
+        [str(point.get("label") or "") for point in points],
+        point_array([_position(point) for point in points]),
+        [str(point.get("description") or "") for point in points],
+        frame=str(markup.get("coordinateSystem", "LPS")),
+        # A unit is a symbol, or a triple of symbol, coding scheme and name.
+        scale=millimetres(unit if isinstance(unit, str) else unit[0]) if unit else None,
+        closed=_CLOSED.get(markup.get("type", "")),
+    )
+
+
+def parse_json(text: str) -> list[PointList]:
+    """The point lists of a .mrk.json file, or all its markups if it has none."""
+    markups = parse_markups(text)
+    lists = [item for item in markups if item.get("type") == "Fiducial"] or markups
+    if len(lists) > 1:
+        raise ValueError(f"it holds {len(lists)} markups, where one list of points is needed")
+    return [control_points(lists[0])]
+
+
+def parse_fcsv(text: str) -> list[PointList]:
+    """The points of a .fcsv file."""
+    # Slicer keeps the CR of a Windows line end inside the row when it saves the file again.
+    lines = re.sub(r"\r(?=,)", "", text).splitlines()
+    comments = [line.lstrip('"# ') for line in lines if line.lstrip('" ').startswith("#")]
+    header = {
+        key.strip().lower(): value.strip(' ",;\t')
+        for key, _, value in (comment.partition("=") for comment in comments)
+    }
+    body = {n: line for n, line in enumerate(lines, 1) if not line.lstrip('" ').startswith("#")}
+    separator = find_separator("\n".join(body.values())) or ","
+    cells = {n: next(csv.reader([line], delimiter=separator), []) for n, line in body.items()}
+    rows = {n: [cell.strip() for cell in row] for n, row in cells.items() if "".join(row).strip()}
+    if not (rows or header):
+        raise ValueError("it holds no points")
+    # Slicer 3 wrote the label, the position and two switches, always in RAS, and stated no version.
+    versioned = "markups fiducial file version" in header
+    old = not versioned and all(len(row) <= 6 for row in rows.values())
+    slicer3 = old and any(comment.startswith("Fiducial List file") for comment in comments)
+    frame = header.get("coordinatesystem", "RAS" if slicer3 else "LPS").upper()
+    label = 0 if old else _FCSV_COLUMNS.split(",").index("label")
+    if short := [n for n, row in rows.items() if len(row) <= max(label, 3)]:
+        raise ValueError(f"line {short[0]} is cut short")
+    return [
+        PointList(
+            [row[label] for row in rows.values()],
+            point_array([_fcsv_position(n, row) for n, row in rows.items()]),
+            ["" if old else "".join(row[label + 1 : label + 2]) for row in rows.values()],
+            frame=_FCSV_FRAMES.get(frame, frame),
+        )
+    ]
+
+
+def _position(point: dict[str, Any]) -> tuple[float, ...]:
+    position = point.get("position")
+    if not position or point.get("positionStatus", "defined") != "defined":
+        return NOWHERE
+    if not isinstance(position, list):
+        raise ValueError(f"the position of '{point.get('label')}' is not a list of numbers")
+    return tuple(float("nan" if value is None else value) for value in position)
+
+
+def _fcsv_position(line: int, row: list[str]) -> tuple[float, ...]:
+    if len(row) > _FCSV_STATUS and row[_FCSV_STATUS] in _FCSV_UNPLACED:
+        return NOWHERE
+    position = tuple(value for value in map(number, row[1:4]) if value is not None)
+    if len(position) < 3:
+        raise ValueError(f"line {line} has no x, y and z after its first cell")
+    return position

@@ -1,0 +1,80 @@
+"""Landmarks from the tps programs (.tps) and from MeshLab (.pp)."""
+
+from __future__ import annotations
+
+import re
+from math import nan
+from pathlib import PureWindowsPath
+from xml.etree import ElementTree
+
+import numpy as np
+
+from ...geometry.arrays import Array
+from ..delimited import number
+from .points import NOWHERE, PointList, point_array
+
+_KEYWORD = re.compile(r"(?m)^[ \t]*([A-Za-z][A-Za-z0-9]*)[ \t]*=(.*)$")
+
+
+def parse_tps(text: str) -> list[PointList]:
+    """Every specimen of a .tps file."""
+    _, *parts = _KEYWORD.split("\n".join(text.splitlines()))
+    records: list[list[tuple[str, str, str]]] = []
+    for keyword, value, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if keyword.upper() in ("LM", "LM3"):
+            records.append([])
+        if records:
+            records[-1].append((keyword.upper(), value.strip(), body))
+    if not records:
+        raise ValueError("no line starts with LM=")
+    return [_specimen(record) for record in records]
+
+
+def parse_pp(text: str) -> list[PointList]:
+    """MeshLab's picked points. An inactive one is missing."""
+    root = ElementTree.fromstring(text.strip())
+    if root.tag != "PickedPoints":
+        raise ValueError("it holds no picked points")
+    points = [element.attrib for element in root.iter("point")]
+    positions = [
+        NOWHERE if point.get("active") == "0" else [_coordinate(point[axis]) for axis in "xyz"]
+        for point in points
+    ]
+    return [PointList([point.get("name", "") for point in points], point_array(positions))]
+
+
+def _specimen(record: list[tuple[str, str, str]]) -> PointList:
+    values = {keyword: value for keyword, value, _ in record}
+    _, first, body = record[0]
+    count, *name = first.split(maxsplit=1)
+    points = _block(count, body)
+    # tpsDig writes a missing landmark as -1 -1.
+    points[(points[:, :2] == -1).all(axis=1) & np.isin(points[:, 2], (0, -1))] = nan
+    scale = _coordinate(values["SCALE"]) if values.get("SCALE") else None
+    if scale is not None and not 0 < scale < np.inf:
+        raise ValueError(f"SCALE={values['SCALE']} is not a positive number")
+    ids = (values.get("ID", ""), PureWindowsPath(values.get("IMAGE", "")).stem, *name)
+    return PointList(
+        [""] * len(points),
+        points,
+        scale=scale,
+        closed=True if "OUTLINES" in values else None,
+        ids=tuple(filter(None, ids)),
+        outlines=tuple(_block(value, rows) for key, value, rows in record if key == "POINTS"),
+    )
+
+
+def _block(count: str, body: str) -> Array:
+    lines = [line.replace(", ", " ").split() for line in body.splitlines()]
+    rows = [row for row in lines if row and not row[0].startswith("#")]
+    if len(rows) != int(count):
+        raise ValueError(f"a specimen states {count} points and holds {len(rows)}")
+    if len({len(row) for row in rows}) > 1:
+        raise ValueError("the points of a specimen differ in their number of coordinates")
+    return point_array([[_coordinate(cell) for cell in row] for row in rows])
+
+
+def _coordinate(cell: str) -> float:
+    if (value := number(cell)) is None:
+        raise ValueError(f"it has '{cell}' where a number belongs")
+    return value

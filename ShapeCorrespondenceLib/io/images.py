@@ -1,0 +1,79 @@
+"""Image files."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array, unit
+from ..geometry.image import Image
+from .files import reading, write_bytes
+from .formats import metaimage, nrrd
+from .formats.nifti import parse_nifti
+from .formats.pictures import parse_picture
+from .formats.voxels import Volume, data_file
+from .names import IMAGES, PICTURES, extension, known_extension
+
+_LUMINANCE = np.array([0.2125, 0.7154, 0.0721], np.float32)
+_FLATTEST_VOXEL = 1e-3  # The volume that unit vectors along a voxel's edges span.
+
+
+def read_image(path: str | Path) -> Image:
+    """A grey image in RAS, in mm if the file has a scale. Colours become their brightness."""
+    path = Path(path)
+    with reading(path):
+        return grey_image(parse_volume(path))
+
+
+def write_image(path: str | Path, image: Image) -> None:
+    """Write a .nrrd file."""
+    if not Path(path).name.lower().endswith(".nrrd"):
+        raise ShapeCorrespondenceError(f"Cannot write an image as {path}. Name it *.nrrd.")
+    values = image.values.astype(np.uint8) if image.values.dtype == bool else image.values
+    write_bytes(path, *nrrd.nrrd_bytes(values, image.to_world))
+
+
+def parse_volume(path: Path, *, labels: bool = False) -> Volume:
+    """An image file of any format, with `to_world` in mm. Call it within `reading`."""
+    end = known_extension(path, IMAGES)
+    if end in PICTURES:
+        return parse_picture(path, labels=labels)
+    if end.startswith(".nii"):
+        volume = parse_nifti(path)
+    else:
+        volume = metaimage.parse_metaimage(path) if end.startswith(".mh") else nrrd.parse_nrrd(path)
+    to_world = np.diag([volume.scale or 1] * 3 + [1]) @ volume.to_world
+    if not (np.isfinite(to_world).all() and _spans_space(to_world[:3, :3].T)):
+        raise ValueError("its header gives the voxels no size or no direction")
+    return replace(volume, to_world=to_world)
+
+
+def grey_image(volume: Volume) -> Image:
+    """The grey values of a file's content. Those that are not numbers become 0."""
+    values, layers = volume.values, volume.values.shape[-1]
+    if layers not in (1, 3, 4):
+        raise ValueError(f"it has {layers} values per voxel, where one grey value is needed")
+    values = values[..., 0] if layers == 1 else values[..., :3] @ _LUMINANCE
+    if values.dtype.kind == "f":
+        values = np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+    return Image(values, volume.to_world)
+
+
+def with_data_file(path: Path) -> list[Path]:
+    """A file, and the file of its voxels if it is a detached header."""
+    end = extension(path)
+    if not end.endswith((".nhdr", ".mhd")):
+        return [path]
+    try:
+        with reading(path):
+            name = (metaimage if end == ".mhd" else nrrd).detached_data(path)
+            return [path, data_file(path, name)] if name else [path]
+    except ShapeCorrespondenceError:
+        return [path]  # Reading the image will say what is wrong.
+
+
+def _spans_space(axes: Array) -> bool:
+    return bool(abs(np.linalg.det(unit(axes))) > _FLATTEST_VOXEL)

@@ -1,0 +1,109 @@
+"""Landmark files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.landmarks import Landmarks
+from ..limits import check_limit
+from .files import read_text, reading, write_bytes
+from .formats.columns import parse_columns, parse_pts
+from .formats.markups import markups_text, parse_fcsv, parse_json
+from .formats.morphometric import parse_pp, parse_tps
+from .formats.points import PointList
+from .frames import to_lps, to_ras
+from .marks import Marks, describe_point, parse_description
+from .names import POINT_LISTS, composed, known_extension, name_key
+
+_PARSERS = {
+    ".mrk.json": parse_json,
+    ".json": parse_json,
+    ".fcsv": parse_fcsv,
+    ".pts": parse_pts,
+    ".pp": parse_pp,
+    ".tps": parse_tps,
+}
+_UNIT_NAMES = {"cm": "centimeter", "m": "meter"}
+
+
+def read_landmarks(path: str | Path, *, specimen: str | int | None = None) -> Landmarks:
+    """Named points in RAS, NaN where missing, converted to mm if the file states another unit.
+
+    Points without a name are numbered from 1. `specimen` picks one from a .tps file of many, by
+    its ID or its place, counted from 0.
+    """
+    path = Path(path)
+    with reading(path):
+        landmarks = landmarks_of(pick_specimen(parse_point_lists(path), specimen))
+    names = tuple(name or str(place) for place, name in enumerate(landmarks.names, 1))
+    return replace(landmarks, names=names)
+
+
+def write_landmarks(path: str | Path, landmarks: Landmarks, unit: str | None = "mm") -> None:
+    """Write a .mrk.json file. `unit` is that of the coordinates; None leaves it unstated."""
+    markup: dict[str, Any] = {"type": "Fiducial"}
+    if unit:
+        # The schema has bare symbols only for mm and um.
+        coded = unit in _UNIT_NAMES
+        markup["coordinateUnits"] = [unit, "UCUM", _UNIT_NAMES[unit]] if coded else unit
+    markup["controlPoints"] = []
+    positions, present = to_lps(landmarks.points).tolist(), landmarks.present
+    for row, name in enumerate(landmarks.names):
+        marks = Marks(landmarks.confidence[row], landmarks.found[row], landmarks.radius90[row])
+        markup["controlPoints"].append(
+            {
+                "id": str(row + 1),
+                "label": name,
+                "description": describe_point(landmarks.points[row], marks),
+                **({"position": positions[row]} if present[row] else {}),
+                "positionStatus": "defined" if present[row] else "undefined",
+            }
+        )
+    write_bytes(path, markups_text([markup]).encode())
+
+
+def parse_point_lists(path: Path) -> list[PointList]:
+    """Every specimen in a file of points. Call it within `reading`."""
+    parse = _PARSERS.get(known_extension(path, POINT_LISTS), parse_columns)
+    return parse(read_text(path))
+
+
+def pick_specimen(specimens: Sequence[PointList], wanted: str | int | None) -> PointList:
+    """The only specimen, or else the one with an ID or at a place."""
+    if len(specimens) == 1:
+        return specimens[0]
+    if isinstance(wanted, int):
+        matches = list(specimens[wanted : wanted + 1])
+    else:
+        key = name_key(wanted or "")
+        matches = [item for item in specimens if key in map(name_key, item.ids)]
+    if len(matches) != 1:
+        ids = ", ".join(item.ids[0] for item in specimens[:3] if item.ids)
+        cause = "none was chosen" if wanted is None else f"{len(matches)} are called '{wanted}'"
+        raise ShapeCorrespondenceError(
+            f"It holds {len(specimens)} specimens ({ids or 'unnamed'}, ...), and {cause}. "
+            "Name one specimen by the text after its ID=."
+        )
+    return matches[0]
+
+
+def landmarks_of(listed: PointList) -> Landmarks:
+    """A specimen's points as landmarks. Those without a label are called ""."""
+    check_limit("landmarks", len(listed.labels))
+    names = tuple(" ".join(composed(label).split()) for label in listed.labels)
+    points, scale = to_ras(listed.points, listed.frame), listed.scale or 1.0
+    descriptions = listed.descriptions or [""] * len(names)
+    marks = [parse_description(*pair) for pair in zip(descriptions, points.tolist(), strict=True)]
+    for name, mark in zip(names, marks, strict=True):
+        if not 0 < mark.confidence <= 1:
+            raise ShapeCorrespondenceError(
+                f"The confidence of '{name}' is {mark.confidence:g}. Give over 0, up to 1."
+            )
+    confidence, found, radius90 = np.array(marks, float).reshape(-1, 3).T
+    return Landmarks(names, points * scale, confidence, found, radius90 * scale)

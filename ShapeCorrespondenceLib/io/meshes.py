@@ -1,0 +1,79 @@
+"""Mesh files, as they are written: nothing is repaired."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.contour import Contour
+from ..geometry.subject import Shape
+from ..geometry.surface import Surface
+from ..limits import check_limit
+from .files import reading
+from .formats.cells import Cells
+from .formats.obj import parse_obj
+from .formats.ply import parse_ply
+from .formats.stl import parse_stl
+from .formats.vtk_legacy import parse_vtk
+from .formats.vtp import parse_vtp
+from .frames import to_ras
+from .names import known_extension
+
+_PARSERS = {
+    ".ply": parse_ply,
+    ".stl": parse_stl,
+    ".obj": parse_obj,
+    ".vtk": parse_vtk,
+    ".vtp": parse_vtp,
+}
+
+
+def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
+    """A surface or a contour in RAS, and its point arrays, exactly as written."""
+    path = Path(path)
+    with reading(path):
+        return parse_mesh(path)
+
+
+def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
+    """The shape and point arrays in a mesh file of any format. Call it within `reading`."""
+    check_limit("bytes of mesh", path.stat().st_size)
+    mesh = _PARSERS[known_extension(path, _PARSERS)](path.read_bytes())
+    points = to_ras(mesh.points.astype(float), mesh.frame)
+    for indices in (mesh.triangles, mesh.lines.corners):
+        if indices.size and not 0 <= indices.min() <= indices.max() < len(points):
+            raise ValueError(f"a cell refers to a vertex beyond the {len(points):,} that it has")
+    if len(mesh.triangles):
+        return Surface(points, mesh.triangles), mesh.scalars
+    if not len(mesh.lines.corners):
+        raise ValueError("it has no faces and no lines")
+    order = _chain(mesh.lines)
+    closed = len(order) > 1 and order[0] == order[-1]
+    order = order[:-1] if closed else order
+    scalars = {name: values[order] for name, values in mesh.scalars.items()}
+    return Contour(points[order], closed), scalars
+
+
+def _chain(lines: Cells) -> list[int]:
+    """The points along lines that join up into one curve, whatever their order and direction."""
+    corners = lines.corners.astype(np.intp)
+    if len(lines.sizes) == 1:
+        return corners.tolist()
+    check_limit("outline points", len(corners) // 2)
+    pieces = [piece.tolist() for piece in np.split(corners, np.cumsum(lines.sizes)[:-1])]
+    at: dict[int, list[int]] = {}
+    for index, piece in enumerate(pieces):
+        for end in (piece[0], piece[-1]):
+            at.setdefault(end, []).append(index)
+    order = [next((end for end, ending in at.items() if len(ending) == 1), pieces[0][0])]
+    unused = set(range(len(pieces)))
+    while unused:
+        following = unused.intersection(at[order[-1]])
+        if not following or len(at[order[-1]]) > 2:
+            raise ValueError("its lines do not join up into one curve")
+        unused.remove(index := min(following))
+        piece = pieces[index]
+        order += piece[1:] if piece[0] == order[-1] else piece[-2::-1]
+    return order

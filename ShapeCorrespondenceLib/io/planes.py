@@ -1,0 +1,60 @@
+"""Cutting planes, as Slicer's markups planes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..geometry.arrays import norms, unit
+from ..geometry.plane import Plane
+from .files import read_text, reading, write_bytes
+from .formats.markups import control_points, markups_text, parse_markups
+from .frames import to_lps, to_ras
+
+
+def read_planes(path: str | Path) -> tuple[Plane, ...]:
+    """Every plane of a .mrk.json file, in RAS and mm."""
+    path = Path(path)
+    with reading(path):
+        markups = [item for item in parse_markups(read_text(path)) if item.get("type") == "Plane"]
+        if not markups:
+            raise ValueError("it holds no markups plane")
+        return tuple(map(_plane, markups))
+
+
+def write_planes(path: str | Path, planes: Sequence[Plane]) -> None:
+    """Write planes as one .mrk.json file."""
+    write_bytes(path, markups_text([_markup(plane) for plane in planes]).encode())
+
+
+def _plane(markup: dict[str, Any]) -> Plane:
+    listed = control_points(markup)
+    if "center" in markup and "normal" in markup:
+        origin, normal = (np.array(markup[key], float).reshape(3) for key in ("center", "normal"))
+    elif len(listed.points) >= 3:
+        # Before Slicer 5, a plane was only its three points.
+        origin = listed.points[0]
+        normal = np.cross(*(listed.points[1:3] - origin))
+    else:
+        raise ValueError("a plane has neither a centre and a normal nor three points")
+    unplaced = np.isnan(listed.points).all() and len(listed.points)
+    if unplaced or not (np.isfinite([origin, normal]).all() and norms(normal) > 0):
+        raise ValueError("a plane has not been placed")
+    return Plane(to_ras(origin, listed.frame) * (listed.scale or 1), to_ras(normal, listed.frame))
+
+
+def _markup(plane: Plane) -> dict[str, Any]:
+    origin, normal = to_lps(plane.origin), to_lps(plane.normal)
+    across = unit(np.cross(normal, np.eye(3)[np.abs(normal).argmin()]))
+    axes = np.column_stack([across, np.cross(normal, across), normal])
+    return {
+        "type": "Plane",
+        "planeType": "pointNormal",
+        "center": origin.tolist(),
+        "normal": normal.tolist(),
+        "orientation": axes.ravel().tolist(),
+        "controlPoints": [{"id": "1", "position": origin.tolist(), "positionStatus": "defined"}],
+    }

@@ -1,0 +1,182 @@
+"""Tables with a header: users' CSV and xlsx files, and the CSV files of a results folder."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import ShapeCorrespondenceError
+from ..limits import check_limit
+from .delimited import BLANKS, Rows, find_separator, number, split_rows
+from .files import read_text, reading, write_bytes
+from .names import composed, extension, name_key
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+ID_HEADERS = ("id", "subject id", "subject_id", "subjectid", "subject", "specimen")
+"""What the column of IDs may be called, most certain first."""
+
+_NEVER_NUMBERS = (*ID_HEADERS, "segment", "shape", "image", "landmarks", "planes")
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_POINT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's table as text."""
+
+    header: list[str]
+    rows: Rows
+    """Each as long as the header."""
+
+
+def read_cells(path: str | Path) -> Table:
+    """A user's table, without its title, empty rows and empty columns, and with decimal points."""
+    path = Path(path)
+    with reading(path):
+        if extension(path) == ".xlsx":
+            rows, separator = _sheet_rows(path), None
+        else:
+            text = composed(read_text(path))
+            separator = find_separator(text)
+            rows = split_rows(text, separator or ",")
+        table = _under_header(rows)
+        check_limit("subjects", len(table.rows))
+        for column, name in enumerate(table.header):
+            if name_key(name) not in _NEVER_NUMBERS:
+                _use_decimal_points(table, column, separator)
+        return table
+
+
+def read_table(path: str | Path) -> DataFrame:
+    """`read_cells` as a data frame of text."""
+    import pandas as pd
+
+    table = read_cells(path)
+    return pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
+
+
+def write_table(path: str | Path, frame: DataFrame) -> None:
+    """Write a CSV file in which text stays text, even in a spreadsheet."""
+    safe = frame.rename(columns=_guard)
+    for position, kind in enumerate(frame.dtypes):
+        if kind.kind == "O":
+            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_guard))
+    text = safe.to_csv(index=False, lineterminator="\n")
+    # Excel needs a byte order mark to see UTF-8, and other programs are happier without one.
+    write_bytes(path, text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace"))
+
+
+def read_own_table(path: str | Path) -> DataFrame:
+    """A table from `write_table`, as text. Blank cells are ""."""
+    import pandas as pd
+
+    path = Path(path)
+    with reading(path):
+        lines = csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"), newline=""))
+        header, *rows = ([_unguard(cell) for cell in row] for row in lines)
+        return pd.DataFrame(rows, columns=header, dtype=str)
+
+
+def _guard(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell) and number(cell) is None:
+        return f"'{cell}"
+    return cell
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _sheet_rows(path: Path) -> Rows:
+    """The first sheet that has a column of IDs, or else the first sheet."""
+    from openpyxl import load_workbook
+
+    sheets = []
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # Many programs state them wrongly.
+            rows = {
+                line: ["" if cell is None else composed(str(cell)).strip() for cell in row]
+                for line, row in enumerate(sheet.values, 1)
+                if any(cell is not None for cell in row)
+            }
+            sheets.append({line: cells for line, cells in rows.items() if any(cells)})
+    return next((rows for rows in sheets if _id_line(rows)), sheets[0])
+
+
+def _id_line(rows: Rows) -> int | None:
+    keys = ((line, set(map(name_key, cells))) for line, cells in rows.items())
+    return next((line for line, names in keys if not names.isdisjoint(ID_HEADERS)), None)
+
+
+def _under_header(rows: Rows) -> Table:
+    if not rows:
+        raise ValueError("it has no rows")
+    filled = {line: sum(map(bool, cells)) for line, cells in rows.items()}
+    most = max(filled.values())
+    full = {line: cells for line, cells in rows.items() if 2 * filled[line] > most}
+    start = _id_line(full) or _id_line(rows) or next(iter(full))
+    header = [_unguard(cell) for cell in rows[start]]
+    named = [column for column, name in enumerate(header) if name]
+    keys = [name_key(header[column]) for column in named]
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"two columns are called '{max(keys, key=keys.count)}'")
+    body = {}
+    for line, cells in rows.items():
+        if line <= start or cells == rows[start]:
+            continue
+        if any(cells[len(header) :]):
+            raise ShapeCorrespondenceError(
+                f"Line {line} has more cells than the header. Name every column, and put quotes "
+                "around any value that holds the separator."
+            )
+        cells = cells + [""] * (len(header) - len(cells))
+        body[line] = [_unguard(cells[column]) for column in named]
+    return Table([header[column] for column in named], body)
+
+
+def _use_decimal_points(table: Table, column: int, separator: str | None) -> None:
+    """Rewrite a column of numbers with a decimal point and no marks between thousands."""
+    cells = {line: row[column] for line, row in table.rows.items()}
+    cells = {
+        line: re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", cell).replace("\N{MINUS SIGN}", "-")
+        for line, cell in cells.items()
+        if cell.lower() not in BLANKS
+    }
+    readings = [
+        _as_numbers(cells, ".", ",", _COMMA_GROUPS),
+        _as_numbers(cells, ",", ".", _POINT_GROUPS),
+    ]
+    possible = [values for values in readings if values is not None]
+    commas = [line for line, cell in cells.items() if "," in cell]
+    if len(possible) == 2 and commas:
+        if separator != ";":
+            raise ShapeCorrespondenceError(
+                f"In line {commas[0]}, the comma of {cells[commas[0]]} under "
+                f"'{table.header[column]}' could mark decimals or thousands. Write the column "
+                "with a decimal point and no commas."
+            )
+        possible.reverse()  # Spreadsheets use semicolons where the comma is the decimal mark.
+    for line, value in possible[0].items() if possible else ():
+        table.rows[line][column] = value
+
+
+def _as_numbers(
+    cells: dict[int, str], decimal: str, thousands: str, grouped: re.Pattern[str]
+) -> dict[int, str] | None:
+    values = {}
+    for line, cell in cells.items():
+        plain = cell.replace(thousands, "") if grouped.fullmatch(cell) else cell
+        if thousands in plain or number(plain) is None:
+            return None
+        values[line] = plain.replace(decimal, ".")
+    return values
