@@ -31,3 +31,11 @@ def millimetres(unit: str) -> float:
     if symbol not in MILLIMETRES:
         raise ValueError(f"the unit '{unit}' is not one of {', '.join(MILLIMETRES)}")
     return MILLIMETRES[symbol]
+
+
+def extra_scale(stated: float | None, units: float | None) -> float:
+    """What a study's `units` still multiply a file by, once its own `stated` unit is applied.
+
+    Programs write "mm" whatever the true unit, so only another unit is believed over the table.
+    """
+    return units if units and stated in (None, 1) else 1.0

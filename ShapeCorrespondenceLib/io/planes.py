@@ -12,17 +12,17 @@ from ..geometry.arrays import norms, unit
 from ..geometry.plane import Plane
 from .files import read_text, reading, write_bytes
 from .formats.markups import control_points, markups_text, parse_markups
-from .frames import to_lps, to_ras
+from .frames import extra_scale, to_lps, to_ras
 
 
-def read_planes(path: str | Path) -> tuple[Plane, ...]:
-    """Every plane of a .mrk.json file, in RAS and mm."""
+def read_planes(path: str | Path, units: float | None = None) -> tuple[Plane, ...]:
+    """Every plane of a .mrk.json file, in RAS and mm. `units` is its unit's true size in mm."""
     path = Path(path)
     with reading(path):
         markups = [item for item in parse_markups(read_text(path)) if item.get("type") == "Plane"]
         if not markups:
             raise ValueError("it holds no markups plane")
-        return tuple(map(_plane, markups))
+        return tuple(_plane(markup, units) for markup in markups)
 
 
 def write_planes(path: str | Path, planes: Sequence[Plane]) -> None:
@@ -30,7 +30,7 @@ def write_planes(path: str | Path, planes: Sequence[Plane]) -> None:
     write_bytes(path, markups_text([_markup(plane) for plane in planes]).encode())
 
 
-def _plane(markup: dict[str, Any]) -> Plane:
+def _plane(markup: dict[str, Any], units: float | None) -> Plane:
     listed = control_points(markup)
     if "center" in markup and "normal" in markup:
         origin, normal = (np.array(markup[key], float).reshape(3) for key in ("center", "normal"))
@@ -43,7 +43,8 @@ def _plane(markup: dict[str, Any]) -> Plane:
     unplaced = np.isnan(listed.points).all() and len(listed.points)
     if unplaced or not (np.isfinite([origin, normal]).all() and norms(normal) > 0):
         raise ValueError("a plane has not been placed")
-    return Plane(to_ras(origin, listed.frame) * (listed.scale or 1), to_ras(normal, listed.frame))
+    scale = (listed.scale or 1) * extra_scale(listed.scale, units)
+    return Plane(to_ras(origin, listed.frame) * scale, to_ras(normal, listed.frame))
 
 
 def _markup(plane: Plane) -> dict[str, Any]:

@@ -53,7 +53,9 @@ def _specimen(record: list[tuple[str, str, str]]) -> PointList:
     scale = _coordinate(values["SCALE"]) if values.get("SCALE") else None
     if scale is not None and not 0 < scale < np.inf:
         raise ValueError(f"SCALE={values['SCALE']} is not a positive number")
-    ids = (values.get("ID", ""), PureWindowsPath(values.get("IMAGE", "")).stem, *name)
+    ids = [values.get("ID", ""), PureWindowsPath(values.get("IMAGE", "")).stem, *name]
+    if ids[0].isdigit():
+        ids.append(ids.pop(0))  # tpsDig only counts the specimens there; the picture names them.
     return PointList(
         [""] * len(points),
         points,

@@ -1,0 +1,104 @@
+"""The checks that compare subjects with each other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.landmarks import Landmarks
+from ..geometry.repair import SEPARATE_PARTS
+from ..geometry.subject import Note
+from .inspection import Inspection
+from .landmark_checks import without
+from .pairing import some_of
+from .swaps import find_disorder
+
+Inspections = Mapping[str, Inspection]
+
+# The smallest step between units is ten. Growth and species fill the range between two sizes.
+_SIZE_GAP = 4.0
+_OTHER_UNITS = 5.0
+# In `Repaired.bulge`: a patch may be this flat and still bulge to the same side in everyone.
+_SHALLOW = 0.15
+_WAVERING = 0.3  # Of the median bulge.
+
+
+def common_kind(subjects: Inspections) -> str:
+    """Whether the study is of contours or of surfaces."""
+    (kind, most), *other = Counter(item.kind for item in subjects.values()).most_common()
+    if other and other[0][1] == most:
+        contours = some_of(id for id, item in subjects.items() if item.kind == "contour")
+        raise ShapeCorrespondenceError(
+            f"Half of the shapes are surfaces and half are contours ({contours}). "
+            "Make a study of each kind."
+        )
+    return kind
+
+
+def own_notes(subjects: Inspections) -> dict[str, list[Note]]:
+    """Each subject's own notes. Separate parts are no fault if most subjects have them."""
+    usual = 2 * sum(SEPARATE_PARTS in item.notes for item in subjects.values()) > len(subjects) > 1
+    return {
+        id: [note for note in item.notes if not (usual and note == SEPARATE_PARTS)]
+        for id, item in subjects.items()
+    }
+
+
+def size_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
+    """The subjects whose size sets them apart from the largest group."""
+    radii = np.sort([item.radius for item in subjects.values()])
+    groups = np.split(radii, np.flatnonzero(radii[1:] > _SIZE_GAP * radii[:-1]) + 1)
+    usual = max(groups, key=len)
+    for id, item in subjects.items():
+        ratio = item.radius / np.median(usual)
+        if not usual[0] <= item.radius <= usual[-1] and max(ratio, 1 / ratio) > _OTHER_UNITS:
+            times, word = (ratio, "larger") if ratio > 1 else (1 / ratio, "smaller")
+            text = (
+                f"It is {float(f'{times:.3g}'):.10g} times {word} than the typical subject, so it "
+                "is probably in other units. Give each subject's unit in the column 'units'."
+            )
+            yield id, Note(text, flag=True)
+
+
+def closure_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
+    """The contours that are open among closed ones, or closed among open ones."""
+    closed = 2 * sum(item.closed for item in subjects.values()) >= len(subjects)
+    own, usual = ("open", "closed") if closed else ("closed", "open")
+    text = (
+        f"Its outline is {own} while the others are {usual}, so it was taken as {usual} too. "
+        "Check its ends, and say which it is in the column 'closed'."
+    )
+    return ((id, Note(text, flag=True)) for id, item in subjects.items() if item.closed != closed)
+
+
+def too_flat_to_orient(subjects: Inspections) -> bool:
+    """Whether open patches bulge so little that only their files can say which side is out."""
+    bulges = np.sort([abs(item.bulge) for item in subjects.values()])
+    median = bulges[len(bulges) // 2]
+    return bool(median < _SHALLOW and bulges[len(bulges) // 10] <= max(_WAVERING * median, 1e-6))
+
+
+def order_flags(subjects: Inspections) -> Iterator[tuple[str, Note, Landmarks]]:
+    """The subjects whose landmarks are swapped or out of order, and those they can keep."""
+    for id, disorder in find_disorder({id: item.layout for id, item in subjects.items()}).items():
+        landmarks = subjects[id].landmarks
+        names = landmarks.names
+        if disorder.pairs:
+            pairs = some_of(
+                f"{names[first]} and {names[second]}" for first, second in disorder.pairs
+            )
+            text = (
+                f"Its landmarks {pairs} seem to be swapped, and were not used: each lies where "
+                "other subjects have the other. Exchange their names."
+            )
+            kept = without(landmarks, np.isin(np.arange(len(names)), disorder.pairs))
+        else:
+            text = (
+                "Its landmarks lie quite unlike the other subjects', and were not used. Check "
+                "their names and order, and that this is the same structure."
+            )
+            kept = Landmarks.missing(names)
+        yield id, Note(text, flag=True), kept
