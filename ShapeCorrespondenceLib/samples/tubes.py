@@ -24,6 +24,8 @@ _FEATURES = {
 # Rings of four landmarks on smooth wall, where a person is less sure: level and confidence.
 _RINGS = {"aperture": (0.32, 0.7), "isthmus": (0.65, 0.5), "inner": (0.92, 0.3)}
 _WALLS = ("front", "roof", "back", "base")
+# As in real ears, much of the relief is each subject's own, and no landmark marks it.
+_DIMPLES = 14
 # How far a landmark of no confidence strays, along and around.
 _STRAY = np.array([0.04, 0.25])
 
@@ -41,19 +43,22 @@ def tubes(count: int = 16, seed: int = 0) -> list[Specimen]:
 
 class _Tube:
     def __init__(self, random: np.random.Generator) -> None:
-        self.length, self.width = random.normal([26, 4.2], [1.8, 0.35])
-        self.flare, self.flatness, self.twist = random.normal([6, 0.2, 1.0], [0.8, 0.05, 0.3])
-        self.bends = random.normal([2.6, 1.8], 0.6)
+        self.length, self.width = random.normal([26, 4.2], [0.8, 0.2])
+        self.flare, self.flatness, self.twist = random.normal([6, 0.2, 1.0], [0.5, 0.04, 0.2])
+        self.bends = random.normal([2.6, 1.8], 0.35)
         self.features = np.array(list(_FEATURES.values()))
         self.features[:, :2] += random.normal(0, [0.015, 0.1], (len(_FEATURES), 2))
         self.features[:, 2] *= random.normal(1, 0.2, len(_FEATURES))
+        places = random.uniform([0, 0], [1, 2 * np.pi], (_DIMPLES, 2))
+        sizes = random.normal([0, 0.06, 0.3], [1.0, 0.008, 0.04], (_DIMPLES, 3))
+        self.dimples = np.hstack([places, sizes.clip(-1.5, 1.5)])
         self.rotation = Rotation.from_rotvec(random.normal(0, 0.3, 3)).as_matrix()
         self.shift = random.normal(0, 5, 3)
 
     def points(self, along: Array, around: Array) -> Array:
         radius = self.width + self.flare / (1 + np.exp((along - 0.2) / 0.08))
         radius = radius * (1 + self.flatness * np.cos(2 * (around - self.twist * along)))
-        for level, angle, height, length, width in self.features:
+        for level, angle, height, length, width in (*self.features, *self.dimples):
             spread = ((along - level) / length) ** 2 / 2 + (1 - np.cos(around - angle)) / width**2
             radius += height * np.exp(-spread)
         x = radius * np.cos(around) + self.bends[0] * np.sin(2 * np.pi * along)

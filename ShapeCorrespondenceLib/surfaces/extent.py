@@ -9,16 +9,19 @@ from ..geometry.closest import Closest, Locator
 from ..geometry.surface import Surface
 from .graph import Graph
 
-# Rims that the smooth fit leaves farther apart than this, in RMS radii, are different edges.
+# Rims that the smooth fit leaves farther apart than this, in girths, are different edges.
 _SAME_RIM = 0.3
-# A gap in the subject is a break once the template is this far from it, in RMS radii.
+# A gap in the subject is a break once the template is this far from it, in girths.
 _BREAK = 0.15
 
 
-def missing_sites(warped: Surface, graph: Graph, found: Closest, matched: Array) -> Array:
+def missing_sites(
+    warped: Surface, graph: Graph, found: Closest, matched: Array, girth: float
+) -> Array:
     """Which points of the smoothly fitted template lie where the subject has nothing.
 
-    `found` is their projection. `matched` is the fit's own, coarser, judgement.
+    `found` is their projection. `matched` is the fit's own, coarser, judgement. `girth` is the
+    length that the anatomy's details scale with.
     """
     edge = np.sqrt(warped.weights.mean())
     past_rim = found.on_rim & (found.distances > 0.3 * edge)
@@ -27,17 +30,17 @@ def missing_sites(warped: Surface, graph: Graph, found: Closest, matched: Array)
     usual = np.quantile(found.distances[matched], 0.75) if matched.any() else 0.0
     away = past_rim | (graph.grow(~matched, 2) & (found.distances > 3 * usual))
     patches = graph.patches(away)
-    broken = ~matched & (found.distances > _BREAK * found.surface.radius)
     # Where the template merely overhangs a rim that it shares, it is drawn back instead.
-    holes = np.setdiff1d(patches[past_rim], patches[graph.grow(graph.rim)])
-    return away & np.isin(patches, np.union1d(patches[broken], holes))
+    inner = ~np.isin(patches, patches[graph.grow(graph.rim)])
+    broken = ~matched & (found.distances > np.where(inner, _BREAK, _SAME_RIM) * girth)
+    return away & np.isin(patches, patches[broken | (past_rim & inner)])
 
 
-def rim_sites(warped: Surface, graph: Graph, locator: Locator) -> Array:
+def rim_sites(warped: Surface, graph: Graph, locator: Locator, girth: float) -> Array:
     """Which points of the template's rim belong on the subject's."""
     held = np.zeros_like(graph.rim)
     if graph.rim.any() and locator.surface.rim.any():
         points = warped.points[graph.rim]
         gaps = norms(locator.closest_on_rim(points) - points)
-        held[graph.rim] = gaps < _SAME_RIM * locator.surface.radius
+        held[graph.rim] = gaps < _SAME_RIM * girth
     return held

@@ -27,7 +27,7 @@ from .variation import Variation, freedom_to_slide
 _SUBJECTS_PER_MODE = 4
 _FEWEST, _MEMBERS = 3, 40
 # These members are fitted twice, so there are fewer.
-_STEADY_MEMBERS = 16
+_STEADY_MEMBERS = 12
 # Fits with and without landmarks that are closer than this, in RMS radii, found the same anatomy.
 _AGREEMENT = 0.2
 # The model and the description length are smooth, so this many points are enough for them.
@@ -94,21 +94,22 @@ def refit_to_mean(
     description: Description, start: Start, template: Template, mean: Template
 ) -> Start:
     """Fit the mean to a subject, starting from its fit of `template`."""
+    rows = _thinned(mean.mesh.points)
     registration = refit(
         mean.model,
         description,
-        mean.mesh.points,
-        start.registration.warp(template.mesh.points),
+        mean.mesh.points[rows],
+        start.registration.warp(template.mesh.points[rows]),
         start.registration.mirrored,
         Pairs.between(mean.landmarks, start.placement.landmarks),
-        mean.variation.modes if mean.variation else None,
+        mean.variation.modes[:, rows] if mean.variation else None,
     )
     return replace(start, registration=registration)
 
 
 def cohort_length(shapes: Iterable[Array]) -> float:
     """The description length of some subjects' points, each (p, 3) and of one side."""
-    points = np.array([shape[:: 1 + len(shape) // _POINTS].copy() for shape in shapes])
+    points = np.array([shape[_thinned(shape)] for shape in shapes])
     return description_length(points, align(points, scaling=True).mean)[0]
 
 
@@ -123,7 +124,7 @@ def _steadied(
     guided = {each.id: starts[each.id].load().registration for each in members}
     items = {name: (described[name], fit.mirrored) for name, fit in guided.items()}
     free = work.map("Learning the cohort's mean", _unguided, items, template, strict=True)
-    points = template.mesh.points[:: 1 + len(template.mesh.points) // 200]
+    points = template.mesh.points[_thinned(template.mesh.points, 200)]
     chosen = {}
     for name, fit in guided.items():
         there = fit.warp(points)
@@ -131,6 +132,10 @@ def _steadied(
         agrees = gap < _AGREEMENT * rms_radius(there, np.ones(len(there)))
         chosen[name] = free[name] if agrees else starts[name]
     return chosen
+
+
+def _thinned(points: Array, count: int = _POINTS) -> Array:
+    return np.linspace(0, len(points) - 1, min(len(points), count)).astype(int)
 
 
 def _unguided(description: Description, mirrored: bool, template: Template) -> Start:

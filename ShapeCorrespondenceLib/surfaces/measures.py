@@ -17,31 +17,32 @@ class Gaps(Record):
     """The distance from a subject to its fitted mesh, kept by point so that it can be pruned."""
 
     sums: Array
-    """(points,): the distances of the subject's samples, shared among the nearest points."""
-    counts: Array
-    """(points,): the samples likewise."""
+    """(3, points): the count of the subject's samples, their distances and the squares of those,
+    shared among the corners of the nearest triangles."""
 
     @classmethod
     def between(cls, samples: Array, mesh: Surface) -> Gaps:
         found = Locator(mesh).closest(samples)
+        shares = (found.weights * found.distances[:, None] ** power for power in range(3))
         corners, size = found.corners.ravel(), len(mesh.points)
-        sums = np.bincount(corners, (found.weights * found.distances[:, None]).ravel(), size)
-        return cls(sums, np.bincount(corners, found.weights.ravel(), size))
+        return cls(np.array([np.bincount(corners, each.ravel(), size) for each in shares]))
 
     def __getitem__(self, rows: Array) -> Gaps:
         """The part of the subject that these points stand for."""
-        return Gaps(self.sums[rows], self.counts[rows])
+        return Gaps(self.sums[:, rows])
 
     @property
     def mean(self) -> float:
         """The reconstruction error."""
-        return float(self.sums.sum() / max(self.counts.sum(), 1))
+        return float(self.sums[1].sum() / max(self.sums[0].sum(), 1))
+
+    @property
+    def rms(self) -> float:
+        return float(np.sqrt(self.sums[2].sum() / max(self.sums[0].sum(), 1)))
 
     def at_points(self, mesh: Surface) -> Array:
         """The mean distance round each point."""
-        sums, counts = (
-            mesh.gather(x[mesh.triangles].sum(axis=1)) for x in (self.sums, self.counts)
-        )
+        counts, sums = (mesh.gather(row[mesh.triangles].sum(axis=1)) for row in self.sums[:2])
         return sums / np.maximum(counts, 1e-9)
 
 

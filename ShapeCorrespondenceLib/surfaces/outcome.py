@@ -54,16 +54,16 @@ def _fit(
     )
     measures = placement.measures | {
         "reconstruction_error": gaps.mean,
+        "reconstruction_rms": gaps.rms,
         "edge_variation": edge_variation(mesh),
         "folds": int(folds.sum()),
     }
     scalars = {"error": gaps.at_points(mesh), "displacement": placed.displacement[used]}
-    if placed.projection is not None:
-        scalars["projection"] = placed.projection[used]
-    if placed.projection_gaps is not None:
-        projected = mesh.with_points(mesh.points + scalars["projection"])
-        measures["projection_error"] = placed.projection_gaps[used].mean
-        measures["projection_edge_variation"] = edge_variation(projected)
+    if placed.projection:
+        points, projection_gaps = placed.projection
+        scalars["projection"] = points[used] - mesh.points
+        measures["projection_error"] = projection_gaps[used].mean
+        measures["projection_edge_variation"] = edge_variation(mesh.with_points(points[used]))
     mirrored = placement.mirrored != other_side
     notes = (
         *placement.notes,

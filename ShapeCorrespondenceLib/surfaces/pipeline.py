@@ -51,7 +51,8 @@ def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -
     sound = [
         each for each in subjects if each.id in first and _is_sound(each, first[each.id], misfit)
     ]
-    mean, sketches = None, {}
+    mean = None
+    sketches: dict[str, Lazy[Sketch]] = {}
     if settings.method_for("surface") == "fitted" and settings.groupwise:
         mean, sketches = learn_mean(
             sound, described, starts, template, work, steady=guide.knowledge is None

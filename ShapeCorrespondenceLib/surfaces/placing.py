@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..geometry.arrays import Array, norms
 from ..geometry.closest import Locator, scattered
 from ..geometry.correspondence import Placement
@@ -28,8 +26,8 @@ from .template import Template
 from .tightening import folded, tighten, unfold
 from .variation import unmirrored
 
-# After the feature-aware fit, more sweeps than this would slide points off their anatomy.
-_FITTED_SWEEPS = 2
+# Tightening leaves the default prior little to do, but any other has its own optimum to reach.
+_FEW_SWEEPS, _MORE_SWEEPS = 1, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +46,8 @@ class Placed(Record):
     gaps: Gaps
     displacement: Array
     """(points,): the distance from the warped template."""
-    projection: Array | None
-    """(points, 3): the offset to where the spline and projection alone would put each."""
-    projection_gaps: Gaps | None
+    projection: tuple[Array, Gaps] | None
+    """For `mrf`, the points and gaps before restoration."""
 
 
 def place_points(
@@ -62,27 +59,25 @@ def place_points(
     options: Restoration,
 ) -> Placed:
     """Finish one subject. The papers' methods take only its pose and extent from `start`."""
-    registration, landmarks = start.registration, start.placement.landmarks
-    locator, graph = Locator(surface), template.graph
+    locator, graph, landmarks = Locator(surface), template.graph, start.placement.landmarks
     planes = facing_inward(planes, surface, landmarks)
     samples = scattered(surface, len(template.mesh.points))
     samples = samples[inside(planes, samples)]
-    warped, sites = _start(locator, registration, landmarks, planes, template)
-    splined = _splined(template, warped, landmarks, registration.mirrored)
-    projected = splined.with_points(
-        np.where(sites.loose[:, None], splined.points, locator.closest(splined.points).points)
-    )
+    warped, sites = _smooth_fit(locator, start.registration, planes, template)
+    projected = None
     if method == "fitted":
         tight = tighten(warped, graph, sites, Pins(template, landmarks, locator))
-        restore(tight, graph, sites, options, _FITTED_SWEEPS)
+        sweeps = _FEW_SWEEPS if options == Restoration() else _MORE_SWEEPS
+        restore(tight, graph, sites, options, sweeps)
         unfold(warped.triangles[~template.rough], graph, sites)
-    elif method == "mrf":
-        warped = splined
+    else:
+        warped = _splined(template, warped, landmarks, start.registration.mirrored)
+        sites.held &= locator.closest(warped.points).on_rim
+        sites.project(warped.points)
+    if method == "mrf":
+        projected = warped.with_points(sites.points)
         sites.project(warped.points, warped.normals)
         restore(warped, graph, sites, options)
-    else:
-        warped, sites.held[:] = splined, False
-        sites.project(warped.points)
     mesh = warped.with_points(sites.points)
     return Placed(
         mesh.points,
@@ -93,8 +88,7 @@ def place_points(
         folded(mesh.triangles, sites) & ~template.rough,
         Gaps.between(samples, mesh),
         norms(mesh.points - warped.points),
-        None if method == "projection" else projected.points - mesh.points,
-        Gaps.between(samples, projected) if method == "mrf" else None,
+        projected and (projected.points, Gaps.between(samples, projected)),
     )
 
 
@@ -102,17 +96,13 @@ def sketch(surface: Surface, start: Start, template: Template) -> tuple[Array, A
     """The points of a fit without its restoration, on the template's side, and which are valid."""
     registration, landmarks = start.registration, start.placement.landmarks
     locator = Locator(surface)
-    warped, sites = _start(locator, registration, landmarks, (), template)
+    warped, sites = _smooth_fit(locator, registration, (), template)
     tighten(warped, template.graph, sites, Pins(template, landmarks, locator))
     return unmirrored(sites.points, registration.mirrored), ~sites.loose
 
 
-def _start(
-    locator: Locator,
-    registration: Registration,
-    landmarks: Landmarks,
-    planes: tuple[Plane, ...],
-    template: Template,
+def _smooth_fit(
+    locator: Locator, registration: Registration, planes: tuple[Plane, ...], template: Template
 ) -> tuple[Surface, Sites]:
     """The smoothly fitted template and its projection."""
     mesh, graph = template.mesh, template.graph
@@ -121,8 +111,9 @@ def _start(
     if template.variation:
         warped = template.variation.slide(mesh, warped, registration.mirrored)
     found = locator.closest(warped.points, warped.normals)
-    loose = missing_sites(warped, graph, found, registration.matched(mesh.points))
-    held = rim_sites(warped, graph, locator) & ~loose & inside(planes, warped.points)
+    girth = template.model.description.girth * warped.radius
+    loose = missing_sites(warped, graph, found, registration.matched(mesh.points), girth)
+    held = rim_sites(warped, graph, locator, girth) & ~loose & inside(planes, warped.points)
     return warped, Sites(locator, warped.points, found.triangles, loose, held)
 
 

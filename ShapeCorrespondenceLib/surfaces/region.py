@@ -13,7 +13,9 @@ from ..geometry.plane import Plane
 from ..geometry.surface import Surface
 
 
-def facing_inward(planes: Sequence[Plane], surface: Surface, landmarks: Landmarks) -> list[Plane]:
+def facing_inward(
+    planes: Sequence[Plane], surface: Surface, landmarks: Landmarks
+) -> tuple[Plane, ...]:
     """The planes, each facing the side with more landmarks or, failing that, more surface."""
     turned = []
     for plane in planes:
@@ -22,7 +24,7 @@ def facing_inward(planes: Sequence[Plane], surface: Surface, landmarks: Landmark
         votes = np.sign(heights[np.abs(heights) > 0.02 * surface.radius]).sum()
         votes = votes or surface.weights @ np.sign(plane.heights(surface.points))
         turned.append(plane if votes >= 0 else Plane(plane.origin, -plane.normal))
-    return turned
+    return tuple(turned)
 
 
 def inside(planes: Sequence[Plane], points: Array) -> Array:

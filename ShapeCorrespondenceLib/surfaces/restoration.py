@@ -34,7 +34,7 @@ def restore(
     field = _Field(source, graph, sites, options)
     sweeps = sweeps if options.sweeps is None else options.sweeps
     if options.optimiser == "annealing":
-        for temperature in np.geomspace(_HOT, _COLD, sweeps // 2):
+        for temperature in np.geomspace(_COLD, _HOT, sweeps // 2)[::-1]:
             field.sample(temperature)
         sweeps -= sweeps // 2
     calm, lowest = min(sweeps, _CALM_SWEEPS), np.inf

@@ -14,7 +14,7 @@ from .sites import Sites
 # landmarks then pull.
 _STEPS = ((3, False), (3, False), (3, True), (1, False), (1, True), (1, False))
 # The rings of neighbours round a fold that each attempt evens out.
-_RINGS = (0, 1, 1, 1, 2, 2, 2, 3, 3, 3)
+_RINGS = (0, 1, 1, 2, 2, 3)
 # With more of its triangles folded, a mesh is too coarse for the anatomy or lies on the wrong one.
 _CURABLE = 0.03
 # A triangle that agrees this well with the target at its corners is not looked at further.
