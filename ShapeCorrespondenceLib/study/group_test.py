@@ -120,7 +120,8 @@ def _run(
     shuffles = Shuffles(design.strata, request.permutations, on_batch)
     found = compare(alignment, valid, mean, weights, design, shuffles)
 
-    summary = summarise(plan, design, found, results.unit) | {"arguments": asdict(request)}
+    summary = summarise(plan, design, found, results.unit)
+    summary["arguments"] = asdict(request)
     maps = _maps(found.points, summary["contrasts"], valid)
     shown = np.where(maps["p_fwe"] <= LEVEL, maps["effect"], 0)
     used = {*plan.columns, summary["block"], *plan.categorical}

@@ -35,7 +35,7 @@ def test_a_member_gets_its_own_scores_and_a_patient_stands_out(tmp_path, shape):
 def test_a_partial_mirror_image_is_completed_in_its_own_coordinates(tmp_path, shape):
     truth = cohort(shape, 1, 1, noise=0.02) * [-0.1, 0.1, 0.1]
     valid = shape.points[None, :, 0] < 15
-    given = np.where(valid[..., None], truth, truth + [0.3, 0, 0])
+    given = np.where(valid[..., None], truth, truth + np.array([0.3, 0, 0]))
     options = {"valid": valid, "rows": {"reflected": "yes"}, "scales": {"s0000": 10}}
     new = applied(tmp_path, shape, given, **options)[1]
     errors = norms(new.shape("s0000").points - truth[0])

@@ -1,0 +1,204 @@
+"""The long checks of the statistics: error rates, planted effects, the 95% limit, and cost.
+
+python -m Testing.benchmarks.statistics_checks DATA WORK [CHECK ...]
+
+Runs are kept in the folder WORK and reused; empty it after changing the methods.
+"""
+
+import shutil
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt, gaussian_filter
+
+import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.geometry.arrays import dots, norms
+from ShapeCorrespondenceLib.io.images import read_image
+from ShapeCorrespondenceLib.model.comparison import compare
+from ShapeCorrespondenceLib.model.permutation import Shuffles
+from ShapeCorrespondenceLib.model.procrustes import align
+from ShapeCorrespondenceLib.model.regression import Design
+from ShapeCorrespondenceLib.samples.catalogue import write_study
+from ShapeCorrespondenceLib.samples.organ import BUMP, organ
+from ShapeCorrespondenceLib.samples.specimen import Specimen
+from Testing.benchmarks.timing import shapecorr
+from Testing.model.cohorts import bump_on, cohort, ellipsoid
+from Testing.study.known_results import known_results
+
+SPLITS = 500
+HIPPOCAMPUS = sc.Settings(segment="1,2")
+
+
+def run(study, folder, settings=None):
+    if (folder / "run.json").is_file():
+        return sc.Results(folder)
+    return sc.run(study, folder, settings, jobs=1)
+
+
+def generated(specimens, folder):
+    write_study(specimens, folder / "study")
+    return folder / "study"
+
+
+def false_positives(data, work):
+    """The share of random splits of the hippocampi with any family-wise p of 0.05 or less."""
+    results = run(data / "hippocampi", work / "hippocampi", HIPPOCAMPUS)
+    points, valid = results.points()
+    weights, random = results.model.weights_, np.random.default_rng(0)
+    once = align(points, weights, valid=valid)
+    count, sizes = len(points), (once.sizes - once.sizes.mean()) / once.sizes.std()
+    person, none = np.tile(np.arange(count), 2), np.empty((2 * count, 0))
+    # A scan's error is a third of the difference between two other people.
+    others = once.points[random.integers(count, size=(2, 2 * count))]
+    twice = align(once.points[person] + (others[0] - others[1]) / 3, weights, valid=valid[person])
+
+    def halves(bias=0):
+        return (np.argsort(np.argsort(bias + random.normal(size=count))) < count / 2)[:, None] * 1.0
+
+    def orders():
+        return np.vstack([first := halves(), 1 - first])
+
+    designs = {
+        "two groups": (once, lambda: Design.of(halves(), none[:count])),
+        "groups that differ in size": (once, lambda: Design.of(halves(sizes), sizes[:, None])),
+        "two scans, between people": (twice, lambda: Design.of(halves()[person], none, person)),
+        "two scans, within people": (twice, lambda: Design.of(orders(), none, person, within=True)),
+    }
+    print(f"{count} hippocampi; sampling error is {196 * np.sqrt(0.05 * 0.95 / SPLITS):.1f}%")
+    for name, (alignment, split) in designs.items():
+        smallest, present = [], valid[person[: len(alignment.points)]]
+        for design in (split() for _ in range(SPLITS)):
+            fresh = replace(alignment, points=alignment.points.copy())
+            found = compare(
+                fresh, present, results.mean, weights, design, Shuffles(design.strata, 199)
+            )
+            smallest.append((np.nanmin(found.points.p_fwe), found.shape.p))
+        rates = np.mean(np.array(smallest) <= 0.05, axis=0)
+        print(f"  {name}: family-wise {rates[0]:.1%}, whole shape {rates[1]:.1%}")
+
+
+def show_bump(name, results, test, centres):
+    """`centres` are the bump's true place on some subjects, by ID."""
+    maps, mean = test.maps(), results.mean.points
+    distances = np.mean([norms(results.shape(key).points - x) for key, x in centres.items()], 0)
+    centre, peak = distances.argmin(), maps["effect_significant"].argmax()
+    far = norms(mean - mean[centre]) > 15
+    print(
+        f"{name}: {maps['effect'][centre]:.2f} mm at its centre (p_fwe {maps['p_fwe'][centre]:.4f})"
+        f"; peak {maps['effect'][peak]:.2f} mm, {norms(mean[peak] - mean[centre]):.1f} mm away; "
+        f"{(maps['p_fwe'][far] <= 0.05).mean():.1%} of points over 15 mm away significant; "
+        f"{len(results.left_out)} subjects lost"
+    )
+
+
+def organ_bump(_, work):
+    specimens = organ(60, bump=1.0)
+    results = run(generated(specimens, work / "bump"), work / "bump")
+    centres = {x.id: x.truth.ordered([BUMP]).points for x in specimens if x.id in results.ids}
+    test = sc.group_test(results, "group + age + sex", "group")
+    show_bump("1 mm bump, 60 organs", results, test, centres)
+
+
+def hippocampus_bump(data, work):
+    """Twenty label volumes, each with and without a bump at the same point of the first run."""
+    first = run(data / "hippocampi", work / "hippocampi", HIPPOCAMPUS)
+    point, specimens, centres = norms(first.mean.points).argmin(), [], {}
+    for entry in [x for x in sc.Study(data / "hippocampi").entries if x.id in first.ids][:20]:
+        image, centre = read_image(entry.shape), first.shape(entry.id).points[point]
+        inside = np.pad(image.values > 0, 3)
+        depth = distance_transform_edt(inside) - distance_transform_edt(~inside)
+        depth = gaussian_filter(depth - np.sign(depth) / 2, 0.7)
+        to_world = image.to_world @ np.block([[np.eye(3), np.full((3, 1), -3)], [0, 0, 0, 1]])
+        places = np.indices(inside.shape)[::-1].transpose(1, 2, 3, 0) @ to_world[:3, :3].T
+        bump = np.exp(-((norms(places + to_world[:3, 3] - centre) / 4) ** 2) / 2)
+        for height in (0, 1):
+            labels = type(image)((depth + height * bump > 0).astype("u1"), to_world)
+            columns = {"person": entry.id, "bump": str(height)}
+            specimens.append(Specimen(f"{entry.id}-{height}", labels, covariates=columns))
+        centres[f"{entry.id}-0"] = centre
+    results = run(generated(specimens, work / "paired"), work / "paired")
+    test = sc.group_test(results, "bump", "bump", block="person")
+    show_bump("1 mm bump, 20 pairs of hippocampi", results, test, centres)
+
+
+def shrinkage(_, work):
+    results = run(generated(organ(40, bump=0, shrinkage=0.05), work / "shrunk"), work / "shrunk")
+    mean, maps = results.mean, sc.group_test(results, "group", "group").maps()
+    # The mean lies halfway between the groups.
+    expected = -0.05 / 0.975 * dots(mean.points, mean.normals)
+    ratio = (maps["effect"] @ mean.weights) / (expected @ mean.weights)
+    scaled = sc.group_test(results, "group", "group", space="shape")
+    print(
+        f"5% shrinkage, 40 organs: {ratio:.0%} of the expected effect; "
+        f"{(maps['effect_significant'] < 0).mean():.0%} of points significantly inward and "
+        f"{(maps['effect_significant'] > 0).mean():.0%} outward; in pure shape, p = {scaled.p:.2f}"
+    )
+
+
+def held_out(data, work):
+    """The share of subjects beyond the limit of a run that did not include them."""
+    for name, folds, settings in (
+        ("lungs", 3, None),
+        ("hearts", 3, None),
+        ("clavicles", 3, None),
+        ("hippocampi", 2, HIPPOCAMPUS),
+    ):
+        files, tables = sorted((data / name / "shapes").iterdir()), []
+        for fold in range(folds):
+            folder = work / f"{name}-{fold}"
+            for row, path in enumerate(files):
+                part = folder / ("new" if row % folds == fold else "cohort") / "shapes"
+                part.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, part / path.name)
+            frozen = run(folder / "cohort", folder / "run", settings)
+            tables.append(sc.apply(frozen, folder / "new", folder / "applied", jobs=1).subjects)
+        show_limit(name, tables)
+    normal = organ(120, bump=0)
+    frozen = run(generated(normal[:40], work / "normal"), work / "normal")
+    new = generated(normal[40:], work / "newcomers")
+    show_limit("organs", [sc.apply(frozen, new, work / "newcomers", jobs=1).subjects])
+
+
+def show_limit(name, tables):
+    rows = np.vstack([x.loc[x["status"] == "ok", ["beyond_limit", "distance"]] for x in tables])
+    print(
+        f"{name}: {rows[:, 0].sum():.0f} of {len(rows)} held-out subjects beyond the limit; "
+        f"median distance {np.median(rows[:, 1]):.2f}"
+    )
+
+
+def cost(_, work):
+    shape, random = ellipsoid(5000), np.random.default_rng(0)
+    left, right = random.normal(size=(10_000, 200)), random.normal(size=(200, 5000))
+    product = min(seconds(np.matmul, left, right) for _ in range(3))
+    for count in (200, 1000):
+        group = np.arange(count) % 2
+        columns = {"group": group, "age": random.random(count), "sex": random.random(count) < 0.5}
+        points = cohort(shape, count, heights=np.outer(group, bump_on(shape)))
+        results = known_results(work / f"cost-{count}", shape, points, columns)
+        taken = seconds(sc.group_test, results, "group + age + sex", "group")
+        size = (results.folder / "report.html").stat().st_size / 1e6
+        print(f"{count} subjects: test and report {taken:.1f} s of CPU; report {size:.1f} MB")
+        if count == 200:
+            print(f"  that is {taken / product:.1f} matrix products of {product:.2f} s")
+
+
+def memory(_, work):
+    """Run it on its own after `cost`, since a child starts with its parent's peak memory."""
+    command = shapecorr("test", work / "cost-200", "--formula", "group+age+sex", "--term", "group")
+    print(f"shapecorr test on 200 subjects: {command.megabytes:.0f} MB")
+
+
+def seconds(function, *arguments):
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    checks = [false_positives, organ_bump, hippocampus_bump, shrinkage, held_out, cost]
+    for check in [globals()[name] for name in sys.argv[3:]] or checks:
+        check(Path(sys.argv[1]), Path(sys.argv[2]))
