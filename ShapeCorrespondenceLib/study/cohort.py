@@ -182,7 +182,7 @@ def _assemble(
 
     notes = comparison.own_notes(inspected)
     landmarks = {id: item.landmarks for id, item in inspected.items()}
-    for id, note, landmarks[id] in comparison.order_flags(inspected):  # noqa: B020
+    for id, note, landmarks[id] in comparison.order_flags(inspected):
         notes[id].append(note)
     reclosed = dict(comparison.closure_flags(inspected))
     for id, note in (*comparison.size_flags(inspected), *reclosed.items()):
@@ -241,7 +241,7 @@ def _of_one_kind(
     for id, item in inspected.items():
         if item.kind != kind:
             work.failures[id] = (
-                f"Its shape is a {item.kind}, among {kind}s. Replace it, or remove it from the study."
+                f"Its shape is a {item.kind}, among {kind}s. Replace it, or leave it out."
             )
     return kind, {id: item for id, item in inspected.items() if item.kind == kind}
 

@@ -97,8 +97,8 @@ def order_flags(subjects: Inspections) -> Iterator[tuple[str, Note, Landmarks]]:
             kept = without(landmarks, np.isin(np.arange(len(names)), disorder.pairs))
         else:
             text = (
-                "Its landmarks lie quite unlike the other subjects', and were not used. Check "
-                "their names and order, and that this is the same structure."
+                "Its landmarks seem to be in another order than the other subjects', and were not "
+                "used. Check their names and order."
             )
             kept = Landmarks.missing(names)
         yield id, Note(text, flag=True), kept

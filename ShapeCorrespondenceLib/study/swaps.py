@@ -6,7 +6,6 @@ others, to the shape's own points and, on a contour, along it.
 
 from __future__ import annotations
 
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,10 +23,15 @@ _SAMPLES = 512
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _MOST_ANCHORS = 64  # Distances to this many landmarks fix a point as well as those to all.
 _MOST_PEERS = 25
-_LEAST_SPREAD = 0.01  # In RMS radii: the error of placing a point, however alike the shapes.
-_BETTER = 5.0  # How many times a swap must lower the pair's squared mismatch.
-_UNUSUAL = 12.0  # The squared mismatch, in the cohort's own spread, that calls for a cause.
-_DISORDER = 0.3  # In RMS radii: more than the typical distance differs between any two species.
+_MOST_PAIRS = 16
+_FEWEST_SHUFFLED = 5  # Landmarks. Fewer have too few distances to tell.
+# In RMS radii.
+_LEAST_SPREAD = 0.01  # The error of placing a point, however alike the shapes.
+_UNKNOWN_SPREAD = 0.1  # With one other subject to go by: as much as species differ.
+_SHUFFLED = 0.3  # The RMS change in the distances between landmarks that may mean a wrong order.
+_SHUFFLED_SPREADS = 2.5  # The same, in the cohort's own spread.
+_SAME_SET = 3  # How many times better those distances must agree when names are ignored.
+_SAME_PLACE = 0.05  # Along a contour: closer landmarks may come in either order.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,33 +69,45 @@ class Disorder:
     """What is wrong with one subject's landmarks."""
 
     pairs: tuple[tuple[int, int], ...]
-    """Those that are swapped. If there are none, no swap explains the mismatch."""
+    """Those that are swapped. If there are none, the whole list is out of order."""
 
 
 def find_disorder(layouts: Mapping[str, Layout]) -> dict[str, Disorder]:
-    """The subjects whose landmarks lie unlike everyone else's."""
-    counts = {id: np.isfinite(layout.reach[:, 0]) for id, layout in layouts.items()}
-    ids = [id for id, present in counts.items() if present.sum() > 1]
+    """The subjects whose landmarks are named unlike everyone else's."""
+    present = {id: np.isfinite(layout.reach[:, 0]) for id, layout in layouts.items()}
+    ids = [id for id in layouts if present[id].sum() > 1]
     if len(ids) < 2:
         return {}
-    anchors = _anchors(np.sum([counts[id] for id in ids], axis=0))
-    fullest = sorted(ids, key=lambda id: -counts[id].sum())[:_MOST_PEERS]
-    peers = np.stack([_table(layouts[id], anchors) for id in fullest])
-    everyone = _median(peers)
-    usual = {id: _median(np.delete(peers, row, axis=0)) for row, id in enumerate(fullest)}
-    blocks = _blocks(len(anchors), peers.shape[2])
-    misses = np.stack([peers[row] - usual[id] for row, id in enumerate(fullest)])
-    spread = np.empty(peers.shape[2])
-    for block in blocks:
-        spread[block] = np.fmax(1.4826 * _median(np.abs(misses[..., block]).ravel()), _LEAST_SPREAD)
-    found = {}
+    anchors = _anchors(np.sum([present[id] for id in ids], axis=0))
+    fullest = sorted(ids, key=lambda id: -present[id].sum())[:_MOST_PEERS]
+    tables = np.stack([_table(layouts[id], anchors) for id in fullest])
+    everyone, found = _usual(tables, len(anchors)), {}
     for id in ids:
-        table, expected = _table(layouts[id], anchors), usual.get(id, everyone)
-        pairs = _swapped_pairs(table / spread, expected / spread, anchors, blocks)
-        typical = _median(np.abs(table - expected)[:, blocks[0]].ravel())
-        if pairs or (len(ids) > 2 and typical > max(_DISORDER, 4 * spread[0])):
+        expected, spread = everyone
+        if id in fullest:
+            expected, spread = _usual(np.delete(tables, fullest.index(id), axis=0), len(anchors))
+        table = _table(layouts[id], anchors) / spread
+        peers = [layouts[peer] for peer in fullest if peer != id]
+        pairs = _swapped_pairs(table, expected / spread, anchors, layouts[id], peers)
+        if _is_shuffled(
+            table[:, : len(anchors)] * spread[0], expected[:, : len(anchors)], spread[0]
+        ):
+            found[id] = Disorder(())
+        elif pairs:
             found[id] = Disorder(pairs)
     return found
+
+
+def _usual(tables: Array, anchors: int) -> tuple[Array, Array]:
+    """The typical table, and how much subjects differ from it in each column."""
+    expected, spread = _median(tables), np.full(tables.shape[2], _UNKNOWN_SPREAD)
+    counts = np.isfinite(tables).sum(axis=0)
+    misses = np.nansum(np.abs(tables - expected), axis=0)
+    for block in _blocks(anchors, len(spread)):
+        if freedom := np.maximum(counts[:, block] - 1, 0).sum():
+            # The mean deviation of a normal distribution is 0.8 of its standard deviation.
+            spread[block] = max(misses[:, block].sum() / freedom / 0.8, _LEAST_SPREAD)
+    return expected, spread
 
 
 def _anchors(uses: Array) -> Array:
@@ -129,21 +145,70 @@ def _mismatches(table: Array, expected: Array) -> tuple[Array, Array]:
 
 
 def _swapped_pairs(
-    table: Array, expected: Array, anchors: Array, blocks: list[slice]
+    table: Array, expected: Array, anchors: Array, layout: Layout, peers: list[Layout]
 ) -> tuple[tuple[int, int], ...]:
-    table, pairs = table.copy(), []
-    while True:
+    """The pairs that each fit better under the other's name. They are blanked in `table`."""
+    pairs: list[tuple[int, int]] = []
+    while len(pairs) < _MOST_PAIRS:
         sums, counts = _mismatches(table, expected)
         costs = sums / np.maximum(counts, 1)
         now = np.diag(costs)
-        before, after = now[:, None] + now, costs + costs.T
-        likely = (before > 2 * _UNUSUAL) & (before > _BETTER * after) & (counts * counts.T > 0)
-        likely &= (costs < now[:, None]) & (costs.T < now)
-        if not likely.any():
-            return tuple(pairs)
-        first, second = sorted(np.unravel_index(np.argmax(likely * (before - after)), likely.shape))
-        pairs.append((int(first), int(second)))
+        gains = (now[:, None] + now) / (costs + costs.T + 1) * (counts * counts.T > 0)
+        clear = gains * (costs < now[:, None]) * (now > costs.T)
+        # With few landmarks, an unusual shape can pass for a swap, so more is asked.
+        if clear.max() > 2 + 48 / max(np.count_nonzero(np.diag(counts)), 1) ** 2:
+            pair: tuple[int, int] | None = _best_pairs(clear)[0]
+        else:
+            pair = None if pairs else _pair_out_of_turn(layout, peers, gains)
+        if not pair:
+            break
+        pairs.append(pair)
         # What the pair did to everyone else's distances must not count against them.
-        table[[first, second]] = np.nan
-        for block in blocks[::2]:
-            table[:, block][:, np.isin(anchors, (first, second))] = np.nan
+        table[list(pair)] = np.nan
+        for block in _blocks(len(anchors), table.shape[1])[::2]:
+            table[:, block][:, np.isin(anchors, pair)] = np.nan
+    return tuple(pairs)
+
+
+def _best_pairs(gains: Array) -> list[tuple[int, int]]:
+    upper = np.triu(gains, 1).ravel()
+    best = np.argsort(-upper, kind="stable")[:_MOST_PAIRS]
+    return [divmod(int(index), len(gains)) for index in best if upper[index] > 0]
+
+
+def _pair_out_of_turn(layout: Layout, peers: list[Layout], gains: Array) -> tuple[int, int] | None:
+    """On a contour, the likeliest swap that gives its landmarks the order that the peers share."""
+    if layout.places is None:
+        return None
+    others = [peer.places for peer in peers if peer.places is not None]
+
+    def dissent(places: Array) -> int:
+        return sum(not _same_order(places, other, layout.around < np.inf) for other in others)
+
+    if 2 * dissent(layout.places) <= len(others):
+        return None
+    for pair in _best_pairs(gains):
+        places = layout.places.copy()
+        places[list(pair)] = places[list(pair[::-1])]
+        if np.ptp(places[list(pair)]) > _SAME_PLACE and 2 * dissent(places) < len(others):
+            return pair
+    return None
+
+
+def _same_order(first: Array, second: Array, closed: bool) -> bool:
+    """Whether shared landmarks follow each other alike, in either direction and from any start."""
+    shared = np.isfinite(first + second)
+    steps = np.diff(second[shared][first[shared].argsort()])
+    if closed and len(steps):
+        steps = np.append(steps, -steps.sum())
+    return min(np.sum(steps > 0), np.sum(steps < 0)) <= closed
+
+
+def _is_shuffled(between: Array, expected: Array, spread: float) -> bool:
+    """Whether the distances are the usual ones, but between the wrong names."""
+    known = np.isfinite(between + expected)
+    if known.any(axis=1).sum() < _FEWEST_SHUFFLED:
+        return False
+    own, usual = between[known], expected[known]
+    named, unnamed = np.std(own - usual), np.std(np.sort(own) - np.sort(usual))
+    return bool(named > max(_SHUFFLED, _SHUFFLED_SPREADS * spread, _SAME_SET * unnamed))
