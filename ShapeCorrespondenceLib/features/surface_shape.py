@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpow
 
 from ..geometry.arrays import Array, dots, unit
 from .surface_cloud import Cloud
@@ -30,13 +31,23 @@ def shape_features(cloud: Cloud, steps: Sequence[int]) -> Array:
     return standardised(np.stack(scales, axis=1), cloud.areas, floor=0.2)
 
 
-def diffused(cloud: Cloud, values: Array, steps: Sequence[int]) -> Iterator[Array]:
-    """`values`, (n, f), after each of an increasing number of averaging steps."""
-    averaging, values = cloud.averaging.astype(np.float32), values.astype(np.float32)
-    for more in np.diff(steps, prepend=0):
-        for _ in range(more):
-            values = averaging @ values
-        yield values
+def diffused(cloud: Cloud, values: Array, steps: Sequence[int]) -> list[Array]:
+    """`values`, (n, f), after each number of averaging `steps`.
+
+    A power of the averaging matrix is within 1% of a Chebyshev series whose length is only its
+    square root's order.
+    """
+    degree = min(max(steps), int(2.6 * max(steps) ** 0.5))
+    series = [chebpow([0, 1], count, maxpower=count)[: degree + 1] for count in steps]
+    series = [(terms / terms.sum()).tolist() for terms in series]
+    averaging, now = cloud.averaging.astype(np.float32), values.astype(np.float32)
+    before, sums = now, [terms[0] * now for terms in series]
+    for order in range(1, degree + 1):
+        before, now = now, averaging @ now if order == 1 else 2 * (averaging @ now) - before
+        for total, terms in zip(sums, series, strict=True):
+            if order < len(terms) and terms[order]:
+                total += terms[order] * now
+    return sums
 
 
 def standardised(values: Array, areas: Array, *, floor: float) -> Array:

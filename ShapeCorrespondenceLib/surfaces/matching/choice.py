@@ -65,6 +65,7 @@ def cost(
     return float(
         np.log(np.hypot(fit.gap, 0.02) / min(pose.scale, 1) ** 0.5)
         + 0.1 * np.log(fit.strain + 5)
+        + 0.3 * (1 - fit.matched.mean())
         + LANDMARK * np.log1p(strays) @ pairs.confidence
     )
 

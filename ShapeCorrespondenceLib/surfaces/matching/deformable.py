@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ...geometry.arrays import Array, dots
+from ...geometry.arrays import Array, dots, unit
 from ...work.archive import Record
 from .description import Description, Samples
 
@@ -51,6 +51,12 @@ class Level:
     """(n, k): each mode at each sample."""
     slopes: Array
     """(2, n, k): each mode's slope along the samples' two tangents."""
+
+    def deformed(self, coefficients: Array) -> Samples:
+        """The samples' points and normals under the modes' `coefficients`, (k, 3)."""
+        first, second = self.samples.tangents.swapaxes(0, 1) + self.slopes @ coefficients
+        points = self.samples.points + self.basis @ coefficients
+        return replace(self.samples, points=points, normals=unit(np.cross(first, second)))
 
 
 @dataclass(frozen=True, eq=False)

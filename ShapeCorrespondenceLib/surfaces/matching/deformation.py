@@ -10,16 +10,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
-from ...geometry.arrays import Array, dots, norms, unit
+from ...geometry.arrays import Array, dots, unit
 from ...geometry.similarity import Similarity
-from .deformable import Deformable, Level
+from .deformable import Deformable
 from .description import Description, Samples
-from .neighbours import nearest
+from .neighbours import nearest_within
+from .overlap import Overlap
 from .pairs import Pairs
 
 # What a unit of difference in the normal, and in all the features, counts as, in girths.
@@ -30,10 +33,9 @@ FRICTION = 0.05
 OUTLIER = 6.0
 # The pull of one sure landmark, against 1 for the whole surface.
 LANDMARK = 0.02
-# A template sample is off a broken target when this many times farther than the target's are.
-BROKEN = 3.0
+# Among many samples, pairs are sought no farther than this, in girths.
+REACH = 0.12
 SOLVER_STEPS = 5
-RIM = True
 
 Schedule = Sequence[tuple[int, float]]
 """For each step, the level and the weight of the surface against the stiffness."""
@@ -75,27 +77,29 @@ def deform(
         coefficients[: len(start)] = start
     anchors = model.basis(pairs.source, len(coefficients))
     gaps = (pairs.target - pairs.source).astype(np.float32)
-    sheets: dict[int, _Sheet] = {}
-    for index, weight in schedule:
+    holds = (LANDMARK * pairs.confidence[:, None]).astype(np.float32)
+    for index, steps in groupby(schedule, key=itemgetter(0)):
         if index == len(model.levels):
             break
         level = model.levels[index]
-        if index not in sheets:
-            sheets[index] = _Sheet.of(target.subset(len(level.samples)).moved(pose), girth)
-        count, weight = level.basis.shape[1], weight / girth**2
+        basis, count = level.basis, level.basis.shape[1]
         used, held = coefficients[:count], anchors[:, :count]
-        pull = _Pull.of(level, used, sheets[index], girth)
-        holds = (weight * LANDMARK * pairs.confidence[:, None]).astype(np.float32)
-        force = level.basis.T @ (weight * pull.forces) + held.T @ (holds * (gaps - held @ used))
-        usual = _usual(variation, count)
-        used += _solve(
-            level.basis,
-            weight * pull.springs,
-            held.T @ (holds * held) + np.eye(count, dtype=np.float32),
-            usual,
-            force - used + (usual.T @ (usual @ used.ravel())).reshape(-1, 3),
-        )
-    return Deformation(used, pull.matched, pull.gaps, pull.gap)
+        theirs, ours = target.subset(len(basis)).moved(pose), level.deformed(used)
+        sheet, overlap = _Sheet.of(theirs, girth), Overlap.of(ours, target, pose, theirs, girth)
+        usual, rounded = _usual(variation, count), None
+        for _, weight in steps:
+            pull = _Pull.of(
+                level.deformed(used) if rounded is not None else ours, sheet, overlap, girth
+            )
+            if rounded is None:
+                scaled = basis * np.sqrt(np.einsum("nii->n", pull.springs) / 3)[:, None]
+                rounded = scaled.T @ scaled
+            stiffness = girth**2 / weight
+            force = basis.T @ pull.forces + held.T @ (holds * (gaps - held @ used))
+            force -= stiffness * (used - _along(usual, used))
+            fixed = held.T @ (holds * held) + stiffness * np.eye(count, dtype=np.float32)
+            used += _solve(basis, pull.springs, rounded, fixed, stiffness**0.5 * usual, force)
+    return Deformation(used, overlap.ours, pull.gaps, pull.gap)
 
 
 def joint(points: Array, normals: Array, features: Array, girth: float) -> Array:
@@ -113,7 +117,6 @@ class _Sheet:
     """(n, 2, d): two orthonormal directions in the tangent plane."""
     springs: Array
     """(n, 9): the resistance to each move in space."""
-    rim: Array
 
     @classmethod
     def of(cls, samples: Samples, girth: float) -> _Sheet:
@@ -125,7 +128,7 @@ class _Sheet:
         slides = tangents[..., :3].mT @ tangents[..., :3]
         springs = np.eye(3, dtype=np.float32) - (1 - FRICTION) * slides
         places = joint(samples.points, samples.normals, samples.features, girth)
-        return cls(places, tangents, springs.reshape(-1, 9), samples.rim)
+        return cls(places, tangents, springs.reshape(-1, 9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,48 +137,30 @@ class _Pull:
 
     forces: Array
     springs: Array
-    matched: Array
     gaps: Array
     gap: float
 
     @classmethod
-    def of(cls, level: Level, coefficients: Array, sheet: _Sheet, girth: float) -> _Pull:
-        samples, count = level.samples, len(level.samples)
-        first, second = samples.tangents.swapaxes(0, 1) + level.slopes @ coefficients
-        points = samples.points + level.basis @ coefficients
-        places = joint(points, unit(np.cross(first, second)), samples.features, girth)
-        ours = np.r_[np.arange(count), nearest(sheet.places, places)]
-        theirs = np.r_[nearest(places, sheet.places), np.arange(count)]
+    def of(cls, samples: Samples, sheet: _Sheet, overlap: Overlap, girth: float) -> _Pull:
+        count, places = (
+            len(samples),
+            joint(samples.points, samples.normals, samples.features, girth),
+        )
+        ours = np.r_[np.arange(count), nearest_within(sheet.places, places, REACH * girth)]
+        theirs = np.r_[nearest_within(places, sheet.places, REACH * girth), np.arange(count)]
         gaps = sheet.places.take(theirs, axis=0) - places.take(ours, axis=0)
         squares = dots(gaps, gaps) + np.float32(1e-3 * girth) ** 2
-        distances = norms(gaps[:, :3])
-        matched = ~_beyond(points, distances[:count], distances[count:], girth)
-        wanted = ~_beyond(sheet.places[:, :3], distances[count:], distances[:count], girth)
-        if RIM:
-            past = sheet.rim[theirs[:count]] & ~samples.rim
-            matched &= ~past | (distances[:count] < 2 * np.median(distances))
-        kept = np.r_[matched, wanted]
+        kept = overlap.ours[ours] & overlap.theirs[theirs]
         weights = kept / (1 + squares / (OUTLIER * np.median(squares))) / np.float32(2 * count)
         tangents = sheet.tangents.take(theirs, axis=0)
         along = np.einsum("nij,nj->ni", tangents, gaps)
         forces = gaps[:, :3] - (1 - FRICTION) * np.einsum("nij,ni->nj", tangents[..., :3], along)
         total = sparse.csc_array((weights, ours, np.arange(2 * count + 1)), (count, 2 * count))
         springs = (total @ sheet.springs.take(theirs, axis=0)).reshape(-1, 3, 3)
-        gap = float(np.sqrt(np.abs(squares - dots(along, along))[kept]).mean() / girth)
-        return cls(total @ forces, springs, matched, np.sqrt(squares[:count]) / girth, gap)
-
-
-def _beyond(points: Array, distances: Array, others: Array, girth: float) -> Array:
-    """Which points lie where the other surface has nothing, given both sides' distances.
-
-    The other surface does not enter the ball round a far point, so all in that ball are beyond it.
-    """
-    limit = max(BROKEN * np.sort(others)[len(others) * 9 // 10], 0.2 * girth)
-    far = np.flatnonzero(distances > limit)
-    if len(far) < 0.02 * len(points):
-        return np.zeros(len(points), bool)
-    far = far[:: 1 + len(far) // 64]
-    return (norms(points[:, None] - points[far]) < distances[far]).any(axis=1)
+        gap = float(
+            np.average(np.sqrt(np.abs(squares - dots(along, along))), weights=kept + 1e-9) / girth
+        )
+        return cls(total @ forces, springs, np.sqrt(squares[:count]) / girth, gap)
 
 
 def _usual(variation: Array | None, count: int) -> Array:
@@ -187,19 +172,24 @@ def _usual(variation: Array | None, count: int) -> Array:
     return ((vectors / np.sqrt(1 + values)).T @ flat).astype(np.float32)
 
 
-def _solve(basis: Array, springs: Array, stiffness: Array, usual: Array, force: Array) -> Array:
-    """A few conjugate gradients, preconditioned by the same problem with round springs."""
-    scaled = basis * np.sqrt(np.einsum("nii->n", springs) / 3)[:, None]
-    factor = cho_factor((scaled.T @ scaled + stiffness).astype(float), check_finite=False)
+def _along(usual: Array, coefficients: Array) -> Array:
+    return (usual.T @ (usual @ coefficients.ravel())).reshape(-1, 3)
+
+
+def _solve(
+    basis: Array, springs: Array, rounded: Array, fixed: Array, usual: Array, force: Array
+) -> Array:
+    """A few conjugate gradients, preconditioned by the same problem with `rounded` springs."""
+    factor = cho_factor((rounded + fixed).astype(float), check_finite=False)
     step, direction, previous = np.zeros_like(force), np.zeros_like(force), 1.0
     for _ in range(SOLVER_STEPS):
         guess = cho_solve(factor, force, check_finite=False).astype(np.float32)
         size = float(np.vdot(force, guess))
-        if size < 1e-12:
+        if size < 1e-16:
             break
         direction, previous = guess + size / previous * direction, size
         response = basis.T @ np.einsum("nij,nj->ni", springs, basis @ direction)
-        response += stiffness @ direction - (usual.T @ (usual @ direction.ravel())).reshape(-1, 3)
+        response += fixed @ direction - _along(usual, direction)
         length = size / float(np.vdot(direction, response))
         step, force = step + length * direction, force - length * response
     return step

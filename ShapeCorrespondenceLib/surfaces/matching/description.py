@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ...features.surface_cloud import cloud_of, own_frame, spread
 from ...features.surface_shape import diffused, shape_features
@@ -73,6 +75,10 @@ class Description(Record):
     def girth(self) -> float:
         """The length that the anatomy's details scale with: 1, or less on a slender surface."""
         return min(1.0, float(np.sqrt(self.area / COMPACT_AREA)))
+
+    @cached_property
+    def tree(self) -> cKDTree:
+        return cKDTree(self.samples.points)
 
     def subset(self, count: int) -> Samples:
         """`count` samples that share the attention equally."""
