@@ -103,9 +103,8 @@ def _run(
     name: str | None,
     progress: Progress | None,
 ) -> GroupTest:
-    mean, weights, replaced = results.mean, results.model.weights_, set(map(name_key, added))
-    table = {k: x for k, x in results.covariates.to_dict().items() if name_key(k) not in replaced}
-    plan = Plan(request, table | added, results.ids, results.left_out)
+    mean, weights = results.mean, results.model.weights_
+    plan = Plan(request, _columns(results, added), results.ids, results.left_out)
     name = name or _default_name(plan)
 
     points, valid = results.points(plan.ids)
@@ -132,6 +131,14 @@ def _run(
         write_shape(draft / "map.vtp", mean, {"effect_significant": shown} | maps)
         _write_own_table(draft, {column: x for column, x in added.items() if column in used})
     return GroupTest(folder, summary)
+
+
+def _columns(results: Results, added: Covariates) -> Covariates:
+    own, sides = results.covariates.to_dict(), results.subjects["side"]
+    if sides.isin(("left", "right")).any():
+        own["side"] = sides.to_dict()
+    replaced = set(map(name_key, added))
+    return {name: cells for name, cells in own.items() if name_key(name) not in replaced} | added
 
 
 def _maps(tests: PointTests, labels: Sequence[str], valid: Array) -> dict[str, Array]:

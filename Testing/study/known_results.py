@@ -19,7 +19,7 @@ def known_results(folder, shape, points, columns=(), *, ids=None, valid=None, ro
         scalars = {"valid": present.astype("u1")}
         write_shape(folder / shape_file(subject), shape.with_points(own), scalars)
     plain = {"status": "ok", "message": "", "side": "", "reflected": "no"}
-    subjects = {"id": ids, **plain, "reconstruction_error": 0.01, **dict(rows)}
+    subjects = {"id": ids, **plain, "reconstruction_rms": 0.01, **dict(rows)}
     write_table(folder / "subjects.csv", DataFrame(subjects))
     write_table(folder / "covariates.csv", DataFrame({"id": ids, **dict(columns)}))
     write_table(folder / "landmarks.csv", DataFrame(columns=["id", "landmark", "origin"]))

@@ -112,6 +112,13 @@ def test_everyone_left_out_is_named_with_a_reason_and_counted_by_group(tmp_path)
     assert "control: 10 (2 lost); patient: 10 (2 lost)." in " ".join(test.describe())
 
 
+def test_side_is_a_term_where_it_is_known(tmp_path):
+    results = planted(tmp_path, ROWS % 2, rows={"side": np.where(ROWS % 2, "right", "left")})
+    test = quickly(results, "side", "side", block="person")
+    assert test.summary["contrasts"] == ["right - left"]
+    assert test.p <= 0.05
+
+
 def test_a_broken_part_counts_only_the_subjects_that_have_it(tmp_path):
     points, valid = cohort(SHAPE, 24), np.ones((24, 64), bool)
     valid[1:12:2, :10] = False
