@@ -57,7 +57,8 @@ def read_text(path: Path) -> str:
 
     check_limit("bytes of text", path.stat().st_size)
     # Files of numbers and short names are too little prose to tell more code pages apart.
-    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    match = max(matches, key=lambda match: match.encoding != "cp1252", default=None)
     if match is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Western encoding")
     return str(match).lstrip("\ufeff")

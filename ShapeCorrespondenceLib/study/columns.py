@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ _WANTED = {
     "include": "yes or no",
     "units": "um, mm, cm or m",
 }
-_OPTIONS = (*_WANTED, "segment")
+OPTIONS = (*_WANTED, "segment")
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,45 @@ def read_rows(path: Path) -> list[Row]:
             )
         given = {key: value for key, value in values.items() if value.lower() not in BLANKS}
         files = {role: given[role] for role in ROLES if role in given}
-        options = {key: _option(key, given[key], where) for key in _OPTIONS if key in given}
+        options = {key: read_option(key, given[key], where) for key in OPTIONS if key in given}
         covariates = {
             name: values[key]
             for name, key in zip(table.header, keys, strict=True)
-            if key not in (id_key, *ROLES, *_OPTIONS)
+            if key not in (id_key, *ROLES, *OPTIONS)
         }
         rows[name_key(id)] = line, Row(id, files, options, covariates)
     return [row for _, row in rows.values()]
+
+
+def match_rows(ids: Sequence[str], rows: Sequence[Row]) -> tuple[dict[str, Row], list[str]]:
+    """Each ID's row, and notes on those that were spelled otherwise or left over.
+
+    A row may name the subject's file, and a spreadsheet may have made 007 into 7.
+    """
+    matched: dict[str, Row] = {}
+    for spell in (name_key, file_key, _without_zeros):
+        free: dict[str, list[str]] = {}
+        for id in ids:
+            if id not in matched:
+                free.setdefault(spell(id), []).append(id)
+        left = []
+        for row in rows:
+            if len(free.get(spell(row.id), ())) == 1:
+                matched[free.pop(spell(row.id))[0]] = row
+            else:
+                left.append(row)
+        rows = left
+    notes = []
+    if renamed := [f"{row.id} as {id}" for id, row in matched.items() if row.id != id]:
+        notes.append(f"Took the table's {some_of(renamed)}.")
+    if rows:
+        notes.append(f"There is no shape for the table's {some_of(row.id for row in rows)}.")
+    return matched, notes
+
+
+def file_key(name: str) -> str:
+    """The `name_key` of an ID that may have been typed with its file's extension."""
+    return name_key(name if "/" in name else subject_id(Path(name)))
 
 
 def as_path(cell: str) -> Path:
@@ -80,7 +111,8 @@ def as_path(cell: str) -> Path:
     return Path(cell.replace("\\", "/").replace("\0", ""))
 
 
-def _option(column: str, text: str, where: str) -> Any:
+def read_option(column: str, text: str, where: str) -> Any:
+    """The value of a cell under one of `OPTIONS`. `where` starts the refusal of a wrong one."""
     try:
         if column in _CHOICES:
             return _CHOICES[column][name_key(text)]
@@ -89,3 +121,7 @@ def _option(column: str, text: str, where: str) -> Any:
         raise ShapeCorrespondenceError(
             f"{where} has '{text}' under '{column}'. Write {_WANTED[column]}, or leave it blank."
         ) from error
+
+
+def _without_zeros(id: str) -> str:
+    return id.lstrip("0") if id.isdigit() else name_key(id)

@@ -14,7 +14,7 @@ from ..io.images import with_data_file
 from ..io.landmarks import parse_point_lists
 from ..io.names import TABLES, extension, name_key, subject_id
 from ..limits import check_limit
-from .columns import Row, as_path, read_rows
+from .columns import Row, as_path, file_key, match_rows, read_rows
 from .pairing import ROLES, Found, find_files, find_table, some_of
 
 
@@ -112,7 +112,8 @@ class Study:
             for id in shapes.ids
             if name_key(id) not in keys and shapes.paths[name_key(id)] not in taken
         ]
-        matched = self._rows_for(ids, [row for row in rows if "shape" not in row.files])
+        matched, notes = match_rows(ids, [row for row in rows if "shape" not in row.files])
+        self.notes += notes
         blank = Row("", covariates=dict.fromkeys(rows[0].covariates if rows else (), ""))
         entries += [_paired(replace(matched.get(id, blank), id=id), folder, found) for id in ids]
         if rows and (absent := [id for id in ids if id not in matched]):
@@ -120,27 +121,6 @@ class Study:
         if entries:
             self._note_unpaired(found, entries)
         return entries
-
-    def _rows_for(self, ids: list[str], rows: list[Row]) -> dict[str, Row]:
-        """Each ID's row. A row may name the file, and a spreadsheet may have made 007 into 7."""
-        matched: dict[str, Row] = {}
-        for spell in (name_key, _without_extension, _without_zeros):
-            free: dict[str, list[str]] = {}
-            for id in ids:
-                if id not in matched:
-                    free.setdefault(spell(id), []).append(id)
-            left = []
-            for row in rows:
-                if len(free.get(spell(row.id), ())) == 1:
-                    matched[free.pop(spell(row.id))[0]] = row
-                else:
-                    left.append(row)
-            rows = left
-        if renamed := [f"{row.id} as {id}" for id, row in matched.items() if row.id != id]:
-            self.notes.append(f"Took the table's {some_of(renamed)}.")
-        if rows:
-            self.notes.append(f"There is no shape for the table's {some_of(r.id for r in rows)}.")
-        return matched
 
     def _note_unpaired(self, found: dict[str, Found], entries: list[Entry]) -> None:
         for role in ("image", "landmarks", "planes"):
@@ -176,20 +156,10 @@ def _paired(row: Row, folder: Path, found: dict[str, Found]) -> Entry:
     for role, cell in row.files.items():
         path = folder / as_path(cell)
         # Within a study's folder, a file's name or its ID is enough.
-        known = (
-            None if os.access(path, os.F_OK) else found[role].paths.get(_without_extension(cell))
-        )
+        known = None if os.access(path, os.F_OK) else found[role].paths.get(file_key(cell))
         paths[role] = known or path
     shape = paths.pop("shape")
     assert shape is not None
     # Subjects that share a label map share its grey image.
     paths["image"] = paths["image"] or found["image"].paths.get(name_key(subject_id(shape)))
     return Entry(row.id, shape, **paths, **row.options, covariates=row.covariates)
-
-
-def _without_extension(id: str) -> str:
-    return name_key(subject_id(Path(id)) if "/" not in id else id)
-
-
-def _without_zeros(id: str) -> str:
-    return id.lstrip("0") if id.isdigit() else name_key(id)

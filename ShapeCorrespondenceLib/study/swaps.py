@@ -35,7 +35,7 @@ _SAME_PLACE = 0.05  # Along a contour: closer landmarks may come in either order
 
 
 @dataclass(frozen=True, eq=False)
-class Layout(Record):
+class LandmarkLayout(Record):
     """Where one subject's landmarks lie, in RMS radii of its shape. Missing ones are NaN."""
 
     points: Array
@@ -48,7 +48,7 @@ class Layout(Record):
     """The length of a closed contour."""
 
 
-def layout_of(shape: Shape, points: Array) -> Layout:
+def layout_of(shape: Shape, points: Array) -> LandmarkLayout:
     """The layout of landmarks, (n, 3), on a shape."""
     if isinstance(shape, Contour):
         samples = along(shape, _SAMPLES)
@@ -58,10 +58,10 @@ def layout_of(shape: Shape, points: Array) -> Layout:
     distances = cdist(points, samples) / shape.radius
     reach = np.sort(distances)[:, [int(quantile * _SAMPLES) for quantile in _QUANTILES]]
     if not isinstance(shape, Contour):
-        return Layout(points / shape.radius, reach)
+        return LandmarkLayout(points / shape.radius, reach)
     length = shape.length / shape.radius
     places = distances.argmin(axis=1) * length / (_SAMPLES - 1) + 0 * reach[:, 0]
-    return Layout(points / shape.radius, reach, places, length if shape.closed else np.inf)
+    return LandmarkLayout(points / shape.radius, reach, places, length if shape.closed else np.inf)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Disorder:
     """Those that are swapped. If there are none, the whole list is out of order."""
 
 
-def find_disorder(layouts: Mapping[str, Layout]) -> dict[str, Disorder]:
+def find_disorder(layouts: Mapping[str, LandmarkLayout]) -> dict[str, Disorder]:
     """The subjects whose landmarks are named unlike everyone else's."""
     present = {id: np.isfinite(layout.reach[:, 0]) for id, layout in layouts.items()}
     ids = [id for id in layouts if present[id].sum() > 1]
@@ -115,7 +115,7 @@ def _anchors(uses: Array) -> Array:
     return shared[np.unique(np.linspace(0, len(shared) - 1, _MOST_ANCHORS).astype(int))]
 
 
-def _table(layout: Layout, anchors: Array) -> Array:
+def _table(layout: LandmarkLayout, anchors: Array) -> Array:
     """A row for each landmark: distances to the anchors, to the shape, and along the contour."""
     between = cdist(layout.points, layout.points[anchors])
     between[anchors, np.arange(len(anchors))] = np.nan
@@ -145,7 +145,11 @@ def _mismatches(table: Array, expected: Array) -> tuple[Array, Array]:
 
 
 def _swapped_pairs(
-    table: Array, expected: Array, anchors: Array, layout: Layout, peers: list[Layout]
+    table: Array,
+    expected: Array,
+    anchors: Array,
+    layout: LandmarkLayout,
+    peers: list[LandmarkLayout],
 ) -> tuple[tuple[int, int], ...]:
     """The pairs that each fit better under the other's name. They are blanked in `table`."""
     pairs: list[tuple[int, int]] = []
@@ -176,7 +180,9 @@ def _best_pairs(gains: Array) -> list[tuple[int, int]]:
     return [divmod(int(index), len(gains)) for index in best if upper[index] > 0]
 
 
-def _pair_out_of_turn(layout: Layout, peers: list[Layout], gains: Array) -> tuple[int, int] | None:
+def _pair_out_of_turn(
+    layout: LandmarkLayout, peers: list[LandmarkLayout], gains: Array
+) -> tuple[int, int] | None:
     """On a contour, the likeliest swap that gives its landmarks the order that the peers share."""
     if layout.places is None:
         return None
