@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..geometry.subject import Note
 from ..model.misfits import misfit_limit
 from ..work.archive import Record
@@ -29,7 +31,9 @@ def limit_of_misfit(misfits: Sequence[float]) -> float:
 
 
 def limit_of_folds(shares: Sequence[float]) -> float:
-    return misfit_limit(shares, floor=_FOLD_FLOOR, ceiling=_FOLD_CEILING)
+    return misfit_limit(
+        np.maximum(shares, _FOLD_FLOOR / 10).tolist(), floor=_FOLD_FLOOR, ceiling=_FOLD_CEILING
+    )
 
 
 def fit_notes(misfit: float, folds: float, present: float, limits: Limits) -> list[Note]:

@@ -12,6 +12,7 @@ from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.similarity import Similarity
 from ..geometry.subject import Subject
+from ..geometry.surface import Surface
 from ..model.description_length import description_length
 from ..model.procrustes import align
 from ..model.shape_model import ShapeModel
@@ -21,12 +22,17 @@ from .guides import Start
 from .matching import Description, Pairs, deformable, describe, refit, register
 from .placing import sketch
 from .template import Template, spread
-from .variation import Variation, freedom_to_slide
+from .variation import Variation, freedom_to_slide, unmirrored
 
 # A mode needs several subjects behind it, or each subject would only reproduce itself.
 _SUBJECTS_PER_MODE = 4
 _FEWEST, _MEMBERS = 3, 40
-# These members are fitted twice, so there are fewer.
+_STAGE = "Learning the cohort's mean"
+# With no landmarks to hold it, the mean is refined this often, until it forgets the first template.
+_ROUNDS = 2
+# A cohort up to this size is refitted in seconds, so its mean may depend on every landmark.
+_SMALL = 20
+# In a steady mean, members are fitted twice, so there are fewer.
 _STEADY_MEMBERS = 12
 # Fits with and without landmarks that are closer than this, in RMS radii, found the same anatomy.
 _AGREEMENT = 0.2
@@ -48,21 +54,43 @@ def learn_mean(
 ) -> tuple[Template | None, dict[str, Lazy[Sketch]]]:
     """The mean of a bounded number of subjects, and their points before the pass.
 
-    With `steady`, landmarks only check the fits behind the mean, so that moving one leaves the
-    mean, and with it every other subject's result, as it was.
+    With `steady`, a large cohort's landmarks only check the fits behind the mean, so that moving
+    one leaves the mean, and with it every other subject's result, as it was.
     """
     if len(sound) < _FEWEST:
         return None, {}
-    steady &= bool(template.landmarks.present.any())
+    marked = bool(template.landmarks.present.any())
+    steady = steady and marked and len(sound) > _SMALL
     members = spread(sound, _STEADY_MEMBERS if steady else _MEMBERS)
 
-    def sketches(fits: Mapping[str, Lazy[Start]]) -> dict[str, Lazy[Sketch]]:
-        items = {each.id: (each.shape, fits[each.id]) for each in members}
-        return work.map("Learning the cohort's mean", sketch, items, template)
+    def sketches(fits: Mapping[str, Lazy[Start]], mean: Template | None) -> dict[str, Lazy[Sketch]]:
+        items = {each.id: (each.shape, described[each.id], fits[each.id]) for each in members}
+        return work.map(_STAGE, _sketch, items, template, mean)
 
-    before = sketches(starts)
-    used = sketches(_steadied(members, described, starts, template, work)) if steady else before
-    return work.once("Learning the cohort's mean", _mean, template, tuple(used.values())), before
+    def mean_of(fits: Mapping[str, Lazy[Sketch]]) -> Template:
+        return work.once(_STAGE, _mean, template, tuple(fits.values()))
+
+    before = sketches(starts, None)
+    if steady:
+        return mean_of(
+            sketches(_steadied(members, described, starts, template, work), None)
+        ), before
+    mean = mean_of(before)
+    for _ in range(0 if marked else _ROUNDS):
+        mean = mean_of(sketches(starts, mean))
+    return mean, before
+
+
+def _sketch(
+    surface: Surface,
+    description: Description,
+    start: Start,
+    template: Template,
+    mean: Template | None,
+) -> Sketch:
+    if mean is None:
+        return sketch(surface, start, template)
+    return sketch(surface, refit_to_mean(description, start, template, mean), mean)
 
 
 def _mean(template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
@@ -93,17 +121,12 @@ def _mean(template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
 def refit_to_mean(
     description: Description, start: Start, template: Template, mean: Template
 ) -> Start:
-    """Fit the mean to a subject, starting from its fit of `template`."""
-    rows = _thinned(mean.mesh.points)
-    registration = refit(
-        mean.model,
-        description,
-        mean.mesh.points[rows],
-        start.registration.warp(template.mesh.points[rows]),
-        start.registration.mirrored,
-        Pairs.between(mean.landmarks, start.placement.landmarks),
-        mean.variation.modes[:, rows] if mean.variation else None,
-    )
+    """Fit the mean to a subject. Its fit of `template` gives only the pose, and so no bias."""
+    rows, mirrored = _thinned(mean.mesh.points, 200), start.registration.mirrored
+    points = unmirrored(mean.mesh.points[rows], mirrored)
+    posed = Similarity.fit(points, start.registration.warp(template.mesh.points[rows]))(points)
+    pairs = Pairs.between(mean.landmarks, start.placement.landmarks)
+    registration = refit(mean.model, description, mean.mesh.points[rows], posed, mirrored, pairs)
     return replace(start, registration=registration)
 
 
@@ -123,7 +146,7 @@ def _steadied(
     """Each member's fit without its landmarks, unless they show that fit to be wrong."""
     guided = {each.id: starts[each.id].load().registration for each in members}
     items = {name: (described[name], fit.mirrored) for name, fit in guided.items()}
-    free = work.map("Learning the cohort's mean", _unguided, items, template, strict=True)
+    free = work.map(_STAGE, _unguided, items, template, strict=True)
     points = template.mesh.points[_thinned(template.mesh.points, 200)]
     chosen = {}
     for name, fit in guided.items():
