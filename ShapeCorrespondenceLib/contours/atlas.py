@@ -18,13 +18,12 @@ from ..work.workers import Workers
 from .outline import SAMPLES, Outline, apart, even_places
 from .pose import (
     CLEAR,
-    FRAME_ANGLE,
     PANEL,
     Atlas,
     Pose,
-    best_of_each_side,
     declared_reflection,
     find_pose,
+    mirror_gain,
     possible_poses,
 )
 
@@ -32,8 +31,12 @@ EXAMPLES = 12
 """The most examples to learn from. Each adds to every subject's time, and more gain little."""
 SURVEY = 16
 """This many subjects show whether the cohort shares a frame and has a handedness."""
-MISFIT_RANGE = {"floor": 0.3, "ceiling": 0.7}
-"""Outlines of one structure rarely exceed the floor; unrelated ones mostly do."""
+FRAME_COSTS = (0.25, 0.6)
+"""The range of `Atlas.frame_cost`. A subject that was scanned askew can overcome the least."""
+MISFIT_FLOOR, MISFIT_CEILING = 0.32, 0.65
+"""A match under the floor is good, and one over the ceiling is not, whatever the others are."""
+MISFIT_RATIO = 2.3
+"""Over so many times the median, a misfit is in doubt even if strays have widened the range."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,12 @@ def build_atlas(
     first = next((row for row, subject in enumerate(chosen) if subject.id == template), None)
     atlas, poses = work.once("Choosing a template", _assemble, sitters, first)
     return atlas, {chosen[row].id: pose for row, pose in poses.items()}
+
+
+def doubt_limit(misfits: Sequence[float]) -> float:
+    """The largest misfit that is not in doubt, in a cohort with these."""
+    ceiling = float(np.clip(MISFIT_RATIO * np.median(misfits), MISFIT_FLOOR, MISFIT_CEILING))
+    return misfit_limit(misfits, floor=MISFIT_FLOOR, ceiling=ceiling)
 
 
 def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subject]:
@@ -93,7 +102,7 @@ def _assemble(sitters: Sequence[Sitter], template: int | None) -> tuple[Atlas, d
     anchor = sitters[first]
     places = anchor.outline.locate(anchor.landmarks.points)
     atlas = Atlas(anchor.outline.samples[None], places[None], closed, anchor.side)
-    atlas, limit = _survey(atlas, [sitters[row] for row in order if row != first])
+    atlas, limit = _survey(atlas, [(sitters[row], None) for row in order if row != first])
     # One outline cannot tell its own asymmetry from the structure's.
     atlas = replace(atlas, handed=False) if len(order) <= PANEL else atlas
     poses = {first: Pose(False, False, 0.0, 0.0, 0.0, places, places)}
@@ -111,10 +120,11 @@ def _assemble(sitters: Sequence[Sitter], template: int | None) -> tuple[Atlas, d
             pose,
         )
     # Turn the members to their average way up, which new subjects are likeliest to share.
-    middle = np.mean([pose.angle for pose in poses.values() if abs(pose.angle) < FRAME_ANGLE])
+    middle = np.mean([pose.angle for pose in poses.values() if pose.upright])
     poses = {row: replace(pose, angle=pose.angle - middle) for row, pose in poses.items()}
     atlas = replace(atlas, samples=atlas.samples * np.exp(1j * middle))
-    return _survey(atlas, [sitters[row] for row in order])[0], poses
+    members = {row: member for member, row in enumerate(poses)}
+    return _survey(atlas, [(sitters[row], members.get(row)) for row in order])[0], poses
 
 
 def _queue(sitters: Sequence[Sitter], order: list[int], template: int | None) -> list[int]:
@@ -127,29 +137,45 @@ def _queue(sitters: Sequence[Sitter], order: list[int], template: int | None) ->
     return list(dict.fromkeys(examples + asked + usual[:: max(len(usual) // PANEL, 1)]))
 
 
-def _survey(atlas: Atlas, sitters: Sequence[Sitter]) -> tuple[Atlas, float]:
-    """The atlas with its frame, handedness and side judged from `sitters`; and the misfit limit."""
-    if not sitters:
-        return replace(atlas, framed=True), MISFIT_RANGE["ceiling"]
-    options = [possible_poses(s.outline, s.landmarks.points * np.nan, atlas) for s in sitters]
-    losses = [
-        min((pose.cost for pose in poses if abs(pose.angle) < FRAME_ANGLE), default=np.inf)
-        - min(pose.cost for pose in poses)
-        for poses in options
+def _survey(atlas: Atlas, seated: Sequence[tuple[Sitter, int | None]]) -> tuple[Atlas, float]:
+    """The atlas with its frame, handedness and side judged from shapes alone; and a misfit limit.
+
+    Each sitter comes with its place in the atlas, if it has one, and is not compared with itself.
+    """
+    seated = [pair for pair in seated if pair[1] is None or len(atlas.samples) > 1]
+    if not seated:
+        return replace(atlas, frame_cost=float(np.mean(FRAME_COSTS))), MISFIT_CEILING
+    options = [
+        possible_poses(
+            sitter.outline,
+            sitter.landmarks.points * np.nan,
+            atlas if member is None else atlas.without(member),
+        )
+        for sitter, member in seated
     ]
-    framed = bool(np.mean(np.less(losses, CLEAR)) > 0.75)
-    sides = [best_of_each_side(poses, framed) for poses in options]
-    gains = np.array([gain for _, _, gain in sides])
-    handed = len(sitters) >= 3 and bool(np.quantile(np.abs(gains), 0.2, method="lower") > CLEAR)
+    frame_cost = _frame_cost(options)
+    gains = np.array([mirror_gain(poses, frame_cost) for poses in options])
+    handed = len(gains) >= 3 and bool(np.quantile(np.abs(gains), 0.2, method="lower") > CLEAR)
     leftness = sum(
         -gain if sitter.side == "left" else gain
-        for sitter, gain in zip(sitters, gains, strict=True)
+        for (sitter, _), gain in zip(seated, gains, strict=True)
         if declared_reflection(sitter.outline, sitter.side, "left") is not None
     )
     side = atlas.side or (None if not leftness else "left" if leftness > 0 else "right")
-    misfits = [min(plain.misfit, reflected.misfit) for plain, reflected, _ in sides]
-    limit = misfit_limit(misfits, **MISFIT_RANGE)
-    return replace(atlas, framed=framed, handed=handed, side=side), limit
+    misfits = [min(poses, key=lambda pose: pose.cost).misfit for poses in options]
+    limit = doubt_limit(misfits)
+    return replace(atlas, frame_cost=frame_cost, handed=handed, side=side), limit
+
+
+def _frame_cost(options: Sequence[Sequence[Pose]]) -> float:
+    """0 unless most subjects fit well upright. Then the less that shape says so, the more it is."""
+    turned, upright = (
+        np.array([min((p.cost for p in poses if p.upright == up), default=9) for poses in options])
+        for up in (False, True)
+    )
+    margins, (least, most) = turned - upright, FRAME_COSTS
+    shared = np.mean(margins > -CLEAR) > 0.75
+    return float(np.clip(most - np.median(margins), least, most)) if shared else 0.0
 
 
 def _by_typicality(sitters: Sequence[Sitter], closed: bool) -> list[int]:

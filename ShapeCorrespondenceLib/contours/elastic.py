@@ -67,14 +67,14 @@ class Patterns:
         found = resample(samples, places, closed)
         rows = zip(self.landmarks, self.places, places, strict=True)
         votes = np.array([carry(*row, closed) for row in rows])
-        ours, theirs = _summary(self.nodes, closed), _summary(found, closed)
-        turns = np.exp(1j * np.angle(np.sum(ours.conj() * theirs, axis=1)))
-        residuals = np.abs(ours * turns[:, None] - theirs)
+        ours, theirs = (_velocities(_links(points, closed)) for points in (self.nodes, found))
+        turns = np.exp(1j * np.angle(np.sum(ours.conj() * theirs, axis=1, keepdims=True)))
+        bends = np.abs(ours * turns - theirs)
+        gaps = np.abs(_standardised(self.nodes) * turns - _standardised(found))
         unmet = UNMET * np.nansum(apart(votes, given, closed) ** 2, axis=1)
-        distances = np.sqrt(np.sum(residuals**2, axis=1) + unmet)
-        count = found.shape[1]
-        misfits = np.median(residuals[:, :count], axis=1) + np.median(residuals[:, count:], axis=1)
-        return Matches(places, spreads, votes, turns, distances, misfits * np.sqrt(count))
+        distances = np.sqrt(np.sum(bends**2, axis=1) + unmet)
+        misfits = np.median(bends, axis=1) * np.sqrt(bends.shape[1]) + np.median(gaps, axis=1)
+        return Matches(places, spreads, votes, turns[:, 0], distances, misfits)
 
     def _chains(self, samples: Array, given: Array, fineness: int) -> Chains:
         closed = self.closed
@@ -104,9 +104,9 @@ class Matches:
     turns: Array
     """(patterns,): the further rotation that would fit best, as a unit complex number."""
     distances: Array
-    """(patterns,): the elastic and Procrustes distances that remain, combined. Free of units."""
+    """(patterns,): the elastic distance that remains, free of units."""
     misfits: Array
-    """(patterns,): the same from median residuals, so that a local oddity does not count."""
+    """(patterns,): the median errors of links and of nodes, so a local oddity does not count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,11 +205,8 @@ def _velocities(links: Array) -> Array:
     return _root(links / np.abs(links).sum(axis=-1, keepdims=True))
 
 
-def _summary(points: Array, closed: bool) -> Array:
-    """Points centred and of unit norm, then their square-root velocities."""
-    centred = points - points.mean(axis=1, keepdims=True)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True)
-    return np.hstack([centred, _velocities(_links(points, closed))])
+def _standardised(points: Array) -> Array:
+    return (points - points.mean(axis=1, keepdims=True)) / points.std(axis=1, keepdims=True)
 
 
 def _terms(velocities: Array, middles: Array) -> Array:

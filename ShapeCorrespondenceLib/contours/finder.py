@@ -16,14 +16,21 @@ from .outline import SAMPLES, apart, even_places, resample
 from .pose import Atlas
 
 FINENESS = 4
+"""The places tried for each node in a fine match."""
 FLOOR = 0.001
 """No landmark is expected to be found within less than this share of the length."""
 OFFSETS = (np.arange(SAMPLES) - SAMPLES // 2) / SAMPLES
 """The places tried for a landmark, about where the matches expect it."""
 WIDEN = 0.6
+"""The spread of the prior about the consensus, as a share of the consensus's `radius90`."""
 UNTESTED = 1.5
+"""The same for a landmark with one example, where nothing has shown that matching is good."""
+LONE = 0.3
+"""The prior's weight in choosing features from one example, whose match to itself is perfect."""
 SLACK = 0.15
+"""The share by which the spacing of two landmarks is thought to vary before any is measured."""
 SHARP = 4
+"""A vote weighs as this power of its example's nearness."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +112,9 @@ class Finder(Record):
                 logs[row] = -((apart(tried[row], given[landmark], closed) * SAMPLES) ** 2)
         weights = posterior(logs) * (closed | ((tried >= -1e-9) & (tried <= 1 + 1e-9)))
         gaps = np.diff(centres[order]) % 1
-        beliefs = _along_chain(weights + 1e-100, gaps, self.slack[order[:-1], order[1:]])
+        # A spacing is at least as unsure as one of its ends is more unsure than the other.
+        slacks = np.hypot(self.slack[order[:-1], order[1:]], np.diff(spreads[order]))
+        beliefs = _along_chain(weights + 1e-100, gaps, slacks)
         shifts = np.array([np.interp(0.5, np.cumsum(row) - row / 2, OFFSETS) for row in beliefs])
         found = centres[order] + shifts
         places[order] = found % 1 if closed else np.clip(found, 0, 1)
@@ -133,7 +142,8 @@ def learn_finder(atlas: Atlas, features: Sequence[Array]) -> Finder:
     detectors, scores = [], np.zeros_like(priors)
     for landmark, places in enumerate(truths.T):
         rows = np.flatnonzero(np.isfinite(places))
-        sightings = [_sight(features[r], places[r], priors[r, landmark], closed) for r in rows]
+        own = priors[:, landmark] * (1 if len(rows) > 1 else LONE)
+        sightings = [_sight(features[row], places[row], own[row], closed) for row in rows]
         detector, held_out = learn_detector(sightings)
         detectors.append(detector)
         scores[rows, landmark] = np.reshape(held_out, (len(rows), SAMPLES))

@@ -5,7 +5,7 @@ Distances here are counted in samples, as in the paper.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -36,8 +36,7 @@ class Guide(Record):
         cls, columns: Array, features: Array, places: Array, closed: bool, prototype: Any
     ) -> Guide:
         """Learn from the examples' `features`, (m, SAMPLES, f), and the landmark's `places`."""
-        gaps = np.abs(apart(even_places(SAMPLES, closed), places[:, None], closed))
-        labels = np.arange(SAMPLES) == gaps.argmin(axis=1)[:, None]
+        labels = _labels(places, closed)
         table = features[..., columns].reshape(labels.size, -1)
         return cls(columns, train_classifier(prototype, table, labels.ravel()))
 
@@ -63,7 +62,7 @@ def select_guide(
 ) -> Guide | None:
     """The guide that minimises equation 1, by brute force. `threshold` is its t, in samples."""
     guides, errors = [], []
-    for columns in _subsets(features):
+    for columns in _subsets(features, places, closed):
         report()
         guide = Guide.train(columns, features, places, closed, prototype)
         rows = zip(features, places, strict=True)
@@ -127,12 +126,27 @@ def descend(places: Array, targets: Sequence[Array], closed: bool) -> Array:
     return reached
 
 
-def _subsets(features: Array) -> Iterator[Array]:
-    """Every subset of the paper's six features that the examples have, at each scale."""
-    usable = features.std(axis=(0, 1)) > 1e-6
-    for size in range(len(PAPER_KINDS), 0, -1):
-        for kinds in combinations(range(len(PAPER_KINDS)), size):
-            for scale in range(len(SCALES)):
-                columns = np.array(kinds) * len(SCALES) + scale
-                if usable[columns].all():
-                    yield columns
+def _subsets(features: Array, places: Array, closed: bool) -> list[Array]:
+    """Every subset of the paper's six features at each scale, and every pair across scales.
+
+    With few examples many tie in equation 1, so those where the landmark stands out come first.
+    """
+    spreads = features.std(axis=(0, 1))
+    offsets = features[_labels(places, closed)] - features.mean(axis=(0, 1))
+    salience = np.mean(offsets**2, axis=0) / np.where(spreads > 1e-6, spreads**2, np.nan)
+    table = np.arange(len(PAPER_KINDS) * len(SCALES)).reshape(len(PAPER_KINDS), -1)
+    subsets = [
+        subset
+        for size in range(len(table), 0, -1)
+        for same_scale in table.T
+        for subset in combinations(same_scale, size)
+    ]
+    unique = map(np.array, dict.fromkeys([*subsets, *combinations(table.ravel(), 2)]))
+    usable = [columns for columns in unique if np.isfinite(salience[columns]).all()]
+    return sorted(usable, key=lambda columns: -salience[columns].mean().round(3))
+
+
+def _labels(places: Array, closed: bool) -> Array:
+    """True at the sample nearest to each example's landmark, (m, SAMPLES)."""
+    gaps = np.abs(apart(even_places(SAMPLES, closed), places[:, None], closed))
+    return np.arange(SAMPLES) == gaps.argmin(axis=1)[:, None]

@@ -12,18 +12,24 @@ from ..errors import ShapeCorrespondenceError
 from ..features.outline import NAMES
 from ..geometry.arrays import Array
 from ..geometry.correspondence import LandmarkSummary
-from ..geometry.subject import Subject
-from ..model.misfits import misfit_limit
+from ..geometry.subject import Note, Subject
 from ..settings import Settings
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
-from .atlas import MISFIT_RANGE, build_atlas
+from .atlas import build_atlas, doubt_limit
 from .cohort import CohortModel, optimise
 from .finder import Finder, learn_finder
 from .groupwise import measure
 from .pose import Atlas, Pose
-from .subject import Start, describe, start_subject
+from .subject import Outcome, Start, describe, image_notes, start_subject
 from .transfer import Examples, Transfer
+
+MIRRORED = Note("The outline is a mirror image of the template, and was reflected for analysis.")
+UNLIKE = Note(
+    "The outline is unlike the others, so its match is in doubt. Check that it is the same "
+    "structure, and whole.",
+    flag=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +48,29 @@ class ContourKnowledge(Record):
     transfer: Transfer | None = None
     """For `mdl` and `guided`, if there are landmarks."""
     summaries: tuple[LandmarkSummary, ...] = ()
+
+    @property
+    def guided(self) -> bool:
+        return self.method == "guided" and bool(np.isfinite(self.atlas.landmarks).any())
+
+    def outcome(
+        self, start: Start, run: Array | None, features: Array | None, limit: float
+    ) -> Outcome:
+        """A subject's landmarks and notes. It has a `run` if there is a model, and `features` if
+        its landmarks are guided. `limit` is the largest misfit that is not in doubt.
+        """
+        pose, places, radii, notes = start.pose, start.places, start.radii, start.notes
+        if self.transfer:
+            radii = self.transfer.radii(pose.misfit)
+        if self.model and run is not None:
+            sought = np.isnan(pose.given) & np.isfinite(radii)
+            places = np.where(sought, self.model.layout.landmarks_on(run), pose.given)
+        if self.transfer and features is not None:
+            places = self.transfer.find(places, pose.given, features, self.atlas.closed)
+            notes += image_notes(features, self.transfer.columns, pose.given)
+        mirrored = pose.mirrored != self.atlas.mirrored
+        notes += (UNLIKE,) * (pose.misfit > limit) + (MIRRORED,) * mirrored
+        return Outcome(pose, mirrored, places, np.maximum(radii, pose.rivalry), notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +142,7 @@ def _sound(starts: Mapping[str, Start], subjects: Mapping[str, Subject]) -> dict
     """Those to learn from; or everyone, if all are in doubt and so will be flagged anyway."""
     if not starts:
         raise ShapeCorrespondenceError("No outline could be matched. Mend those that failed.")
-    limit = misfit_limit([start.pose.misfit for start in starts.values()], **MISFIT_RANGE)
+    limit = doubt_limit([start.pose.misfit for start in starts.values()])
     return {
         name: start
         for name, start in starts.items()

@@ -11,24 +11,16 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.correspondence import Correspondence, Fit, Placement
-from ..geometry.subject import Note, Subject
-from ..model.misfits import misfit_limit
+from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy
 from ..work.workers import Workers
-from .atlas import MISFIT_RANGE
+from .atlas import doubt_limit
 from .cohort import fit_to_cohort
 from .finder import FINENESS, Consensus
 from .knowledge import ContourKnowledge, describe_all, start_all, study_cohort
 from .outline import SAMPLES, Outline, resample
-from .subject import NO_IMAGE, Outcome, Start, describe, finish_fit, finish_placement
-
-MIRRORED = Note("The outline is a mirror image of the template, and was reflected for analysis.")
-UNLIKE = Note(
-    "The outline is unlike the others, so its match is in doubt. Check that it is the same "
-    "structure, and whole.",
-    flag=True,
-)
+from .subject import Outcome, Start, describe, finish_fit, finish_placement
 
 
 def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> ContourKnowledge:
@@ -83,7 +75,7 @@ def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -
     runs = lesson.runs | _runs(knowledge, doubtful, starts, work)
     misfits = [start.pose.misfit for start in starts.values()]
     fits = _fits(knowledge, subjects, starts, runs, misfits, work)
-    if settings.classifier is not None and knowledge.method == "guided":
+    if settings.classifier is not None and knowledge.guided:
         # A scikit-learn classifier cannot be stored.
         knowledge = replace(knowledge, transfer=None)
     return Correspondence(fits, lesson.template, knowledge, knowledge.summaries, lesson.measures)
@@ -93,11 +85,7 @@ def extend(
     reference: ContourKnowledge, subjects: Sequence[Subject], settings: Settings, work: Workers
 ) -> dict[str, Lazy[Fit]]:
     """Fit new subjects, each on its own, to a finished `Correspondence.reference`."""
-    if (
-        reference.transfer is None
-        and reference.method == "guided"
-        and np.isfinite(reference.atlas.landmarks).any()
-    ):
+    if reference.guided and reference.transfer is None:
         raise ShapeCorrespondenceError(
             "That run used a scikit-learn classifier, which cannot be stored. Run it again with "
             "the built-in classifier, or with the new subjects included."
@@ -149,34 +137,12 @@ def _outcomes(
     misfits: Sequence[float],
     work: Workers,
 ) -> dict[str, Outcome]:
-    limit, transfer, model = (
-        misfit_limit(misfits, **MISFIT_RANGE),
-        knowledge.transfer,
-        knowledge.model,
-    )
-    starts = {name: start for name, start in starts.items() if name in runs or model is None}
-    features = {}
-    if transfer and transfer.columns:
-        poses = {name: start.pose for name, start in starts.items()}
-        features = describe_all([s for s in subjects if s.id in starts], poses, work)
-        starts = {name: starts[name] for name in features}
-    outcomes = {}
-    for name, start in starts.items():
-        work.report("Finding landmarks", len(outcomes), len(starts))
-        pose, places, radii, notes = start.pose, start.places, start.radii, start.notes
-        if model:
-            carried = model.layout.landmarks_on(runs[name])
-            places = np.where(np.isnan(pose.given), carried, pose.given)
-        if transfer:
-            own = features[name].load() if features else None
-            places, radii = (
-                transfer.find(places, pose.given, own, knowledge.atlas.closed),
-                transfer.radii(pose.misfit),
-            )
-            notes += (NO_IMAGE,) * (
-                own is not None and bool(np.isnan(own[0, transfer.columns]).any())
-            )
-        mirrored = pose.mirrored != knowledge.atlas.mirrored
-        notes += (UNLIKE,) * (pose.misfit > limit) + (MIRRORED,) * mirrored
-        outcomes[name] = Outcome(pose, mirrored, places, radii, notes)
+    if knowledge.model:
+        subjects = [subject for subject in subjects if subject.id in runs]
+    poses = {subject.id: starts[subject.id].pose for subject in subjects if subject.id in starts}
+    features = describe_all(subjects, poses, work) if knowledge.guided else dict.fromkeys(poses)
+    limit, outcomes = doubt_limit(misfits), {}
+    for done, (name, own) in enumerate(features.items()):
+        work.report("Finding landmarks", done, len(features))
+        outcomes[name] = knowledge.outcome(starts[name], runs.get(name), own and own.load(), limit)
     return outcomes

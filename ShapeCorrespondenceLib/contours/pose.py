@@ -21,14 +21,18 @@ TURNS = np.exp(2j * np.pi * np.arange(18) / 18)
 NOISE = 0.1
 """Outlines of one structure are rarely nearer than this, so smaller distances prove nothing."""
 FRAME_ANGLE = np.radians(40)
-FRAME_COST = 0.4
-"""Costs are log distances. This is the cost of turning `FRAME_ANGLE` or more from a shared frame."""
+"""An outline turned by less than this from the atlas lies the same way up."""
 DECISIVE = np.log(2)
-"""The gain that reflects any outline."""
+"""The gain that reflects any outline. Costs and gains are logs of elastic distances."""
 CLEAR = np.log(1.2)
 """The gain that reflects an outline of a structure whose sides clearly differ."""
+CLOSE = 0.05
+"""A pose that loses by less than this could well be the right one."""
 SLIP = 0.02
 """Landmarks may pass each other by this share of the length: neighbours can truly trade places."""
+WRONG_SIDE = Note(
+    "The outline fits the other side far better than the declared one. Check its side.", flag=True
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +45,8 @@ class Atlas(Record):
     """(members, landmarks): their places, or NaN."""
     closed: bool
     side: str | None = None
-    framed: bool = False
-    """Whether the subjects lie the same way up in their files, as the members do here."""
+    frame_cost: float = 0.0
+    """The cost of not lying the same way up as the members. 0 if subjects share no frame."""
     handed: bool = False
     """Whether the structure is clearly unlike its mirror image."""
     template: int = 0
@@ -61,6 +65,10 @@ class Atlas(Record):
     @cached_property
     def fine(self) -> Patterns:
         return Patterns.of(self.samples, self.landmarks, 96, self.closed)
+
+    def without(self, member: int) -> Atlas:
+        others = np.arange(len(self.samples)) != member
+        return replace(self, samples=self.samples[others], landmarks=self.landmarks[others])
 
     def joined(self, samples: Array, landmarks: Array) -> Atlas:
         samples, landmarks = np.r_[self.samples, [samples]], np.r_[self.landmarks, [landmarks]]
@@ -82,6 +90,12 @@ class Pose(Record):
     expected: Array
     """(landmarks,): roughly where the atlas puts them."""
     notes: tuple[Note, ...] = ()
+    rivalry: Array | float = 0.0
+    """(landmarks,): how far from there a nearly as good pose puts them."""
+
+    @property
+    def upright(self) -> bool:
+        return abs(self.angle) < FRAME_ANGLE
 
     @property
     def doubtful(self) -> bool:
@@ -125,26 +139,23 @@ def possible_poses(outline: Outline, points: Array, atlas: Atlas) -> list[Pose]:
             given = oriented.locate(points)
             turns = _likely_turns(oriented.samples, given, atlas)
             matches = atlas.medium.turned(turns).match(oriented.samples, given)
-            for turn, rows in zip(
-                turns, np.split(np.arange(len(matches.turns)), len(turns)), strict=True
-            ):
+            rows_by_turn = np.arange(len(matches.turns))
+            for turn, rows in zip(turns, rows_by_turn.reshape(len(turns), -1), strict=True):
                 nearness = 1 / np.hypot(matches.distances[rows], NOISE)
                 angle = float(np.angle(turn * (matches.turns[rows] @ nearness**2)))
-                misfit = float(np.quantile(matches.misfits[rows], 0.5, method="higher"))
+                # The second best, since the outline may itself be a member.
+                misfit = float(np.sort(matches.misfits[rows])[:2].max())
                 expected = mean_place(matches.votes[rows], atlas.closed)
-                cost = -float(np.log(nearness.mean()))
+                cost = DECISIVE * (not _in_order(given, expected, atlas.closed))
+                cost -= np.log(nearness.mean())
                 poses.append(Pose(mirrored, backwards, angle, cost, misfit, given, expected))
     return poses
 
 
-def best_of_each_side(poses: list[Pose], framed: bool) -> tuple[Pose, Pose, float]:
-    """The best plain pose, the best reflected one, and what reflecting gains."""
-
-    def cost(pose: Pose) -> float:
-        return pose.cost + framed * FRAME_COST * min((pose.angle / FRAME_ANGLE) ** 2, 1)
-
-    plain, reflected = (min((p for p in poses if p.mirrored == m), key=cost) for m in (False, True))
-    return plain, reflected, cost(plain) - cost(reflected)
+def mirror_gain(poses: list[Pose], frame_cost: float) -> float:
+    """By how much the best reflected pose beats the best plain one."""
+    costs, mirrored = _costs(poses, frame_cost), np.array([pose.mirrored for pose in poses])
+    return float(costs[~mirrored].min() - costs[mirrored].min())
 
 
 def declared_reflection(outline: Outline, side: str | None, other: str | None) -> bool | None:
@@ -154,15 +165,25 @@ def declared_reflection(outline: Outline, side: str | None, other: str | None) -
     return None if None in (side, other) or normal.argmax() == 0 else side != other
 
 
+def _costs(poses: list[Pose], frame_cost: float) -> Array:
+    return np.array([p.cost + frame_cost * min((p.angle / FRAME_ANGLE) ** 2, 1) for p in poses])
+
+
 def _choose(poses: list[Pose], declared: bool | None, atlas: Atlas) -> Pose:
-    plain, reflected, gain = best_of_each_side(poses, atlas.framed)
+    costs, mirrored = _costs(poses, atlas.frame_cost), np.array([pose.mirrored for pose in poses])
+    notes: tuple[Note, ...] = ()
     if declared is None:
-        return reflected if gain > (CLEAR if atlas.handed else DECISIVE) else plain
-    pose = reflected if declared else plain
-    if (-gain if declared else gain) <= DECISIVE:
-        return pose
-    text = "The outline fits the other side far better than the declared one. Check its side."
-    return replace(pose, notes=(Note(text, flag=True),))
+        costs += mirrored * (CLEAR if atlas.handed else DECISIVE)
+    else:
+        notes = (WRONG_SIDE,) * bool(costs[mirrored == declared].min() > costs.min() + DECISIVE)
+        costs[mirrored != declared] = np.inf
+    best = poses[costs.argmin()]
+    gaps = []
+    for rival in (poses[row] for row in np.flatnonzero(costs < costs.min() + CLOSE)):
+        opposed = (rival.mirrored != rival.backwards) != (best.mirrored != best.backwards)
+        theirs = 1 - rival.expected if opposed else rival.expected
+        gaps.append(np.abs(apart(theirs, best.expected, atlas.closed)))
+    return replace(best, notes=notes, rivalry=np.max(gaps, axis=0))
 
 
 def _likely_turns(samples: Array, given: Array, atlas: Atlas) -> Array:

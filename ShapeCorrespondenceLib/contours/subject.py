@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,11 +19,6 @@ from ..work.archive import Record
 from .finder import FINENESS, Consensus, Finder
 from .outline import SAMPLES, Outline, even_places, project
 from .pose import Atlas, Pose, find_pose
-
-NO_IMAGE = Note(
-    "There is no image, so landmarks that were learned from appearance were found from shape "
-    "alone. Add the image, or check them."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +72,7 @@ def start_subject(
     else:
         matches = atlas.fine.match(samples, places, FINENESS)
         run, features = matches.places[atlas.template], describe(contour, image, pose)
-        used = [finder.detectors[row].columns for row in np.flatnonzero(np.isnan(places))]
-        notes += (NO_IMAGE,) * bool(np.isnan(features[0, np.concatenate(used)]).any())
+        notes += image_notes(features, [d.columns for d in finder.detectors], places)
         consensus = Consensus.of(atlas.fine, matches)
         places, radii = finder.find(consensus, features, places, atlas.closed)
     return Start(pose, samples, contour.length, run, places, radii, notes)
@@ -88,6 +83,18 @@ def describe(contour: Contour, image: Image | None, pose: Pose) -> Array:
     outline, turn = pose.orient(Outline.of(contour)), np.exp(1j * pose.angle)
     intensity = None if image is None else lambda flat: image.sample(outline.lift(flat * turn))
     return outline_features(pose.samples(outline), outline.closed, intensity)
+
+
+def image_notes(features: Array, columns: Sequence[Array], given: Array) -> tuple[Note, ...]:
+    """A note if a landmark that is not `given` uses `columns` that need an absent image."""
+    text = (
+        "There is no image, so landmarks that were learned from appearance were found from shape "
+        "alone. Add the image, or check them."
+    )
+    blind = any(
+        np.isnan(features[0, columns[row]]).any() for row in np.flatnonzero(np.isnan(given))
+    )
+    return (Note(text),) * blind
 
 
 def finish_placement(contour: Contour, landmarks: Landmarks, outcome: Outcome) -> Placement:
@@ -106,4 +113,5 @@ def finish_fit(contour: Contour, landmarks: Landmarks, outcome: Outcome, run: Ar
     edges = np.clip(np.searchsorted(run, along) - 1, 0, len(shape.steps) - 1)
     gaps = project(outline.world(places), shape.path[edges], shape.path[edges + 1])[1]
     placement.measures["reconstruction_error"] = float(gaps.mean())
+    placement.measures["reconstruction_rms"] = float(np.sqrt(np.mean(gaps**2)))
     return Fit(shape, np.ones(len(run), bool), placement)

@@ -15,8 +15,6 @@ from .finder import FLOOR
 from .guidance import Guide, descend, distance_transform, select_guide
 from .outline import SAMPLES, apart, even_places
 
-DOUBT = 0.05
-"""The error expected before any is measured, as a share of the length for each unit of misfit."""
 PAINTED = 0.01
 """The share of the length over which a painted score falls away from a target."""
 LEAST_THRESHOLD = 2.0
@@ -59,13 +57,13 @@ class Transfer(Record):
         errors = np.abs(apart(np.array(found), given, closed))
         # The example that a landmark is carried from is no test of it.
         errors[present.argmax(axis=0), np.arange(given.shape[1])] = np.nan
-        doubts = DOUBT * examples.misfits[:, None] * np.ones_like(errors)
+        doubts = _doubts(examples.misfits, given.shape[1])
         return cls(guides, Calibration.fit(errors, doubts, floor=FLOOR, dimensions=1))
 
     @property
-    def columns(self) -> list[int]:
-        """All the features that are used."""
-        return [column for guide in self.guides if guide for column in guide.columns]
+    def columns(self) -> list[Array]:
+        """The features that each landmark uses."""
+        return [guide.columns if guide else np.empty(0, int) for guide in self.guides]
 
     def targets(self, features: Array, closed: bool) -> list[Array]:
         return [guide.targets(features, closed) if guide else np.empty(0) for guide in self.guides]
@@ -79,16 +77,19 @@ class Transfer(Record):
         ]
         return -np.array(costs) / PAINTED
 
-    def find(self, places: Array, given: Array, features: Array | None, closed: bool) -> Array:
+    def find(self, places: Array, given: Array, features: Array, closed: bool) -> Array:
         """Where the landmarks go from `places`. A `given` one stays there."""
-        if features is None:
-            return places
         pairs = zip(self.targets(features, closed), given, strict=True)
         targets = [detected if np.isnan(at) else np.array([at]) for detected, at in pairs]
         return np.where(np.isnan(given), descend(places, targets, closed), given)
 
     def radii(self, misfit: float) -> Array:
-        return self.calibration.radius90(np.full(len(self.guides), DOUBT * misfit))
+        return self.calibration.radius90(_doubts(np.array([misfit]), len(self.guides))[0])
+
+
+def _doubts(misfits: Array, count: int) -> Array:
+    """The errors expected before any is measured: 1% of the length, and more on a poor match."""
+    return np.hypot(0.01, misfits / 20)[:, None].repeat(count, axis=1)
 
 
 def _held_out(

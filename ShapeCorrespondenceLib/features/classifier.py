@@ -9,16 +9,12 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..work.archive import Record
-from .detector import landmark_model, log_student
+from .detector import landmark_model
 
 
 @dataclass(frozen=True, eq=False)
 class NaiveBayes(Record):
-    """A naive Bayes classifier that works from one positive example.
-
-    The landmark's class is heavy-tailed and the rest is Gaussian, so a corner that is even sharper
-    than the examples' still counts as one.
-    """
+    """Gaussian naive Bayes with a floor on the positives' variance, so that one is enough."""
 
     centres: Array
     spreads: Array
@@ -31,15 +27,15 @@ class NaiveBayes(Record):
         """Learn from `features`, (n, f), and boolean `labels`, (n,)."""
         means, deviations = features.mean(axis=0), features.std(axis=0)
         parts = (*landmark_model(features[labels], deviations), means, deviations)
-        # Halfway from even odds to the least typical positive leaves room for new subjects.
+        # Stopping a third short of the least typical positive's odds leaves room for new subjects.
         least = float(cls(*parts)._log_odds(features[labels]).min())
-        return cls(*parts, threshold=least - abs(least) / 2)
+        return cls(*parts, threshold=least - max(least / 3, 1))
 
     def predict(self, features: Array) -> Array:
         return self._log_odds(features) >= self.threshold
 
     def _log_odds(self, features: Array) -> Array:
-        ours = log_student((features - self.centres) / self.spreads) - np.log(self.spreads)
+        ours = -(((features - self.centres) / self.spreads) ** 2) / 2 - np.log(self.spreads)
         others = -(((features - self.means) / self.deviations) ** 2) / 2 - np.log(self.deviations)
         return np.sum(ours - others, axis=-1)
 

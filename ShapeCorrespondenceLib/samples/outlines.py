@@ -22,7 +22,7 @@ def two_peaks(count: int = 12, seed: int = 0) -> list[Specimen]:
     """
     specimens = []
     for index, random in enumerate(_randoms(count, seed)):
-        large, small = random.uniform([18, 52], [32, 88])
+        large, small = random.uniform([18, 58], [32, 84])
         high, low = random.uniform([19, 3.8], [21, 4.2])
         tips = np.array([[large, _HEIGHT + high], [small, _HEIGHT + low]])
         top = [[small + 3, _HEIGHT], tips[1], [small - 3, _HEIGHT]]
