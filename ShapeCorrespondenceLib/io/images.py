@@ -11,8 +11,6 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, unit
 from ..geometry.image import Image
 from .files import reading, write_bytes
-from .formats import metaimage, nrrd
-from .formats.nifti import parse_nifti
 from .formats.pictures import parse_picture
 from .formats.voxels import Volume, data_file
 from .names import IMAGES, PICTURES, extension, known_extension
@@ -29,22 +27,21 @@ def read_image(path: str | Path) -> Image:
 
 
 def write_image(path: str | Path, image: Image) -> None:
-    """Write a .nrrd file."""
-    if not Path(path).name.lower().endswith(".nrrd"):
+    """Write a .nrrd, .nii.gz, .nii or .mha file."""
+    from .formats.through_itk import volume_bytes
+
+    if (end := extension(Path(path))) not in (".nrrd", ".nii.gz", ".nii", ".mha"):
         raise ShapeCorrespondenceError(f"Cannot write an image as {path}. Name it *.nrrd.")
-    values = image.values.astype(np.uint8) if image.values.dtype == bool else image.values
-    write_bytes(path, *nrrd.nrrd_bytes(values, image.to_world))
+    write_bytes(path, volume_bytes(image, end))
 
 
 def parse_volume(path: Path, *, labels: bool = False) -> Volume:
     """An image file of any format, with `to_world` in mm. Call it within `reading`."""
-    end = known_extension(path, IMAGES)
-    if end in PICTURES:
+    if known_extension(path, IMAGES) in PICTURES:
         return parse_picture(path, labels=labels)
-    if end.startswith(".nii"):
-        volume = parse_nifti(path)
-    else:
-        volume = metaimage.parse_metaimage(path) if end.startswith(".mh") else nrrd.parse_nrrd(path)
+    from .formats.through_itk import parse_volume_file
+
+    volume = parse_volume_file(path)
     to_world = np.diag([volume.scale or 1] * 3 + [1]) @ volume.to_world
     if not (np.isfinite(to_world).all() and _spans_space(to_world[:3, :3].T)):
         raise ValueError("its header gives the voxels no size or no direction")
@@ -64,15 +61,11 @@ def grey_image(volume: Volume) -> Image:
 
 def with_data_file(path: Path) -> list[Path]:
     """A file, and the file of its voxels if it is a detached header."""
-    end = extension(path)
-    if not end.endswith((".nhdr", ".mhd")):
-        return [path]
     try:
-        with reading(path):
-            name = (metaimage if end == ".mhd" else nrrd).detached_data(path)
-            return [path, data_file(path, name)] if name else [path]
-    except ShapeCorrespondenceError:
-        return [path]  # Reading the image will say what is wrong.
+        data = data_file(path) if extension(path).endswith((".nhdr", ".mhd")) else None
+    except (OSError, ValueError):
+        data = None  # Reading the image will say what is wrong.
+    return [path, data] if data else [path]
 
 
 def _spans_space(axes: Array) -> bool:

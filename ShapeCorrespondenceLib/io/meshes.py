@@ -12,22 +12,11 @@ from ..geometry.subject import Shape
 from ..geometry.surface import Surface
 from ..limits import check_limit
 from .files import reading
-from .formats.cells import Cells
-from .formats.obj import parse_obj
+from .formats.cells import Cells, Mesh
 from .formats.ply import parse_ply
-from .formats.stl import parse_stl
 from .formats.vtk_legacy import parse_vtk
-from .formats.vtp import parse_vtp
 from .frames import to_ras
-from .names import known_extension
-
-_PARSERS = {
-    ".ply": parse_ply,
-    ".stl": parse_stl,
-    ".obj": parse_obj,
-    ".vtk": parse_vtk,
-    ".vtp": parse_vtp,
-}
+from .names import MESHES, known_extension
 
 
 def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
@@ -40,7 +29,7 @@ def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
 def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
     """The shape and point arrays in a mesh file of any format. Call it within `reading`."""
     check_limit("bytes of mesh", path.stat().st_size)
-    mesh = _PARSERS[known_extension(path, _PARSERS)](path.read_bytes())
+    mesh = _parse(path)
     points = to_ras(mesh.points.astype(float), mesh.frame)
     for indices in (mesh.triangles, mesh.lines.corners):
         if indices.size and not 0 <= indices.min() <= indices.max() < len(points):
@@ -54,6 +43,15 @@ def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
     order = order[:-1] if closed else order
     scalars = {name: values[order] for name, values in mesh.scalars.items()}
     return Contour(points[order], closed), scalars
+
+
+def _parse(path: Path) -> Mesh:
+    end = known_extension(path, MESHES)
+    if end in (".ply", ".vtk"):
+        return (parse_ply if end == ".ply" else parse_vtk)(path.read_bytes())
+    from .formats.through_vtk import parse_obj, parse_stl, parse_vtp
+
+    return {".obj": parse_obj, ".stl": parse_stl, ".vtp": parse_vtp}[end](path)
 
 
 def _chain(lines: Cells) -> list[int]:

@@ -19,7 +19,6 @@ from ..work.archive import Record
 from .files import reading, write_bytes
 from .formats.ply import ply_bytes
 from .formats.points import PointList
-from .formats.vtp import vtp_bytes
 from .frames import to_lps, to_ras
 from .images import parse_volume
 from .landmarks import parse_point_lists, pick_specimen
@@ -91,11 +90,10 @@ def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {
     `scalars` are arrays with one row per point. A .csv file takes none.
     """
     end, points = extension(Path(path)), to_lps(shape.points)
-    if end == ".vtp" and isinstance(shape, Surface):
-        write_bytes(path, vtp_bytes(points, "Polys", shape.triangles, dict(scalars)))
-    elif end == ".vtp" and isinstance(shape, Contour):
-        line = np.arange(len(shape.path))[None] % len(points)
-        write_bytes(path, vtp_bytes(points, "Lines", line, dict(scalars)))
+    if end == ".vtp":
+        from .formats.through_vtk import vtp_bytes
+
+        write_bytes(path, vtp_bytes(shape.with_points(points), scalars))
     elif end == ".ply" and isinstance(shape, Surface):
         write_bytes(path, *ply_bytes(points, shape.triangles, dict(scalars)))
     elif end == ".csv" and isinstance(shape, Contour):

@@ -1,4 +1,7 @@
-"""PNG, TIFF, BMP and JPEG. Their unit is the pixel: a stated resolution is a printer's."""
+"""PNG, TIFF, BMP and JPEG. Their unit is the pixel: a stated resolution is a printer's.
+
+Pillow reads them, as ITK returns a truncated BMP or JPEG file as if it were whole.
+"""
 
 import warnings
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Stanford PLY, text and binary."""
+"""Stanford PLY, text and binary.
+
+VTK's reader ends the process on most truncated binary files, returns part of a truncated text file
+without a word, and rounds doubles to single precision.
+"""
 
 from __future__ import annotations
 

@@ -1,22 +1,17 @@
-"""What the image parsers share: their result, and voxels of checked length."""
+"""What the image readers share: their result, and the text that starts NRRD and MetaImage."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+import re
 from dataclasses import dataclass, field
-from math import prod
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from ...geometry.arrays import Array
-from ...limits import check_limit
-from .cells import CUT_SHORT
+from ..names import extension
 
-_CHUNK = 2**24
-LONGEST_HEADER = 2**24
-"""In bytes. A segmentation's header has about a kilobyte for each segment."""
+_LONGEST_HEADER = 2**20  # In bytes. A segmentation has about a kilobyte for each segment.
+_HEADER_END = re.compile(rb"\ANRRD.*?\n\r?\n|ElementDataFile[^\n]*\n?", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,35 +27,22 @@ class Volume:
     fields: dict[str, str] = field(default_factory=dict)
 
 
-def read_voxels(stream: Any, kind: np.dtype, sizes: Sequence[int]) -> Array:
-    """An array whose first size varies fastest. Memory is taken only as the data arrives."""
-    if min(sizes) < 1:
-        raise ValueError(f"its header states the sizes {list(sizes)}")
-    check_limit("voxels", prod(sizes))
-    data, size = bytearray(), prod(sizes) * kind.itemsize
-    while len(data) < size:
-        if not (chunk := stream.read(min(_CHUNK, size - len(data)))):
-            raise ValueError(CUT_SHORT)
-        data += chunk
-    stream.read(1)  # A compressed stream tests its checksum on reaching its end.
-    values = np.frombuffer(data, kind).reshape(sizes[::-1])
-    return values if kind.isnative else values.byteswap(inplace=True).view(kind.newbyteorder())
+def text_header(path: Path) -> str:
+    """The header of a NRRD or MetaImage file, one character to a byte; "" for other formats."""
+    if not extension(path).endswith((".nrrd", ".nhdr", ".mha", ".mhd")):
+        return ""
+    with path.open("rb") as file:
+        start = file.read(_LONGEST_HEADER)
+    end = _HEADER_END.search(start)
+    return start[: end.end() if end else None].decode("latin-1")
 
 
-def placement(axes: Array, origin: Array, signs: Array) -> Array:
-    """`to_world` from one row per axis and the origin, in 2D or 3D, in a frame with `signs`."""
-    matrix = np.eye(4)
-    matrix[: axes.shape[1], : len(axes)] = axes.T
-    matrix[: len(origin), 3] = origin
-    if len(axes) == 2:
-        normal = np.cross(matrix[:3, 0], matrix[:3, 1])
-        matrix[:3, 2] = normal / np.sqrt(np.linalg.norm(normal))
-    matrix[:3] *= signs[:, None]
-    return matrix
-
-
-def data_file(header: Path, name: str) -> Path:
-    """The file that holds the voxels of a detached header."""
-    if not (path := header.parent / name).is_file():
-        raise ValueError(f"its voxels should be in one file, '{name}', which is not there")
-    return path
+def data_file(path: Path) -> Path | None:
+    """The file that holds an image's voxels, if they do not follow its header."""
+    stated = re.search(r"(?im)^\s*(?:data ?file:|ElementDataFile\s*=)(.*)", text_header(path))
+    if not stated or stated[1].strip().upper() == "LOCAL":
+        return None
+    data = path.parent / os.fsdecode(stated[1].strip().encode("latin-1"))
+    if not data.is_file():
+        raise ValueError(f"its voxels should be in one file, '{data.name}', which is not there")
+    return data

@@ -1,4 +1,8 @@
-"""Legacy VTK polygon data, text and binary, in the layouts before and since version 5."""
+"""Legacy VTK polygon data, text and binary, in the layouts before and since version 5.
+
+VTK's own reader returns part of a truncated file without an error, and can crash or hang on a
+damaged one.
+"""
 
 import re
 

@@ -1,0 +1,155 @@
+"""NRRD, NIfTI and MetaImage, read by ITK as Slicer reads them."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import re
+import shutil
+import tempfile
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from ...geometry.image import Image
+from ...limits import check_limit
+from ..frames import LPS_TO_RAS, millimetres
+from ..names import extension
+from .cells import CUT_SHORT
+from .voxels import Volume, data_file, text_header
+
+_STANDARD_ERROR = threading.Lock()
+_FLIP = np.diag([*LPS_TO_RAS, 1])
+_READERS = {
+    ".nii": "NiftiImageIO",
+    ".nii.gz": "NiftiImageIO",
+    ".mha": "MetaImageIO",
+    ".mhd": "MetaImageIO",
+}
+_CHUNK = 2**16
+_MOST_PACKED = 1100  # How many times smaller zlib can make data.
+
+
+def parse_volume_file(path: Path) -> Volume:
+    end, header = extension(path), text_header(path)
+    if end.startswith(".mh") and not re.search(r"(?m)^\s*NDims\s*=\s*[234]\s*$", header):
+        raise ValueError("it has no MetaImage header for 2 or 3 dimensions")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(_READERS.get(end, "NrrdImageIO"))
+    try:
+        with _under_plain_name(path) as name:
+            reader.SetFileName(str(name))
+            with _hushed():
+                reader.ReadImageInformation()
+            _check_complete(path, reader, header)
+            image = reader.Execute()
+    except RuntimeError as error:
+        cause = str(error).strip().splitlines()[-1].rpartition("): ")[2]
+        raise ValueError(f"it is damaged or cut short ({cause.strip()})") from error
+    fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    stated = re.search(r'(?m)^space units: *"([^"]+)"', header)
+    unit = stated[1] if stated else "mm"
+    return _volume(image, None if unit.startswith("pixel") else millimetres(unit), fields)
+
+
+def volume_bytes(image: Image, end: str) -> bytes:
+    """A compressed file with the extension `end`."""
+    values = image.values.astype(np.uint8) if image.values.dtype == bool else image.values
+    written, to_lps = sitk.GetImageFromArray(values, isVector=False), _FLIP @ image.to_world
+    written.SetSpacing(image.spacing.tolist())
+    written.SetDirection((to_lps[:3, :3] / image.spacing).ravel().tolist())
+    written.SetOrigin(to_lps[:3, 3].tolist())
+    with _plain_folder() as folder:
+        path = Path(folder, f"image{end}")
+        try:
+            sitk.WriteImage(written, str(path), useCompression=True, compressionLevel=1)
+        except RuntimeError as error:
+            raise OSError(f"Cannot write to {Path(folder).parent}") from error
+        return path.read_bytes()
+
+
+def _volume(image: sitk.Image, scale: float | None, fields: dict[str, str]) -> Volume:
+    rank, sizes = image.GetDimension(), (*image.GetSize(), 1)[:3]
+    axes = np.reshape(image.GetDirection(), (rank, rank)) * image.GetSpacing()
+    to_lps, space = np.eye(4), min(rank, 3)
+    to_lps[:space, :space], to_lps[:space, 3] = axes[:3, :3], image.GetOrigin()[:3]
+    if rank == 2:
+        to_lps[2, 2] = min(image.GetSpacing())
+    values = sitk.GetArrayFromImage(image)
+    if values.dtype.kind == "c":
+        raise ValueError("its voxels are complex numbers")
+    # Segmentations from 2016 have their layers as a fourth dimension.
+    values = np.moveaxis(values, 0, -1) if rank > 3 else values
+    return Volume(values.reshape(*sizes[::-1], -1), _FLIP @ to_lps, scale, fields)
+
+
+def _check_complete(path: Path, reader: sitk.ImageFileReader, header: str) -> None:
+    """ITK takes the memory that a header asks for, and pads NIfTI and MetaImage with zeros."""
+    count = prod(reader.GetSize()) * reader.GetNumberOfComponents()
+    check_limit("voxels", count)
+    end, data = extension(path), data_file(path) or path
+    size = count * sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+    if end.startswith(".nii"):
+        # A scaled image is read as floats, whatever the file holds.
+        size = prod(reader.GetSize()) * int(reader.GetMetaData("bitpix")) // 8
+        with gzip.open(path) if end == ".nii.gz" else path.open("rb") as file:
+            held = file.seek(0, os.SEEK_END) - max(float(reader.GetMetaData("vox_offset")), 352)
+    elif end.startswith(".mh"):
+        held = _metaimage_bytes(data, len(header) if data == path else 0, header)
+    else:
+        held = data.stat().st_size * (_MOST_PACKED if "encoding: raw" not in header else 1)
+    if held < size and "encoding: bz" not in header:
+        raise ValueError(CUT_SHORT)
+
+
+def _metaimage_bytes(data: Path, start: int, header: str) -> int:
+    stored = data.stat().st_size - start
+    if not re.search(r"(?m)^\s*CompressedData\s*=\s*[Tt1]", header):
+        return stored
+    stated = re.search(r"CompressedDataSize\s*=(.*)", header)
+    if stated and int(stated[1]) != stored:
+        raise ValueError(CUT_SHORT)
+    with data.open("rb") as file:
+        file.seek(start)
+        unpacker = zlib.decompressobj(zlib.MAX_WBITS + 32)
+        held = sum(len(unpacker.decompress(part)) for part in iter(lambda: file.read(_CHUNK), b""))
+    return held if unpacker.eof else 0
+
+
+def _plain_folder() -> tempfile.TemporaryDirectory[str]:
+    # On Windows the temporary folder is named after the user, who may have any name.
+    plain = tempfile.gettempdir().isascii() or os.name != "nt"
+    return tempfile.TemporaryDirectory(
+        dir=None if plain else Path(os.environ["SYSTEMROOT"], "Temp")
+    )
+
+
+@contextmanager
+def _under_plain_name(path: Path) -> Iterator[Path]:
+    """The file or a copy: ITK needs ASCII paths on Windows, and extensions in lower case."""
+    if str(path).isascii() and path.name.endswith(extension(path)):
+        yield path
+        return
+    with _plain_folder() as folder:
+        if data := data_file(path):
+            shutil.copyfile(data, Path(folder, data.name))
+        yield shutil.copyfile(path, Path(folder, f"copy-of-image{extension(path)}"))
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """The C libraries under ITK print their complaints about a header to standard error."""
+    sitk.ProcessObject.GlobalWarningDisplayOff()
+    with _STANDARD_ERROR, ExitStack() as undo:
+        with suppress(OSError):  # A windowed program may have no standard error.
+            saved = os.dup(2)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 2)
+            os.dup2(undo.enter_context(Path(os.devnull).open("wb")).fileno(), 2)
+        yield

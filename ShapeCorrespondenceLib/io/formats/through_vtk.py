@@ -1,0 +1,146 @@
+"""The mesh formats that VTK reads safely: STL, OBJ and VTP."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import (
+    vtkLogger,
+    vtkOutputWindow,
+    vtkStringArray,
+    vtkStringOutputWindow,
+)
+
+from ...geometry.arrays import Array
+from ...geometry.polydata import to_polydata
+from ...geometry.subject import Shape
+from ...limits import check_limit
+from .cells import CUT_SHORT, Cells, Mesh, tagged_frame
+
+_OUTPUT_WINDOW = threading.Lock()
+_STL_HEADER = 80
+_STL_FACET = 50
+_MOST_PACKED = 1000  # How many times smaller zlib can make data.
+
+
+def parse_stl(path: Path) -> Mesh:
+    from vtkmodules.vtkIOGeometry import vtkSTLReader
+
+    with path.open("rb") as file:
+        start = file.read(1024)
+    # Many binary files start with "solid" too, but no text file has a zero byte.
+    if b"\0" in start:
+        count = int.from_bytes(start[_STL_HEADER : _STL_HEADER + 4], "little")
+        if _STL_HEADER + 4 + count * _STL_FACET > path.stat().st_size:
+            raise ValueError(CUT_SHORT)
+    reader = vtkSTLReader()
+    reader.MergingOff()  # Repair merges equal points, and sooner.
+    header = start[:_STL_HEADER] if b"\0" in start else start.splitlines()[0]
+    return _mesh(_read(reader, path), tagged_frame(header))
+
+
+def parse_obj(path: Path) -> Mesh:
+    from vtkmodules.vtkIOGeometry import vtkOBJReader
+
+    with path.open("rb") as file:
+        comments = b"".join(takewhile(lambda line: line.strip()[:1] in b"#", file))
+    return _mesh(_read(vtkOBJReader(), path), tagged_frame(comments))
+
+
+def parse_vtp(path: Path) -> Mesh:
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+    _check_claims(path.read_bytes())
+    data = _read(vtkXMLPolyDataReader(), path)
+    space = vtkStringArray.SafeDownCast(data.GetFieldData().GetAbstractArray("SPACE"))
+    ras = space is not None and space.GetNumberOfValues() and space.GetValue(0) == "RAS"
+    arrays = map(data.GetPointData().GetArray, range(data.GetPointData().GetNumberOfArrays()))
+    scalars = {array.GetName(): vtk_to_numpy(array).copy() for array in arrays if array}
+    return replace(_mesh(data, "RAS" if ras else "LPS"), scalars=scalars)
+
+
+def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:
+    """A file of a shape whose points are LPS."""
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+    data, space = to_polydata(shape), vtkStringArray()
+    space.SetName("SPACE")
+    space.InsertNextValue("LPS")
+    data.GetFieldData().AddArray(space)
+    for cells in (data.GetPolys(), data.GetLines()):
+        cells.ConvertTo32BitStorage()
+    for name, values in scalars.items():
+        array = numpy_to_vtk(values.astype(np.uint8) if values.dtype == bool else values, deep=True)
+        array.SetName(escape(name, {'"': "&quot;"}))  # The writer does not escape names.
+        data.GetPointData().AddArray(array)
+    # The writer does not notice a full disk, so Python writes the file.
+    writer = vtkXMLPolyDataWriter()
+    writer.SetInputData(data)
+    writer.SetDataModeToBinary()
+    writer.SetCompressorTypeToNone()
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    return str(writer.GetOutputString()).encode()
+
+
+def _check_claims(data: bytes) -> None:
+    """VTK takes the memory that a header asks for, and waits at an offset beyond the file."""
+    if b"</VTKFile>" not in data[-256:]:
+        raise ValueError("it is cut short, or is not VTK XML")
+    header = data.partition(b"<AppendedData")[0]
+    room = len(data) * (_MOST_PACKED if b"compressor" in header else 1)
+    for claim, most in ((rb"NumberOf\w+", room), (rb"offset", len(data))):
+        for stated in re.findall(claim + rb"\s*=\s*.\s*([-+]?\d+)", header):
+            if not 0 <= int(stated) <= most:
+                raise ValueError(CUT_SHORT)
+            if claim != b"offset":
+                check_limit("faces", int(stated))
+
+
+def _read(reader: Any, path: Path) -> Any:
+    reader.SetFileName(str(path))
+    with _collected_messages() as messages:
+        reader.Update()
+    if error := re.search(r"ERROR: In .*\n(?:.*?\): )?(.*)", str(messages.GetOutput())):
+        raise ValueError(f"it is damaged or cut short ({error[1].replace(str(path), path.name)})")
+    if not reader.GetOutput().GetNumberOfPoints():
+        raise ValueError("it holds no points")
+    return reader.GetOutput()
+
+
+@contextmanager
+def _collected_messages() -> Iterator[Any]:
+    """VTK reports errors to the whole process, and from objects that no observer can reach."""
+    with _OUTPUT_WINDOW:
+        window, verbosity = vtkOutputWindow.GetInstance(), vtkLogger.GetCurrentVerbosityCutoff()
+        vtkOutputWindow.SetInstance(messages := vtkStringOutputWindow())
+        vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+        try:
+            yield messages
+        finally:
+            vtkLogger.SetStderrVerbosity(verbosity)
+            vtkOutputWindow.SetInstance(window)
+
+
+def _mesh(data: Any, frame: str) -> Mesh:
+    # VTK's filters would follow a damaged file's indices out of bounds.
+    polygons, strips, lines = map(_cells, (data.GetPolys(), data.GetStrips(), data.GetLines()))
+    triangles = np.vstack([polygons.triangles(), strips.triangles(strips=True)])
+    return Mesh(vtk_to_numpy(data.GetPoints().GetData()), triangles, frame, lines)
+
+
+def _cells(cells: Any) -> Cells:
+    if not cells.GetNumberOfCells():
+        return Cells()
+    ends = vtk_to_numpy(cells.GetOffsetsArray()).astype(np.intp)
+    return Cells(vtk_to_numpy(cells.GetConnectivityArray()), np.diff(ends))
