@@ -19,8 +19,8 @@ from .outline import SAMPLES, Outline, apart, even_places
 from .pose import (
     CLEAR,
     PANEL,
-    Atlas,
-    Pose,
+    ContourAtlas,
+    ContourPose,
     declared_reflection,
     find_pose,
     mirror_gain,
@@ -32,7 +32,7 @@ EXAMPLES = 12
 SURVEY = 16
 """This many subjects show whether the cohort shares a frame and has a handedness."""
 FRAME_COSTS = (0.25, 0.6)
-"""The range of `Atlas.frame_cost`. A subject that was scanned askew can overcome the least."""
+"""The range of `ContourAtlas.frame_cost`. A subject that was scanned askew can overcome the least."""
 MISFIT_FLOOR, MISFIT_CEILING = 0.32, 0.65
 """A match under the floor is good, and one over the ceiling is not, whatever the others are."""
 MISFIT_RATIO = 2.3
@@ -40,7 +40,7 @@ MISFIT_RATIO = 2.3
 
 
 @dataclass(frozen=True, eq=False)
-class Sitter(Record):
+class AtlasCandidate(Record):
     """A subject that may become a member of the atlas."""
 
     outline: Outline
@@ -51,15 +51,17 @@ class Sitter(Record):
 
 def build_atlas(
     subjects: Sequence[Subject], template: str | None, work: Workers
-) -> tuple[Atlas, dict[str, Pose]]:
+) -> tuple[ContourAtlas, dict[str, ContourPose]]:
     """The atlas, and its members' poses by ID, in its order."""
     chosen = _shortlist(subjects, template)
-    sitters = [
-        Sitter(Outline.of(subject.shape.load()), subject.landmarks, subject.side, subject.accepted)
+    candidates = [
+        AtlasCandidate(
+            Outline.of(subject.shape.load()), subject.landmarks, subject.side, subject.accepted
+        )
         for subject in chosen
     ]
     first = next((row for row, subject in enumerate(chosen) if subject.id == template), None)
-    atlas, poses = work.once("Choosing a template", _assemble, sitters, first)
+    atlas, poses = work.once("Choosing a template", _assemble, candidates, first)
     return atlas, {chosen[row].id: pose for row, pose in poses.items()}
 
 
@@ -95,28 +97,30 @@ def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subjec
     ]
 
 
-def _assemble(sitters: Sequence[Sitter], template: int | None) -> tuple[Atlas, dict[int, Pose]]:
-    closed = Counter(sitter.outline.closed for sitter in sitters).most_common(1)[0][0]
-    order = _by_typicality(sitters, closed)
-    first, *queue = _queue(sitters, order, template)
-    anchor = sitters[first]
+def _assemble(
+    candidates: Sequence[AtlasCandidate], template: int | None
+) -> tuple[ContourAtlas, dict[int, ContourPose]]:
+    closed = Counter(candidate.outline.closed for candidate in candidates).most_common(1)[0][0]
+    order = _by_typicality(candidates, closed)
+    first, *queue = _queue(candidates, order, template)
+    anchor = candidates[first]
     places = anchor.outline.locate(anchor.landmarks.points)
-    atlas = Atlas(anchor.outline.samples[None], places[None], closed, anchor.side)
-    atlas, limit = _survey(atlas, [(sitters[row], None) for row in order if row != first])
+    atlas = ContourAtlas(anchor.outline.samples[None], places[None], closed, anchor.side)
+    atlas, limit = _survey(atlas, [(candidates[row], None) for row in order if row != first])
     # One outline cannot tell its own asymmetry from the structure's.
     atlas = replace(atlas, handed=False) if len(order) <= PANEL else atlas
-    poses = {first: Pose(False, False, 0.0, 0.0, 0.0, places, places)}
+    poses = {first: ContourPose(False, False, 0.0, 0.0, 0.0, places, places)}
     for row in queue:
-        sitter = sitters[row]
-        if len(poses) >= PANEL and row != template and not sitter.landmarks.present.any():
+        candidate = candidates[row]
+        if len(poses) >= PANEL and row != template and not candidate.landmarks.present.any():
             continue
-        pose = find_pose(sitter.outline, sitter.landmarks, sitter.side, atlas)
+        pose = find_pose(candidate.outline, candidate.landmarks, candidate.side, atlas)
         if row == template:
             atlas = replace(atlas, template=len(poses), mirrored=pose.mirrored)
-        elif not sitter.accepted and (pose.misfit > limit or pose.doubtful):
+        elif not candidate.accepted and (pose.misfit > limit or pose.doubtful):
             continue
         atlas, poses[row] = (
-            atlas.joined(pose.samples(pose.orient(sitter.outline)), pose.given),
+            atlas.joined(pose.samples(pose.orient(candidate.outline)), pose.given),
             pose,
         )
     # Turn the members to their average way up, which new subjects are likeliest to share.
@@ -124,12 +128,14 @@ def _assemble(sitters: Sequence[Sitter], template: int | None) -> tuple[Atlas, d
     poses = {row: replace(pose, angle=pose.angle - middle) for row, pose in poses.items()}
     atlas = replace(atlas, samples=atlas.samples * np.exp(1j * middle))
     members = {row: member for member, row in enumerate(poses)}
-    return _survey(atlas, [(sitters[row], members.get(row)) for row in order])[0], poses
+    return _survey(atlas, [(candidates[row], members.get(row)) for row in order])[0], poses
 
 
-def _queue(sitters: Sequence[Sitter], order: list[int], template: int | None) -> list[int]:
+def _queue(
+    candidates: Sequence[AtlasCandidate], order: list[int], template: int | None
+) -> list[int]:
     """The order of joining: the fullest examples, so that landmarks settle poses; then others."""
-    counts = [sitter.landmarks.present.sum() for sitter in sitters]
+    counts = [candidate.landmarks.present.sum() for candidate in candidates]
     examples = sorted((row for row in order if counts[row]), key=lambda row: -counts[row])
     # The oddest quarter may hold another structure. The rest are spread out, to show what varies.
     usual = [row for row in order[: len(order) - len(order) // 4] if not counts[row]]
@@ -137,29 +143,31 @@ def _queue(sitters: Sequence[Sitter], order: list[int], template: int | None) ->
     return list(dict.fromkeys(examples + asked + usual[:: max(len(usual) // PANEL, 1)]))
 
 
-def _survey(atlas: Atlas, seated: Sequence[tuple[Sitter, int | None]]) -> tuple[Atlas, float]:
+def _survey(
+    atlas: ContourAtlas, seated: Sequence[tuple[AtlasCandidate, int | None]]
+) -> tuple[ContourAtlas, float]:
     """The atlas with its frame, handedness and side judged from shapes alone; and a misfit limit.
 
-    Each sitter comes with its place in the atlas, if it has one, and is not compared with itself.
+    Each candidate comes with its place in the atlas, if it has one, and is not compared with itself.
     """
     seated = [pair for pair in seated if pair[1] is None or len(atlas.samples) > 1]
     if not seated:
         return replace(atlas, frame_cost=float(np.mean(FRAME_COSTS))), MISFIT_CEILING
     options = [
         possible_poses(
-            sitter.outline,
-            sitter.landmarks.points * np.nan,
+            candidate.outline,
+            candidate.landmarks.points * np.nan,
             atlas if member is None else atlas.without(member),
         )
-        for sitter, member in seated
+        for candidate, member in seated
     ]
     frame_cost = _frame_cost(options)
     gains = np.array([mirror_gain(poses, frame_cost) for poses in options])
     handed = len(gains) >= 3 and bool(np.quantile(np.abs(gains), 0.2, method="lower") > CLEAR)
     leftness = sum(
-        -gain if sitter.side == "left" else gain
-        for (sitter, _), gain in zip(seated, gains, strict=True)
-        if declared_reflection(sitter.outline, sitter.side, "left") is not None
+        -gain if candidate.side == "left" else gain
+        for (candidate, _), gain in zip(seated, gains, strict=True)
+        if declared_reflection(candidate.outline, candidate.side, "left") is not None
     )
     side = atlas.side or (None if not leftness else "left" if leftness > 0 else "right")
     misfits = [min(poses, key=lambda pose: pose.cost).misfit for poses in options]
@@ -167,7 +175,7 @@ def _survey(atlas: Atlas, seated: Sequence[tuple[Sitter, int | None]]) -> tuple[
     return replace(atlas, frame_cost=frame_cost, handed=handed, side=side), limit
 
 
-def _frame_cost(options: Sequence[Sequence[Pose]]) -> float:
+def _frame_cost(options: Sequence[Sequence[ContourPose]]) -> float:
     """0 unless most subjects fit well upright. Then the less that shape says so, the more it is."""
     turned, upright = (
         np.array([min((p.cost for p in poses if p.upright == up), default=9) for poses in options])
@@ -178,11 +186,11 @@ def _frame_cost(options: Sequence[Sequence[Pose]]) -> float:
     return float(np.clip(most - np.median(margins), least, most)) if shared else 0.0
 
 
-def _by_typicality(sitters: Sequence[Sitter], closed: bool) -> list[int]:
-    """The sitters that are as open or closed as most, the nearest to the others first."""
-    rows = [row for row, sitter in enumerate(sitters) if sitter.outline.closed == closed]
-    outlines = [sitters[row].outline for row in rows]
-    points = [sitters[row].landmarks.points for row in rows]
+def _by_typicality(candidates: Sequence[AtlasCandidate], closed: bool) -> list[int]:
+    """The candidates that are as open or closed as most, the nearest to the others first."""
+    rows = [row for row, candidate in enumerate(candidates) if candidate.outline.closed == closed]
+    outlines = [candidates[row].outline for row in rows]
+    points = [candidates[row].landmarks.points for row in rows]
     samples, places = _stacked(outlines, points)
     distances = _rigid_distances(samples, places, samples, places, closed)
     if not closed:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..work.archive import Record
-from .groupwise import Settled, Sliding, settle_cohort
+from .groupwise import SettledCohort, Sliding, settle_cohort
 from .outline import carry, even_places, mean_place, places_through, pull
-from .pose import Atlas
-from .subject import Start
+from .pose import ContourAtlas
+from .subject import ContourStart
 
 WORKING_POINTS = 128
 """Description length is minimised on this many points; any other number is interpolated."""
@@ -26,7 +26,7 @@ is far surer of itself than it is right."""
 
 
 @dataclass(frozen=True, eq=False)
-class Layout(Record):
+class ContourLayout(Record):
     """Where a cohort's points and landmarks lie on its mean outline, and how their runs start."""
 
     closed: bool
@@ -40,7 +40,9 @@ class Layout(Record):
     """Whether runs start from elastic matches and are held by landmarks, or from arc length."""
 
     @classmethod
-    def of(cls, starts: Sequence[Start], atlas: Atlas, elastic: bool) -> Layout:
+    def of(
+        cls, starts: Sequence[ContourStart], atlas: ContourAtlas, elastic: bool
+    ) -> ContourLayout:
         closed, nodes = atlas.closed, atlas.fine.places[atlas.template]
         if not elastic:
             nothing = np.full(atlas.landmarks.shape[1], np.nan)
@@ -51,7 +53,7 @@ class Layout(Record):
         anchors = mean_place(np.array(backs), closed)
         return cls(closed, places_through(anchors, WORKING_POINTS, closed), anchors, nodes, elastic)
 
-    def sliding(self, starts: Sequence[Start], confidences: Array) -> Sliding:
+    def sliding(self, starts: Sequence[ContourStart], confidences: Array) -> Sliding:
         """The problem of sliding these outlines' points. `confidences` is (n, landmarks)."""
         samples, targets, radii = (
             np.array([getattr(start, name) for start in starts])
@@ -62,13 +64,13 @@ class Layout(Record):
         runs = np.array([self.first_run(start) for start in starts])
         return Sliding(samples, runs, self.grid, self.anchors, targets, spreads, self.closed)
 
-    def first_run(self, start: Start) -> Array:
+    def first_run(self, start: ContourStart) -> Array:
         if not self.elastic:
             return self.by_arc_length(start)
         run = carry(self.grid, self.nodes, start.run, self.closed)
         return pull(run, self.landmarks_on(run), start.places, self.closed)
 
-    def by_arc_length(self, start: Start) -> Array:
+    def by_arc_length(self, start: ContourStart) -> Array:
         return self.grid + self.closed * np.mean(start.run - self.nodes)
 
     def landmarks_on(self, run: Array) -> Array:
@@ -80,7 +82,7 @@ class Layout(Record):
         dense = carry(grid, self.grid, run, self.closed)
         return pull(dense, self.landmarks_on(run), places, self.closed)
 
-    def anchored(self, runs: Array, places: Array) -> Layout:
+    def anchored(self, runs: Array, places: Array) -> ContourLayout:
         """With each landmark where the first of `runs` that has it in `places` puts it."""
         first = np.isfinite(places).argmax(axis=0)
         rows = zip(places, runs, strict=True)
@@ -89,24 +91,24 @@ class Layout(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class CohortModel(Record):
-    layout: Layout
-    settled: Settled
+class ContourModel(Record):
+    layout: ContourLayout
+    settled: SettledCohort
 
 
 def optimise(
-    starts: Sequence[Start],
+    starts: Sequence[ContourStart],
     confidences: Array,
-    atlas: Atlas,
+    atlas: ContourAtlas,
     elastic: bool,
     report: Callable[[int, int], None],
-) -> tuple[Array, CohortModel]:
+) -> tuple[Array, ContourModel]:
     """The cohort's runs, (n, WORKING_POINTS), and its model."""
-    layout = Layout.of(starts, atlas, elastic)
+    layout = ContourLayout.of(starts, atlas, elastic)
     runs, settled = settle_cohort(layout.sliding(starts, confidences), report)
-    return runs, CohortModel(layout, settled)
+    return runs, ContourModel(layout, settled)
 
 
-def fit_to_cohort(start: Start, confidence: Array, model: CohortModel) -> Array:
+def fit_to_cohort(start: ContourStart, confidence: Array, model: ContourModel) -> Array:
     """One more subject's run."""
     return model.settled.settle(model.layout.sliding([start], confidence[None]))[0]

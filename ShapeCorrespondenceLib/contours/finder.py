@@ -13,7 +13,7 @@ from ..geometry.arrays import Array
 from ..work.archive import Record
 from .elastic import Matches, Patterns
 from .outline import SAMPLES, apart, even_places, resample
-from .pose import Atlas
+from .pose import ContourAtlas
 
 FINENESS = 4
 """The places tried for each node in a fine match."""
@@ -62,7 +62,7 @@ class Consensus:
 
 
 @dataclass(frozen=True, eq=False)
-class Finder(Record):
+class ContourFinder(Record):
     """What leaving each example out showed. Lengths are shares of an outline's length."""
 
     detectors: tuple[SoftDetector, ...]
@@ -123,7 +123,7 @@ class Finder(Record):
         return np.where(np.isnan(given), places, given), doubts
 
 
-def learn_finder(atlas: Atlas, features: Sequence[Array]) -> Finder:
+def learn_finder(atlas: ContourAtlas, features: Sequence[Array]) -> ContourFinder:
     """Learn from the atlas's members, which have these `features`."""
     closed, truths = atlas.closed, atlas.landmarks
     nothing = np.full(truths.shape[1], np.nan)
@@ -136,7 +136,7 @@ def learn_finder(atlas: Atlas, features: Sequence[Array]) -> Finder:
     tested = np.where(np.isfinite(truths).sum(axis=0) > 1, truths, np.nan)
     errors = apart(np.array([guess.places for guess in guesses]), tested, closed)
     matching = _calibrated(errors, [guess.doubts for guess in guesses])
-    draft = Finder((), matching, _slack(errors, truths, matching, closed), matching)
+    draft = ContourFinder((), matching, _slack(errors, truths, matching, closed), matching)
 
     priors = np.array([draft._priors(guess, closed) for guess in guesses])
     detectors, scores = [], np.zeros_like(priors)

@@ -119,7 +119,7 @@ class Sliding:
 
 
 @dataclass(frozen=True, eq=False)
-class Settled(Record):
+class SettledCohort(Record):
     """A cohort at its optimum, as much of it as a later subject needs."""
 
     codebook: Codebook
@@ -140,7 +140,9 @@ class Settled(Record):
         return sliding.runs_at(waves)[0]
 
 
-def settle_cohort(sliding: Sliding, report: Callable[[int, int], None]) -> tuple[Array, Settled]:
+def settle_cohort(
+    sliding: Sliding, report: Callable[[int, int], None]
+) -> tuple[Array, SettledCohort]:
     """The runs that minimise description length and landmark cost together.
 
     The amplitudes sum to zero over the cohort. Otherwise all points would leave the hard parts.
@@ -165,7 +167,7 @@ def settle_cohort(sliding: Sliding, report: Callable[[int, int], None]) -> tuple
         waves = _descend(partial(objective, target=target), waves, count)
     runs = sliding.runs_at(waves)[0]
     drift = sliding.objective(waves, partial(cost, target=target))[1].mean(axis=0)
-    return runs, Settled(Codebook.fit(sliding.shapes(runs)[0], target), drift)
+    return runs, SettledCohort(Codebook.fit(sliding.shapes(runs)[0], target), drift)
 
 
 def measure(samples: Array, runs: Array, closed: bool) -> float:

@@ -25,7 +25,7 @@ HALF = SAMPLES / 2
 
 
 @dataclass(frozen=True, eq=False)
-class Guide(Record):
+class LandmarkGuide(Record):
     """One landmark's classifier, and the features that it sees."""
 
     columns: Array
@@ -34,7 +34,7 @@ class Guide(Record):
     @classmethod
     def train(
         cls, columns: Array, features: Array, places: Array, closed: bool, prototype: Any
-    ) -> Guide:
+    ) -> LandmarkGuide:
         """Learn from the examples' `features`, (m, SAMPLES, f), and the landmark's `places`."""
         labels = _labels(places, closed)
         table = features[..., columns].reshape(labels.size, -1)
@@ -59,12 +59,12 @@ def select_guide(
     closed: bool,
     prototype: Any,
     report: Callable[[], None],
-) -> Guide | None:
+) -> LandmarkGuide | None:
     """The guide that minimises equation 1, by brute force. `threshold` is its t, in samples."""
     guides, errors = [], []
     for columns in _subsets(features, places, closed):
         report()
-        guide = Guide.train(columns, features, places, closed, prototype)
+        guide = LandmarkGuide.train(columns, features, places, closed, prototype)
         rows = zip(features, places, strict=True)
         found = [
             target_and_basin_errors(guide.targets(own, closed), at, closed) for own, at in rows

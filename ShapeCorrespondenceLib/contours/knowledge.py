@@ -17,12 +17,12 @@ from ..settings import Settings
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
 from .atlas import build_atlas, doubt_limit
-from .cohort import CohortModel, optimise
-from .finder import Finder, learn_finder
+from .cohort import ContourModel, optimise
+from .finder import ContourFinder, learn_finder
 from .groupwise import measure
-from .pose import Atlas, Pose
-from .subject import Outcome, Start, describe, image_notes, start_subject
-from .transfer import Examples, Transfer
+from .pose import ContourAtlas, ContourPose
+from .subject import ContourOutcome, ContourStart, describe, image_notes, start_subject
+from .transfer import Examples, GuidedTransfer
 
 MIRRORED = Note("The outline is a mirror image of the template, and was reflected for analysis.")
 UNLIKE = Note(
@@ -38,14 +38,14 @@ class ContourKnowledge(Record):
 
     method: str
     names: tuple[str, ...]
-    atlas: Atlas
+    atlas: ContourAtlas
     misfits: Array
     """Those of the outlines that it was learned from."""
     points: int
-    finder: Finder | None
+    finder: ContourFinder | None
     """For `joint`, if there are landmarks."""
-    model: CohortModel | None = None
-    transfer: Transfer | None = None
+    model: ContourModel | None = None
+    transfer: GuidedTransfer | None = None
     """For `mdl` and `guided`, if there are landmarks."""
     summaries: tuple[LandmarkSummary, ...] = ()
 
@@ -54,8 +54,8 @@ class ContourKnowledge(Record):
         return self.method == "guided" and bool(np.isfinite(self.atlas.landmarks).any())
 
     def outcome(
-        self, start: Start, run: Array | None, features: Array | None, limit: float
-    ) -> Outcome:
+        self, start: ContourStart, run: Array | None, features: Array | None, limit: float
+    ) -> ContourOutcome:
         """A subject's landmarks and notes. It has a `run` if there is a model, and `features` if
         its landmarks are guided. `limit` is the largest misfit that is not in doubt.
         """
@@ -70,7 +70,7 @@ class ContourKnowledge(Record):
             notes += image_notes(features, self.transfer.columns, pose.given)
         mirrored = pose.mirrored != self.atlas.mirrored
         notes += (UNLIKE,) * (pose.misfit > limit) + (MIRRORED,) * mirrored
-        return Outcome(pose, mirrored, places, np.maximum(radii, pose.rivalry), notes)
+        return ContourOutcome(pose, mirrored, places, np.maximum(radii, pose.rivalry), notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Lesson:
 
     knowledge: ContourKnowledge
     template: str
-    starts: dict[str, Start]
+    starts: dict[str, ContourStart]
     runs: dict[str, Array]
     """Of the sound subjects, which were optimised together."""
     measures: dict[str, float]
@@ -122,8 +122,8 @@ def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers)
 
 
 def start_all(
-    subjects: Sequence[Subject], atlas: Atlas, finder: Finder | None, work: Workers
-) -> dict[str, Start]:
+    subjects: Sequence[Subject], atlas: ContourAtlas, finder: ContourFinder | None, work: Workers
+) -> dict[str, ContourStart]:
     items = {
         s.id: (s.shape, None if finder is None else s.image, s.landmarks, s.side) for s in subjects
     }
@@ -132,13 +132,15 @@ def start_all(
 
 
 def describe_all(
-    subjects: Sequence[Subject], poses: Mapping[str, Pose], work: Workers
+    subjects: Sequence[Subject], poses: Mapping[str, ContourPose], work: Workers
 ) -> dict[str, Lazy[Array]]:
     items = {s.id: (s.shape, s.image, poses[s.id]) for s in subjects}
     return work.map("Computing features", describe, items)
 
 
-def _sound(starts: Mapping[str, Start], subjects: Mapping[str, Subject]) -> dict[str, Start]:
+def _sound(
+    starts: Mapping[str, ContourStart], subjects: Mapping[str, Subject]
+) -> dict[str, ContourStart]:
     """Those to learn from; or everyone, if all are in doubt and so will be flagged anyway."""
     if not starts:
         raise ShapeCorrespondenceError("No outline could be matched. Mend those that failed.")
@@ -169,7 +171,7 @@ def _with_transfer(
         np.array([lesson.starts[name].pose.misfit for name in names]),
         layout.closed,
     )
-    transfer = Transfer.learn(examples, settings, partial(work.report, "Choosing features"))
+    transfer = GuidedTransfer.learn(examples, settings, partial(work.report, "Choosing features"))
     return replace(knowledge, model=replace(model, layout=layout), transfer=transfer)
 
 

@@ -20,7 +20,7 @@ from .cohort import fit_to_cohort
 from .finder import FINENESS, Consensus
 from .knowledge import ContourKnowledge, describe_all, start_all, study_cohort
 from .outline import SAMPLES, Outline, resample
-from .subject import Outcome, Start, describe, finish_fit, finish_placement
+from .subject import ContourOutcome, ContourStart, describe, finish_fit, finish_placement
 
 
 def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> ContourKnowledge:
@@ -98,7 +98,7 @@ def extend(
 def _runs(
     knowledge: ContourKnowledge,
     subjects: Sequence[Subject],
-    starts: Mapping[str, Start],
+    starts: Mapping[str, ContourStart],
     work: Workers,
 ) -> dict[str, Array]:
     """Each subject's run against the frozen model, if there is one."""
@@ -112,7 +112,7 @@ def _runs(
 def _fits(
     knowledge: ContourKnowledge,
     subjects: Sequence[Subject],
-    starts: Mapping[str, Start],
+    starts: Mapping[str, ContourStart],
     runs: Mapping[str, Array],
     misfits: Sequence[float],
     work: Workers,
@@ -132,11 +132,11 @@ def _fits(
 def _outcomes(
     knowledge: ContourKnowledge,
     subjects: Sequence[Subject],
-    starts: Mapping[str, Start],
+    starts: Mapping[str, ContourStart],
     runs: Mapping[str, Array],
     misfits: Sequence[float],
     work: Workers,
-) -> dict[str, Outcome]:
+) -> dict[str, ContourOutcome]:
     if knowledge.model:
         subjects = [subject for subject in subjects if subject.id in runs]
     poses = {subject.id: starts[subject.id].pose for subject in subjects if subject.id in starts}

@@ -36,7 +36,7 @@ WRONG_SIDE = Note(
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas(Record):
+class ContourAtlas(Record):
     """A few outlines, posed alike, with their landmarks."""
 
     samples: Array
@@ -66,17 +66,17 @@ class Atlas(Record):
     def fine(self) -> Patterns:
         return Patterns.of(self.samples, self.landmarks, 96, self.closed)
 
-    def without(self, member: int) -> Atlas:
+    def without(self, member: int) -> ContourAtlas:
         others = np.arange(len(self.samples)) != member
         return replace(self, samples=self.samples[others], landmarks=self.landmarks[others])
 
-    def joined(self, samples: Array, landmarks: Array) -> Atlas:
+    def joined(self, samples: Array, landmarks: Array) -> ContourAtlas:
         samples, landmarks = np.r_[self.samples, [samples]], np.r_[self.landmarks, [landmarks]]
         return replace(self, samples=samples, landmarks=landmarks)
 
 
 @dataclass(frozen=True, eq=False)
-class Pose(Record):
+class ContourPose(Record):
     """One way to lay an outline on an atlas."""
 
     mirrored: bool
@@ -109,7 +109,9 @@ class Pose(Record):
         return outline.samples * np.exp(-1j * self.angle)
 
 
-def find_pose(outline: Outline, landmarks: Landmarks, side: str | None, atlas: Atlas) -> Pose:
+def find_pose(
+    outline: Outline, landmarks: Landmarks, side: str | None, atlas: ContourAtlas
+) -> ContourPose:
     """The best pose, with flags on a doubtful side or doubtful landmarks."""
     declared = declared_reflection(outline, side, atlas.side)
     pose = _choose(possible_poses(outline, landmarks.points, atlas), declared, atlas)
@@ -130,7 +132,7 @@ def find_pose(outline: Outline, landmarks: Landmarks, side: str | None, atlas: A
     return replace(free, notes=(*free.notes, Note(f"{problem} Check their names.", flag=True)))
 
 
-def possible_poses(outline: Outline, points: Array, atlas: Atlas) -> list[Pose]:
+def possible_poses(outline: Outline, points: Array, atlas: ContourAtlas) -> list[ContourPose]:
     """The likely poses of an outline with landmarks at `points` in RAS, reflected and not."""
     poses = []
     for mirrored in (False, True):
@@ -148,11 +150,11 @@ def possible_poses(outline: Outline, points: Array, atlas: Atlas) -> list[Pose]:
                 expected = mean_place(matches.votes[rows], atlas.closed)
                 cost = DECISIVE * (not _in_order(given, expected, atlas.closed))
                 cost -= np.log(nearness.mean())
-                poses.append(Pose(mirrored, backwards, angle, cost, misfit, given, expected))
+                poses.append(ContourPose(mirrored, backwards, angle, cost, misfit, given, expected))
     return poses
 
 
-def mirror_gain(poses: list[Pose], frame_cost: float) -> float:
+def mirror_gain(poses: list[ContourPose], frame_cost: float) -> float:
     """By how much the best reflected pose beats the best plain one."""
     costs, mirrored = _costs(poses, frame_cost), np.array([pose.mirrored for pose in poses])
     return float(costs[~mirrored].min() - costs[mirrored].min())
@@ -165,11 +167,11 @@ def declared_reflection(outline: Outline, side: str | None, other: str | None) -
     return None if None in (side, other) or normal.argmax() == 0 else side != other
 
 
-def _costs(poses: list[Pose], frame_cost: float) -> Array:
+def _costs(poses: list[ContourPose], frame_cost: float) -> Array:
     return np.array([p.cost + frame_cost * min((p.angle / FRAME_ANGLE) ** 2, 1) for p in poses])
 
 
-def _choose(poses: list[Pose], declared: bool | None, atlas: Atlas) -> Pose:
+def _choose(poses: list[ContourPose], declared: bool | None, atlas: ContourAtlas) -> ContourPose:
     costs, mirrored = _costs(poses, atlas.frame_cost), np.array([pose.mirrored for pose in poses])
     notes: tuple[Note, ...] = ()
     if declared is None:
@@ -186,7 +188,7 @@ def _choose(poses: list[Pose], declared: bool | None, atlas: Atlas) -> Pose:
     return replace(best, notes=notes, rivalry=np.max(gaps, axis=0))
 
 
-def _likely_turns(samples: Array, given: Array, atlas: Atlas) -> Array:
+def _likely_turns(samples: Array, given: Array, atlas: ContourAtlas) -> Array:
     """The two best rotations by a coarse match, and the best of those near the files' own frame."""
     costs = atlas.coarse.costs(samples, given).reshape(len(TURNS), -1).mean(axis=1)
     before, after = np.roll(costs, 1), np.roll(costs, -1)

@@ -16,16 +16,16 @@ from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Note
 from ..work.archive import Record
-from .finder import FINENESS, Consensus, Finder
+from .finder import FINENESS, Consensus, ContourFinder
 from .outline import SAMPLES, Outline, even_places, project
-from .pose import Atlas, Pose, find_pose
+from .pose import ContourAtlas, ContourPose, find_pose
 
 
 @dataclass(frozen=True, eq=False)
-class Start(Record):
+class ContourStart(Record):
     """One outline, posed and matched to the atlas, before the cohort is optimised."""
 
-    pose: Pose
+    pose: ContourPose
     samples: Array
     length: float
     run: Array
@@ -38,10 +38,10 @@ class Start(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome(Record):
+class ContourOutcome(Record):
     """A subject's result, as places along its oriented outline."""
 
-    pose: Pose
+    pose: ContourPose
     mirrored: bool
     places: Array
     radii: Array
@@ -53,9 +53,9 @@ def start_subject(
     image: Image | None,
     landmarks: Landmarks,
     side: str | None,
-    atlas: Atlas,
-    finder: Finder | None,
-) -> Start:
+    atlas: ContourAtlas,
+    finder: ContourFinder | None,
+) -> ContourStart:
     if contour.closed != atlas.closed:
         ours, theirs = ("closed", "open") if contour.closed else ("open", "closed")
         raise ShapeCorrespondenceError(
@@ -75,10 +75,10 @@ def start_subject(
         notes += image_notes(features, [d.columns for d in finder.detectors], places)
         consensus = Consensus.of(atlas.fine, matches)
         places, radii = finder.find(consensus, features, places, atlas.closed)
-    return Start(pose, samples, contour.length, run, places, radii, notes)
+    return ContourStart(pose, samples, contour.length, run, places, radii, notes)
 
 
-def describe(contour: Contour, image: Image | None, pose: Pose) -> Array:
+def describe(contour: Contour, image: Image | None, pose: ContourPose) -> Array:
     """The features along the posed outline. The image is sampled in the outline's plane."""
     outline, turn = pose.orient(Outline.of(contour)), np.exp(1j * pose.angle)
     intensity = None if image is None else lambda flat: image.sample(outline.lift(flat * turn))
@@ -97,13 +97,13 @@ def image_notes(features: Array, columns: Sequence[Array], given: Array) -> tupl
     return (Note(text),) * blind
 
 
-def finish_placement(contour: Contour, landmarks: Landmarks, outcome: Outcome) -> Placement:
+def finish_placement(contour: Contour, landmarks: Landmarks, outcome: ContourOutcome) -> Placement:
     outline = outcome.pose.orient(Outline.of(contour))
     found = landmarks.completed(outline.world(outcome.places), outcome.radii * contour.length)
     return Placement(found, outcome.mirrored, {"misfit": outcome.pose.misfit}, outcome.notes)
 
 
-def finish_fit(contour: Contour, landmarks: Landmarks, outcome: Outcome, run: Array) -> Fit:
+def finish_fit(contour: Contour, landmarks: Landmarks, outcome: ContourOutcome, run: Array) -> Fit:
     outline = outcome.pose.orient(Outline.of(contour))
     shape = contour.with_points(outline.world(run))
     placement = finish_placement(contour, landmarks, outcome)

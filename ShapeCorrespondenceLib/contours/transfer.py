@@ -12,7 +12,7 @@ from ..geometry.arrays import Array
 from ..settings import Settings
 from ..work.archive import Record
 from .finder import FLOOR
-from .guidance import Guide, descend, distance_transform, select_guide
+from .guidance import LandmarkGuide, descend, distance_transform, select_guide
 from .outline import SAMPLES, apart, even_places
 
 PAINTED = 0.01
@@ -36,13 +36,15 @@ class Examples:
 
 
 @dataclass(frozen=True, eq=False)
-class Transfer(Record):
-    guides: tuple[Guide | None, ...]
+class GuidedTransfer(Record):
+    guides: tuple[LandmarkGuide | None, ...]
     """One for each landmark; all None for `mdl`."""
     calibration: Calibration
 
     @classmethod
-    def learn(cls, examples: Examples, settings: Settings, report: Callable[[], None]) -> Transfer:
+    def learn(
+        cls, examples: Examples, settings: Settings, report: Callable[[], None]
+    ) -> GuidedTransfer:
         given, closed, prototype = examples.given, examples.closed, settings.classifier
         present = np.isfinite(given)
         misses = np.abs(apart(examples.carried, given, closed))[present]
@@ -93,7 +95,7 @@ def _doubts(misfits: Array, count: int) -> Array:
 
 
 def _held_out(
-    examples: Examples, row: int, guides: tuple[Guide | None, ...], settings: Settings
+    examples: Examples, row: int, guides: tuple[LandmarkGuide | None, ...], settings: Settings
 ) -> Array:
     """Where one example's landmarks are found by classifiers trained on the others."""
     targets = []
@@ -103,7 +105,7 @@ def _held_out(
             targets.append(np.empty(0))
             continue
         features, closed = examples.features, examples.closed
-        trained = Guide.train(
+        trained = LandmarkGuide.train(
             guide.columns, features[others], at[others], closed, settings.classifier
         )
         targets.append(trained.targets(features[row], closed))
