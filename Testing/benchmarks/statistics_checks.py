@@ -12,10 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, gaussian_filter
+from scipy.ndimage import gaussian_filter
 
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.geometry.arrays import dots, norms
+from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.io.images import read_image
 from ShapeCorrespondenceLib.model.comparison import compare
 from ShapeCorrespondenceLib.model.permutation import Shuffles
@@ -107,15 +108,14 @@ def hippocampus_bump(data, work):
     first = run(data / "hippocampi", work / "hippocampi", HIPPOCAMPUS)
     point, specimens, centres = norms(first.mean.points).argmin(), [], {}
     for entry in [x for x in sc.Study(data / "hippocampi").entries if x.id in first.ids][:20]:
-        image, centre = read_image(entry.shape), first.shape(entry.id).points[point]
-        inside = np.pad(image.values > 0, 3)
-        depth = distance_transform_edt(inside) - distance_transform_edt(~inside)
-        depth = gaussian_filter(depth - np.sign(depth) / 2, 0.7)
-        to_world = image.to_world @ np.block([[np.eye(3), np.full((3, 1), -3)], [0, 0, 0, 1]])
-        places = np.indices(inside.shape)[::-1].transpose(1, 2, 3, 0) @ to_world[:3, :3].T
-        bump = np.exp(-((norms(places + to_world[:3, 3] - centre) / 4) ** 2) / 2)
+        image, fitted = read_image(entry.shape), first.shape(entry.id)
+        centre, normal = fitted.points[point], fitted.normals[point]
+        mask = Image(gaussian_filter((image.values > 0) * 1.0, 0.7), image.to_world)
+        voxels = np.indices(image.values.shape)[::-1].transpose(1, 2, 3, 0)
+        places = voxels @ image.to_world[:3, :3].T + image.to_world[:3, 3]
+        bump = np.exp(-((norms(places - centre - normal) / 4) ** 2) / 2)[..., None] * normal
         for height in (0, 1):
-            labels = type(image)((depth + height * bump > 0).astype("u1"), to_world)
+            labels = replace(image, values=(mask.sample(places - height * bump) > 0.5).astype("u1"))
             columns = {"person": entry.id, "bump": str(height)}
             specimens.append(Specimen(f"{entry.id}-{height}", labels, covariates=columns))
         centres[f"{entry.id}-0"] = centre
@@ -125,14 +125,16 @@ def hippocampus_bump(data, work):
 
 
 def shrinkage(_, work):
-    results = run(generated(organ(40, bump=0, shrinkage=0.05), work / "shrunk"), work / "shrunk")
+    specimens = organ(40, bump=0, shrinkage=0.05)
+    results = run(generated(specimens, work / "shrunk"), work / "shrunk")
     mean, maps = results.mean, sc.group_test(results, "group", "group").maps()
-    # The mean lies halfway between the groups.
-    expected = -0.05 / 0.975 * dots(mean.points, mean.normals)
-    ratio = (maps["effect"] @ mean.weights) / (expected @ mean.weights)
+    found = (maps["effect"] @ mean.weights) / (dots(mean.points, mean.normals) @ mean.weights)
+    # The groups also differ in size by chance.
+    lengths = np.cbrt([x.shape.values.sum() for x in specimens])
+    drawn = (lengths[1::2].mean() - lengths[::2].mean()) / lengths.mean()
     scaled = sc.group_test(results, "group", "group", space="shape")
     print(
-        f"5% shrinkage, 40 organs: {ratio:.0%} of the expected effect; "
+        f"5% shrinkage, 40 organs: {-found:.1%} found, {-drawn:.1%} by counting voxels; "
         f"{(maps['effect_significant'] < 0).mean():.0%} of points significantly inward and "
         f"{(maps['effect_significant'] > 0).mean():.0%} outward; in pure shape, p = {scaled.p:.2f}"
     )

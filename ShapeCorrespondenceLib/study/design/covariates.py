@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 from ...errors import ShapeCorrespondenceError
 from ...io.delimited import BLANKS, number
 from ...io.names import name_key
-from ...io.tables import ID_HEADERS, read_cells
+from ..columns import match_rows, read_rows
 
 Covariates = dict[str, dict[str, str]]
 """Text by column, then by ID."""
@@ -79,31 +78,20 @@ def find_name(name: str, known: Collection[str], what: str = "column") -> str:
     return matches[0]
 
 
-def read_covariates(path: Path, ids: Collection[str]) -> Covariates:
-    """A user's table, joined to `ids` by its column of IDs."""
-    table = read_cells(path)
-    keys = [name_key(name) for name in table.header]
-    place = next((keys.index(name) for name in ID_HEADERS if name in keys), None)
-    if place is None:
-        raise ShapeCorrespondenceError(
-            f"{path.name} has no column of IDs. Call the column that names the subjects 'id'."
-        )
-    spelt = {name_key(subject): subject for subject in ids}
-    rows = [row for row in table.rows.values() if row[place]]
-    names = [spelt.get(name_key(row[place]), row[place]) for row in rows]
-    if set(names).isdisjoint(ids):
+def read_covariates(path: Path, ids: list[str]) -> Covariates:
+    """A user's table, joined to `ids` as a study's own table is."""
+    rows, _ = match_rows(ids, read_rows(path))
+    if not rows:
         raise ShapeCorrespondenceError(
             f"No ID in {path.name} is a subject's. Write them as in subjects.csv, such as "
             f"{min(ids)}."
         )
-    repeated, times = Counter(names).most_common(1)[0]
-    if times > 1:
-        raise ShapeCorrespondenceError(f"{path.name} has {times} rows for {repeated}. Keep one.")
-    return {
-        name: {subject: row[column] for subject, row in zip(names, rows, strict=True)}
-        for column, name in enumerate(table.header)
-        if column != place
-    }
+    columns: Covariates = {}
+    for subject, row in rows.items():
+        sides = {"side": row.options["side"]} if "side" in row.options else {}
+        for name, text in (row.covariates | sides).items():
+            columns.setdefault(name, {})[subject] = text
+    return columns
 
 
 def _check_spelling(column: Column) -> None:
