@@ -36,29 +36,24 @@ def limit_of_folds(shares: Sequence[float]) -> float:
     )
 
 
-def fit_notes(misfit: float, folds: float, present: float, limits: Limits) -> list[Note]:
-    """Notes on one fit, given its shares of folded triangles and of valid points."""
-    notes = []
+def doubt(misfit: float, folds: float, present: float, limits: Limits) -> Note | None:
+    """The gravest flag on one fit, given its shares of folded triangles and of valid points."""
     if misfit > limits.misfit:
         text = (
             f"The template does not fit: the misfit is {misfit:.2g}, and the limit for this cohort "
             f"is {limits.misfit:.2g}. This may be another structure, or the wrong pose or side. "
             "Check the file and its side, or place four or more landmarks on it."
         )
-        notes.append(Note(text, flag=True))
-    if folds > limits.folds:
-        text = (
-            f"The fitted mesh folds over in {folds:.1%} of its triangles. Check this subject's "
-            "landmarks, and add some near the folds."
-        )
-        notes.append(Note(text, flag=True))
-    if present < _LEAST_PRESENT:
+    elif present < _LEAST_PRESENT:
         text = (
             f"Only {present:.0%} of the template has a counterpart here, which is too little for "
             "a sure fit. Check that this is the right structure, or leave it out."
         )
-        notes.append(Note(text, flag=True))
-    elif present < 0.99:
-        text = f"About {1 - present:.0%} is missing. Those points are estimates, marked not valid."
-        notes.append(Note(text))
-    return notes
+    elif folds > limits.folds:
+        text = (
+            f"The fitted mesh folds over in {folds:.1%} of its triangles. Check this subject's "
+            "landmarks, and add some near the folds."
+        )
+    else:
+        return None
+    return Note(text, flag=True)

@@ -10,6 +10,7 @@ import numpy as np
 from ..geometry.arrays import Array, norms, rms_radius
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
+from ..geometry.remesh import coarsen
 from ..geometry.similarity import Similarity
 from ..geometry.subject import Subject
 from ..geometry.surface import Surface
@@ -36,6 +37,10 @@ _SMALL = 20
 _STEADY_MEMBERS = 12
 # Fits with and without landmarks that are closer than this, in RMS radii, found the same anatomy.
 _AGREEMENT = 0.2
+# The share of rough triangles at which a mesh misses detail, and enough points to restore it.
+_ROUGH, _DETAIL = 0.02, 100_000
+# Subjects with less than this share of their points are used only for want of others.
+_WHOLE = 0.95
 # The model and the description length are smooth, so this many points are enough for them.
 _POINTS = 1000
 
@@ -44,6 +49,7 @@ Sketch = tuple[Array, Array]
 
 
 def learn_mean(
+    source: Subject,
     sound: Sequence[Subject],
     described: Mapping[str, Lazy[Description]],
     starts: Mapping[str, Lazy[Start]],
@@ -68,7 +74,7 @@ def learn_mean(
         return work.map(_STAGE, _sketch, items, template, mean)
 
     def mean_of(fits: Mapping[str, Lazy[Sketch]]) -> Template:
-        return work.once(_STAGE, _mean, template, tuple(fits.values()))
+        return work.once(_STAGE, _mean, source.shape, template, tuple(fits.values()))
 
     before = sketches(starts, None)
     if steady:
@@ -93,10 +99,12 @@ def _sketch(
     return sketch(surface, refit_to_mean(description, start, template, mean), mean)
 
 
-def _mean(template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
+def _mean(source: Surface, template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
     """The mean of some subjects, in the template's pose and size."""
     points, valid = (np.array(part) for part in zip(*(x.load() for x in sketches), strict=True))
-    mesh = template.mesh
+    mesh, whole = template.mesh, valid.mean(axis=1) > _WHOLE
+    if whole.sum() >= _FEWEST:
+        points, valid = points[whole], valid[whole]
     shapes = align(points, mesh.weights, scaling=True, valid=valid).points
     model = ShapeModel(max_modes=max(len(shapes) // _SUBJECTS_PER_MODE, 1)).fit(
         shapes, mesh.weights
@@ -109,12 +117,23 @@ def _mean(template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
     moved[marks.present] += template.locator.closest(moved[marks.present]).interpolate(
         mean.points - mesh.points
     )
-    description = describe(mean)
+    description = describe(_detailed(mean, template, source))
     variation = Variation(
         modes.astype(np.float32), freedom_to_slide(mean, description, template.graph)
     )
     return Template(
         mean, marks.with_points(moved), deformable(description), template.rough, variation
+    )
+
+
+def _detailed(mean: Surface, template: Template, source: Surface) -> Surface:
+    """The mean for matching. Where the mesh is too coarse, its source lends it the detail."""
+    if template.rough.mean() < _ROUGH:
+        return mean
+    source = coarsen(source, _DETAIL)
+    moves = template.graph.smooth(mean.points - template.mesh.points, 1)
+    return source.with_points(
+        source.points + template.locator.closest(source.points).interpolate(moves)
     )
 
 

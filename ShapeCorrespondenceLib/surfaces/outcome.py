@@ -12,7 +12,7 @@ from ..geometry.correspondence import Fit
 from ..geometry.subject import Note
 from ..geometry.surface import Surface
 from ..work.archive import Lazy, fingerprint
-from .flags import Limits, fit_notes
+from .flags import Limits, doubt
 from .measures import edge_variation
 from .placing import Placed
 from .reference import SurfaceReference
@@ -65,10 +65,16 @@ def _fit(
         measures["projection_error"] = projection_gaps[used].mean
         measures["projection_edge_variation"] = edge_variation(mesh.with_points(points[used]))
     mirrored = placement.mirrored != other_side
-    notes = (
-        *placement.notes,
-        *fit_notes(measures["misfit"], folds.mean(), valid.mean(), limits),
-        *[_REFLECTED] * (mirrored and not placed.declared),
-    )
+    # A flag from an earlier step already names the cause of whatever went wrong after it.
+    notes = placement.notes or _remarks(measures["misfit"], folds.mean(), valid.mean(), limits)
+    notes += (_REFLECTED,) * (mirrored and not placed.declared)
     placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
     return Fit(mesh, valid, placement, scalars)
+
+
+def _remarks(misfit: float, folds: float, present: float, limits: Limits) -> tuple[Note, ...]:
+    if flag := doubt(misfit, folds, present, limits):
+        return (flag,)
+    if present > 0.99:
+        return ()
+    return (Note(f"About {1 - present:.0%} is missing. Those points are estimates, not valid."),)

@@ -55,7 +55,7 @@ def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -
     sketches: dict[str, Lazy[Sketch]] = {}
     if settings.method_for("surface") == "fitted" and settings.groupwise:
         mean, sketches = learn_mean(
-            sound, described, starts, template, work, steady=guide.knowledge is None
+            source, sound, described, starts, template, work, steady=guide.knowledge is None
         )
     placed = _place(subjects, described, starts, template, mean, settings, work)
     folds = {name: float(points.load().folds.mean()) for name, points in placed.items()}
