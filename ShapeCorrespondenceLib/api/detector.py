@@ -19,7 +19,7 @@ from ..study.cohort import Cohort
 from ..study.job import check_kind
 from ..study.study import Study
 from ..study.verdicts import Verdict, judge
-from ..work.workers import JobOptions, Workers
+from ..work.workers import JobOptions, Workers, scratch_workers
 from .inputs import PerSubject, gather, warn_of_doubts
 
 
@@ -52,9 +52,10 @@ class LandmarkDetector:
         images: PerSubject[Image] | None = None,
     ) -> LandmarkDetector:
         """Learn from the subjects that have landmarks. Each may have any subset of the names."""
-        with Workers(**self.options) as work:
+        with scratch_workers(**self.options) as work:
             if isinstance(shapes, Study):
-                shapes = shapes.only([entry.id for entry in shapes.entries if entry.landmarks])
+                examples = [entry.id for entry in shapes.entries if entry.landmarks]
+                shapes = shapes.only(examples or shapes.ids[:1])
             cohort = gather(shapes, landmarks, images, None, self.settings, work)
             self.settings.method_for(cohort.kind)
             self._trained = TrainedDetector.train(
@@ -72,7 +73,7 @@ class LandmarkDetector:
 
         A doubtful subject raises a warning, and the landmarks of one that fails are all missing.
         """
-        with Workers(**self.options) as work:
+        with scratch_workers(**self.options) as work:
             cohort = self._cohort(shapes, images, work)
             placements = self.trained_.place(cohort.subjects, work)
             self._record(judge(cohort, work.failures, placements))
@@ -88,11 +89,11 @@ class LandmarkDetector:
 
         A `Study` must have a single subject.
         """
-        with Workers(**self.options) as work:
+        with scratch_workers(**self.options) as work:
             cohort = self._cohort(shape if isinstance(shape, Study) else [shape], [image], work)
             (subject,) = cohort.subjects
             scores = methods_for(self.kind_).paint(self.trained_.knowledge, subject, work)
-        painted = subject.shape.load()
+            painted = subject.shape.load()
         painted = painted.with_points(painted.points / cohort.scales.get(subject.id, 1.0))
         return painted, dict(zip(self.trained_.names, scores, strict=True))
 

@@ -24,7 +24,7 @@ from ..study.results import model_coordinates
 from ..study.study import Study
 from ..study.suggest import representatives
 from ..study.verdicts import Verdict, judge
-from ..work.workers import JobOptions, Workers
+from ..work.workers import JobOptions, Workers, scratch_workers
 from .inputs import PerSubject, as_study, gather, warn_of_doubts
 
 _SKETCH_POINTS = {"contour": 64, "surface": 800}
@@ -92,7 +92,7 @@ def suggest(
 ) -> list[str]:
     """The IDs of the subjects to landmark: those that cover the cohort best, most typical first."""
     settings = Settings(segment=segment, groupwise=False)
-    with Workers(**options) as work:
+    with scratch_workers(**options) as work:
         cohort = gather(as_study(study), None, None, None, settings, work)
         bare = [replace(one, landmarks=Landmarks.missing(), image=None) for one in cohort.subjects]
         settings = replace(settings, points=_SKETCH_POINTS[cohort.kind])

@@ -95,9 +95,9 @@ def check(
     """List what was paired and every problem, without fitting anything."""
     from ..study.cohort import load_cohort
     from ..study.verdicts import judge
-    from ..work.workers import Workers
+    from ..work.workers import scratch_workers
 
-    with session(as_json, stop_file) as console, Workers(**console.options(jobs)) as work:
+    with session(as_json, stop_file) as console, scratch_workers(**console.options(jobs)) as work:
         paired = library.Study(study)
         cohort = load_cohort(paired, settings_from(settings, segment=segment), work)
         summaries.show_study(console, paired, cohort, judge(cohort, work.failures, {}))

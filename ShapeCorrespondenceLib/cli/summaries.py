@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Verdict]) -> None:
     status = {verdict.id: verdict.status for verdict in verdicts}
-    rows = [("id", "status", "shape", "landmarks", "image", "planes")]
+    rows: list[tuple[str, ...]] = [("id", "status", "shape", "landmarks", "image", "planes")]
     for entry in study.entries:
         paths = (entry.shape, entry.landmarks, entry.image, entry.planes)
         names = (path.name if path else "-" for path in paths)

@@ -27,7 +27,7 @@ from .manifest import read_manifest
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-TEXT_COLUMNS = ("id", "status", "message", "side", "reflected", "landmark", "origin")
+TEXT_COLUMNS = ("id", "status", "message", "side", "reflected", "landmark", "frame", "origin")
 
 
 class Results:
@@ -90,7 +90,7 @@ class Results:
         """The subjects with status `ok`, sorted: those of the model, in the order of its scores."""
         return sorted(self.subjects.index[self.subjects["status"] == "ok"])
 
-    @property
+    @cached_property
     def left_out(self) -> dict[str, str]:
         """Why each other subject is not in the model: "check", "failed" or "excluded"."""
         flagged = self.subjects["status"][self.subjects["status"] != "ok"].to_dict()

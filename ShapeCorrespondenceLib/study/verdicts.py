@@ -18,6 +18,8 @@ class Verdict:
     status: str
     """One of `STATUSES`. Only "ok" subjects enter the model and tests."""
     message: str
+    overruled: bool = False
+    """Whether it is "ok" only because the user accepted it."""
     reflected: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
 
@@ -33,13 +35,14 @@ def judge(
         notes = (*cohort.notes.get(name, ()), *(placement.notes if placement else ()))
         sentences = [note.text for note in sorted(notes, key=lambda note: not note.flag)]
         status = "check" if any(note.flag for note in notes) else "ok"
+        overruled = status == "check" and name in accepted and name not in failures
         if name in failures:
             status, sentences = "failed", [failures[name], *sentences]
-        elif status == "check" and name in accepted:
+        elif overruled:
             status, sentences = "ok", ["Accepted by include = yes, despite this.", *sentences]
         message = f"{name}: {' '.join(dict.fromkeys(sentences))}" if sentences else ""
         fitted = (placement.mirrored, placement.measures) if placement else ()
-        verdicts.append(Verdict(name, status, message, *fitted))
+        verdicts.append(Verdict(name, status, message, overruled, *fitted))
     return sorted(verdicts, key=lambda v: (STATUSES.index(v.status), -v.measures.get("misfit", 0)))
 
 

@@ -67,15 +67,20 @@ def write_subjects(
         for verdict in verdicts
     ]
     write_table(draft / "subjects.csv", DataFrame(rows))
-    write_covariates(draft, {name: cohort.covariates.get(name, {}) for name in cohort.ids})
+    write_covariates(draft, cohort.covariates)
     _write_landmarks(draft, job, {name: placed.landmarks for name, placed in placements.items()})
     learned = [asdict(summary) for summary in summaries]
-    write_manifest(draft, _describe(job) | {"side": side, "landmarks": learned} | details)
+    accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
+    found = {"side": side, "accepted": accepted, "landmarks": learned}
+    write_manifest(draft, _describe(job) | found | details)
+
+
+def covariate_table(covariates: Mapping[str, Mapping[str, str]]) -> DataFrame:
+    return DataFrame([{"id": name, **covariates[name]} for name in sorted(covariates)])
 
 
 def write_covariates(folder: Path, covariates: Mapping[str, Mapping[str, str]]) -> None:
-    rows = [{"id": name, **covariates[name]} for name in sorted(covariates)]
-    write_table(folder / "covariates.csv", DataFrame(rows).fillna(""))
+    write_table(folder / "covariates.csv", covariate_table(covariates))
 
 
 def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -> None:
@@ -100,7 +105,7 @@ def _describe(job: Job) -> dict[str, Any]:
         confidence=dict(settings.confidence),
         classifier=None,
     )
-    installed = {name: next(metadata.distributions(name=name), None) for name in _LIBRARIES}
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
     return stamp(FORMAT, FORMAT_VERSION) | {
         "command": job.command,
         "libraries": {"python": platform.python_version()}

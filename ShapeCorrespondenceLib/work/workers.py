@@ -10,7 +10,8 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self, TypedDict, TypeVar
+from tempfile import TemporaryDirectory
+from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that it is limited too)
 from threadpoolctl import threadpool_limits
@@ -144,6 +145,13 @@ class Workers:
     def _path(self, key: str) -> Path | None:
         self._used.add(key)
         return self._cache / f"{key}.npz" if self._cache else None
+
+
+@contextmanager
+def scratch_workers(**options: Unpack[JobOptions]) -> Iterator[Workers]:
+    """Workers for a study with no results folder, whose shapes might not all fit in memory."""
+    with TemporaryDirectory() as folder, Workers(cache=Path(folder), **options) as work:
+        yield work
 
 
 def _compute(

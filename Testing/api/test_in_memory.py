@@ -1,0 +1,60 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.samples.tubes import tubes
+from ShapeCorrespondenceLib.study.suggest import representatives
+from Testing.helpers import ROOT, peak_specimens, peak_study
+
+
+def test_importing_the_package_needs_no_dependency():
+    code = "import ShapeCorrespondenceLib as sc; sc.Settings()"
+    assert subprocess.run([sys.executable, "-S", "-c", code], cwd=ROOT).returncode == 0
+
+
+def test_every_exported_name_exists():
+    assert all(getattr(sc, name).__name__ == name for name in sc.__all__)
+
+
+def test_contours_in_memory_correspond_as_they_do_on_disk(tmp_path):
+    specimens = peak_specimens()
+    found = sc.correspond_contours(
+        {one.id: one.shape for one in specimens},
+        {one.id: one.truth for one in specimens if one.example},
+    )
+    stored = sc.run(peak_study(tmp_path / "study"), tmp_path / "out")
+    assert found.ids == stored.ids
+    np.testing.assert_allclose(found.points, stored.points()[0], atol=0.05)
+
+
+def test_surfaces_in_a_list_correspond_and_a_doubtful_one_warns():
+    specimens = tubes(4)
+    shapes = [one.shape for one in specimens]
+    shapes[3] = shapes[3].with_points(shapes[3].points * 1000)
+    marks = [one.truth for one in specimens[:3]]
+    with pytest.warns(sc.DoubtfulSubject, match="^3: "):
+        found = sc.correspond_surfaces(shapes, marks, settings=sc.Settings(points=500))
+    assert found.ids == ["0", "1", "2"]
+    assert found.points.shape[::2] == (3, 3)
+    assert found.verdicts["3"].status == "check"
+
+
+def test_landmarks_without_a_shape_are_refused():
+    one = peak_specimens(1)[0]
+    with pytest.raises(sc.ShapeCorrespondenceError, match="belong to no shape"):
+        sc.correspond_contours({"a": one.shape}, {"b": one.truth})
+
+
+def test_suggestions_take_one_from_each_cluster_and_skip_the_outlier():
+    rng = np.random.default_rng(0)
+    scores = np.repeat([[0, 0], [10, 0], [0, 10]], 10, axis=0) + rng.normal(size=(30, 2))
+    rows = representatives(np.vstack([scores, [[30, 30]]]), 3)
+    assert sorted(row // 10 for row in rows) == [0, 1, 2]
+
+
+def test_suggestions_are_distinct_subjects_of_the_study(tmp_path):
+    ids = sc.suggest(peak_study(tmp_path), 3)
+    assert len(set(ids) & set(sc.Study(tmp_path).ids)) == 3

@@ -1,0 +1,203 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.io.landmarks import write_landmarks
+from ShapeCorrespondenceLib.samples.catalogue import write_study
+from ShapeCorrespondenceLib.samples.tubes import tubes
+from ShapeCorrespondenceLib.study.folder import reopen
+from Testing.helpers import contents, peak_specimens, peak_study
+
+Refused = sc.ShapeCorrespondenceError
+SPECIMENS = peak_specimens()
+IDS = [one.id for one in SPECIMENS]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    sc.run(peak_study(folder / "study"), folder / "out", jobs=1)
+    return folder
+
+
+@pytest.fixture
+def study(tmp_path, finished):
+    return shutil.copytree(finished / "study", tmp_path / "study")
+
+
+@pytest.fixture
+def out(tmp_path, finished):
+    return shutil.copytree(finished / "out", tmp_path / "out")
+
+
+def add_column(study, name, values):
+    lines = (study / "subjects.csv").read_text(encoding="utf-8-sig").splitlines()
+    cells = [name, *(values.get(one, "") for one in IDS)]
+    rows = [f"{line},{cell}\n" for line, cell in zip(lines, cells, strict=True)]
+    (study / "subjects.csv").write_text("".join(rows))
+
+
+def test_a_run_writes_complete_results(finished):
+    results = sc.Results(finished / "out")
+    assert results.ids == IDS
+    assert results.points()[0].shape == (8, 128, 2)
+    assert results.model.scores_.shape[0] == 8
+    assert results.settings.method == "joint"
+    assert set(results.info["inputs"]) == set(IDS)
+    assert (finished / "out" / "report.html").is_file()
+    origins = results.landmark_table.groupby("id")["origin"].first()
+    assert origins.tolist() == ["placed"] * 2 + ["found"] * 6
+    for one in SPECIMENS:
+        np.testing.assert_allclose(results.landmarks(one.id).points, one.truth.points, atol=1)
+
+
+def test_results_name_no_path_of_the_machine(finished):
+    for name in contents(finished / "out"):
+        assert finished.name.encode() not in (finished / "out" / name).read_bytes()
+
+
+def test_jobs_and_the_order_of_files_change_nothing(finished, tmp_path):
+    write_study(SPECIMENS[::-1], tmp_path / "study")
+    sc.run(tmp_path / "study", tmp_path / "out", jobs=3)
+    ours, theirs = contents(tmp_path / "out"), contents(finished / "out")
+    assert ours == theirs
+
+
+def test_a_rerun_equals_a_fresh_run_and_leaves_nothing_stale(study, out, tmp_path):
+    sc.group_test(out, "group", "group", permutations=99)
+    (study / "shapes" / f"{IDS[-1]}.vtp").unlink()
+    table = (study / "subjects.csv").read_text(encoding="utf-8-sig").splitlines()
+    (study / "subjects.csv").write_text("\n".join(table[:-1]))
+    sc.run(study, out)
+    sc.run(study, tmp_path / "fresh")
+    assert sc.group_test(tmp_path / "fresh", "group", "group", permutations=99).summary["n"] == 7
+    again, fresh = contents(out), contents(tmp_path / "fresh")
+    del again["run.json"], fresh["run.json"]  # Only the rerun's lists the test's files.
+    assert again == fresh
+
+
+def test_a_bad_file_fails_only_its_own_subject(study, out):
+    (study / "shapes" / f"{IDS[3]}.vtp").write_bytes(b"")
+    results = sc.run(study, out)
+    assert results.left_out == {IDS[3]: "failed"}
+    assert results.subjects.index[0] == IDS[3]
+    assert IDS[3] in results.subjects["message"].iloc[0]
+    assert not list(out.rglob(f"{IDS[3]}*"))
+
+
+def test_a_flagged_subject_enters_the_model_only_once_accepted(tmp_path):
+    odd = SPECIMENS[5].shape.with_points(SPECIMENS[5].shape.points * 1000)
+    write_study([*SPECIMENS[:5], replace(SPECIMENS[5], shape=odd), *SPECIMENS[6:]], tmp_path / "s")
+    assert sc.run(tmp_path / "s", tmp_path / "out").left_out == {IDS[5]: "check"}
+    add_column(tmp_path / "s", "include", {IDS[5]: "yes", IDS[6]: "no"})
+    results = sc.run(tmp_path / "s", tmp_path / "out")
+    assert results.left_out == {IDS[6]: "excluded"}
+    assert len(results.model.scores_) == 7
+
+
+def test_declared_units_are_converted_for_the_model_but_not_in_the_files(finished, tmp_path):
+    small = SPECIMENS[5].shape.with_points(SPECIMENS[5].shape.points / 10)
+    write_study(
+        [*SPECIMENS[:5], replace(SPECIMENS[5], shape=small), *SPECIMENS[6:]], tmp_path / "s"
+    )
+    add_column(tmp_path / "s", "units", {IDS[5]: "cm"})
+    results, plain = sc.run(tmp_path / "s", tmp_path / "out"), sc.Results(finished / "out")
+    np.testing.assert_allclose(results.points()[0], plain.points()[0], atol=0.05)
+    np.testing.assert_allclose(
+        results.landmarks(IDS[5]).points * 10, plain.landmarks(IDS[5]).points, atol=0.05
+    )
+
+
+def test_an_edited_landmark_file_is_never_overwritten(study, out):
+    path = out / "landmarks" / f"{IDS[4]}.mrk.json"
+    marks = sc.read_landmarks(path)
+    write_landmarks(path, sc.Landmarks(marks.names, SPECIMENS[4].truth.points))
+    before = contents(out)
+    with pytest.raises(Refused, match=f"edited landmarks/{IDS[4]}"):
+        sc.run(study, out)
+    assert contents(out) == before
+    shutil.copy(path, study / "landmarks")
+    assert not sc.run(study, out).landmarks(IDS[4]).found.any()
+
+
+def test_files_that_the_user_saved_among_the_results_survive(study, out):
+    names = ["notes.txt", "model/figure.png", "landmarks/mine.fcsv", "tests/group/figure.png"]
+    sc.group_test(out, "group", "group", name="group", permutations=99)
+    for name in names:
+        (out / name).write_text("mine")
+    sc.run(study, out, sc.Settings(points=64))
+    assert [(out / name).read_text() for name in names] == ["mine"] * 4
+
+
+def test_a_folder_that_is_not_ours_is_refused_untouched(study, tmp_path):
+    (tmp_path / "thesis").mkdir()
+    (tmp_path / "thesis" / "subjects.csv").write_text("mine")
+    before = contents(tmp_path)
+    for output in (tmp_path / "thesis", study, study / "landmarks", tmp_path):
+        with pytest.raises(Refused, match="Choose"):
+            sc.run(study, output)
+    assert contents(tmp_path) == before
+
+
+def test_two_runs_cannot_share_a_folder(study, out):
+    with reopen(out), pytest.raises(Refused, match="Another run"):
+        sc.run(study, out)
+
+
+def test_a_refused_run_leaves_no_folder(study, tmp_path):
+    with pytest.raises(Refused, match="template nobody is not in the study"):
+        sc.run(study, tmp_path / "new", sc.Settings(template="nobody"))
+    assert not (tmp_path / "new").exists()
+
+
+def test_results_of_a_newer_format_are_refused_by_name(study, out):
+    info = json.loads((out / "run.json").read_bytes()) | {"format_version": 99, "version": "9.0"}
+    (out / "run.json").write_text(json.dumps(info))
+    for use in (lambda: sc.Results(out), lambda: sc.run(study, out)):
+        with pytest.raises(Refused, match=r"format version 99.*9\.0"):
+            use()
+
+
+def test_a_test_uses_covariates_edited_after_the_run(study, tmp_path):
+    sc.run(study, tmp_path / "new")
+    add_column(study, "site", dict(zip(IDS, "xxxxyyyy", strict=True)))
+    assert sc.group_test(tmp_path / "new", "site", "site", permutations=99).summary["n"] == 8
+    add_column(study, "include", {IDS[0]: "no"})
+    with pytest.raises(Refused, match=f"'include' has changed for {IDS[0]}"):
+        sc.group_test(tmp_path / "new", "site", "site")
+
+
+def test_apply_scores_new_subjects_and_leaves_the_run_frozen(out, tmp_path):
+    write_study(
+        [replace(one, example=False) for one in peak_specimens(3, seed=5)], tmp_path / "new"
+    )
+    before = contents(out)
+    scored = sc.apply(out, tmp_path / "new", tmp_path / "scored")
+    assert np.isfinite(scored.subjects[["distance", "mode_1"]]).all(axis=None)
+    assert len(scored.ids) == 3
+    with pytest.raises(Refused, match="must stay as it is"):
+        sc.apply(out, tmp_path / "new", out)
+    assert contents(out) == before
+
+
+def test_a_mirrored_surface_joins_the_model_and_keeps_its_own_side(tmp_path):
+    specimens = [replace(one, planes=()) for one in tubes(4)]
+    first, flip = specimens[0], np.array([-1, 1, 1])
+    twin = replace(
+        first,
+        id="twin",
+        shape=first.shape.with_points(first.shape.points * flip).turned_inside_out(),
+        truth=first.truth.with_points(first.truth.points * flip),
+    )
+    write_study([*specimens, twin], tmp_path / "study")
+    results = sc.run(tmp_path / "study", tmp_path / "out", sc.Settings(points=600))
+    assert results.subjects.loc[[first.id, "twin"], "reflected"].tolist() == ["no", "yes"]
+    own, other = results.shape(first.id), results.shape("twin")
+    assert np.median(np.linalg.norm(other.points * flip - own.points, axis=1)) < 0.03 * own.radius
+    assert np.median(np.sum(other.normals * flip * own.normals, axis=1)) > 0.95
+    scores = results.model.scores_
+    assert np.linalg.norm(scores[0] - scores[-1]) < 0.3 * np.linalg.norm(scores[0] - scores[1])

@@ -1,0 +1,134 @@
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+import ShapeCorrespondenceLib as sc
+from Testing.helpers import ROOT, SHAPECORR, contents, peak_study, shapecorr
+
+posix = pytest.mark.skipif(os.name != "posix", reason="The test needs POSIX signals or limits")
+COARSE = sc.Settings(points=32)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """A study, its results, and older results that a rerun must replace."""
+    folder = tmp_path_factory.mktemp("unbroken")
+    study = peak_study(folder / "study", count=5)
+    sc.run(study, folder / "old", COARSE)
+    sc.group_test(folder / "old", "age", "age", permutations=99)
+    sc.run(study, shutil.copytree(folder / "old", folder / "new"))
+    sc.run(study, folder / "fresh")
+    return folder
+
+
+def start(study, output):
+    """A run that has begun its first stage."""
+    command = [*SHAPECORR, "run", study, "-o", output, "--json"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT)
+    next(line for line in process.stdout if b'"stage"' in line)
+    return process
+
+
+def assert_whole_or_unfinished(output, *versions):
+    if (output / "run.json").exists():
+        assert contents(output) in [contents(version) for version in versions]
+    else:
+        with pytest.raises(sc.ShapeCorrespondenceError, match="has not finished"):
+            sc.Results(output)
+
+
+@pytest.fixture(scope="module")
+def duration(unbroken):
+    with start(unbroken / "study", unbroken / "timed") as process:
+        began = time.perf_counter()
+        next(line for line in process.stdout if b'"message"' in line)
+        seconds = time.perf_counter() - began
+        process.communicate()
+    return seconds
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_run_killed_at_any_moment_resumes_to_the_same_results(unbroken, duration, tmp_path, seed):
+    output, rerun = tmp_path / "out", seed % 2
+    if rerun:
+        shutil.copytree(unbroken / "old", output)
+    with start(unbroken / "study", output) as process:
+        time.sleep(np.random.default_rng(seed).uniform(0, duration))
+        process.kill()
+    expected = unbroken / ("new" if rerun else "fresh")
+    assert_whole_or_unfinished(output, unbroken / "old", expected)
+    sc.run(unbroken / "study", output)
+    assert contents(output) == contents(expected)
+
+
+def test_the_exchange_of_results_can_break_off_at_every_step(unbroken, tmp_path, monkeypatch):
+    from ShapeCorrespondenceLib.study.folder import ResultsFolder, reopen
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ResultsFolder, "finish_exchange", lambda self: None)
+        sc.run(unbroken / "study", shutil.copytree(unbroken / "old", tmp_path / "committed"))
+    for last in itertools.count():
+        output, steps = shutil.copytree(tmp_path / "committed", tmp_path / "out"), itertools.count()
+
+        def breaking(operation, steps=steps, last=last):
+            def step(*arguments, **options):
+                if next(steps) >= last:
+                    raise KeyboardInterrupt
+                return operation(*arguments, **options)
+
+            return step
+
+        with monkeypatch.context() as patch:
+            for name in ("rename", "replace", "unlink"):
+                patch.setattr(os, name, breaking(getattr(os, name)))
+            try:
+                ResultsFolder(output).finish_exchange()
+                break
+            except KeyboardInterrupt:
+                pass
+        assert_whole_or_unfinished(output, unbroken / "old", unbroken / "new")
+        with reopen(output):
+            assert contents(output) == contents(unbroken / "new")
+        shutil.rmtree(output)
+    assert last > 30
+
+
+@posix
+def test_ctrl_c_ends_with_130_and_resumes(unbroken, tmp_path):
+    with start(unbroken / "study", tmp_path / "out") as process:
+        process.send_signal(signal.SIGINT)
+        assert b"Cancelled" in process.communicate()[0]
+    assert process.returncode == 130
+    sc.run(unbroken / "study", tmp_path / "out")
+    assert contents(tmp_path / "out") == contents(unbroken / "fresh")
+
+
+def test_a_stop_file_cancels_and_keeps_the_earlier_results(unbroken, tmp_path):
+    output = shutil.copytree(unbroken / "old", tmp_path / "out")
+    (tmp_path / "stop").touch()
+    done = shapecorr("run", unbroken / "study", "-o", output, "--stop-file", tmp_path / "stop")
+    assert done.returncode == 130
+    assert contents(output) == contents(unbroken / "old")
+
+
+@posix
+@pytest.mark.parametrize("room", [1_000, 20_000, 1_000_000])
+def test_running_out_of_room_loses_nothing_and_resumes(unbroken, tmp_path, room):
+    import resource
+
+    output = shutil.copytree(unbroken / "old", tmp_path / "out")
+    done = shapecorr(
+        *("run", unbroken / "study", "-o", output),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "Make room" in done.stderr
+    assert contents(output) == contents(unbroken / "old")
+    sc.run(unbroken / "study", output)
+    assert contents(output) == contents(unbroken / "new")

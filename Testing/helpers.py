@@ -1,0 +1,38 @@
+"""What the end-to-end tests share."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from ShapeCorrespondenceLib.samples.catalogue import write_study
+from ShapeCorrespondenceLib.samples.outlines import two_peaks
+from ShapeCorrespondenceLib.study.folder import file_hash, list_files
+from ShapeCorrespondenceLib.study.manifest import PRIVATE
+
+ROOT = Path(__file__).parents[1]
+SHAPECORR = (sys.executable, "-m", "ShapeCorrespondenceLib")
+
+
+def shapecorr(*arguments, **options):
+    command = [*SHAPECORR, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", cwd=ROOT, **options)
+
+
+def peak_specimens(count=8, seed=0):
+    """Outlines in two groups, of which the first two are examples."""
+    return [
+        replace(one, example=row < 2, covariates={"group": "ab"[row % 2], "age": str(30 + row)})
+        for row, one in enumerate(two_peaks(count, seed))
+    ]
+
+
+def peak_study(folder, count=8, seed=0):
+    write_study(peak_specimens(count, seed), folder)
+    return folder
+
+
+def contents(folder):
+    """A hash of every file that a user sees."""
+    names = (name for name in list_files(folder, ".") if not name.startswith(PRIVATE))
+    return {name: file_hash(folder / name) for name in names}
