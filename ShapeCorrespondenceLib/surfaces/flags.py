@@ -19,7 +19,7 @@ _LEAST_PRESENT = 0.5
 
 
 @dataclass(frozen=True)
-class Limits(Record):
+class FitLimits(Record):
     """The values above which one cohort's fits are flagged."""
 
     misfit: float
@@ -27,16 +27,18 @@ class Limits(Record):
 
 
 def limit_of_misfit(misfits: Sequence[float]) -> float:
-    return misfit_limit(misfits, floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
+    return misfit_limit(misfits or [0], floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
 
 
 def limit_of_folds(shares: Sequence[float]) -> float:
     return misfit_limit(
-        np.maximum(shares, _FOLD_FLOOR / 10).tolist(), floor=_FOLD_FLOOR, ceiling=_FOLD_CEILING
+        np.maximum(shares or [0], _FOLD_FLOOR / 10).tolist(),
+        floor=_FOLD_FLOOR,
+        ceiling=_FOLD_CEILING,
     )
 
 
-def doubt(misfit: float, folds: float, present: float, limits: Limits) -> Note | None:
+def doubt(misfit: float, folds: float, present: float, limits: FitLimits) -> Note | None:
     """The gravest flag on one fit, given its shares of folded triangles and of valid points."""
     if misfit > limits.misfit:
         text = (

@@ -19,11 +19,12 @@ from ..model.procrustes import align
 from ..model.shape_model import ShapeModel
 from ..work.archive import Lazy
 from ..work.workers import Workers
-from .guides import Start
-from .matching import Description, Pairs, deformable, describe, refit, register
-from .placing import sketch
-from .template import Template, spread
-from .variation import Variation, freedom_to_slide, unmirrored
+from .guides import Target
+from .matching import Description, deformable, describe, register
+from .placing import PlacedPoints, sketch
+from .starts import SmoothFit, judged, start_fits
+from .template import SurfaceTemplate, spread
+from .variation import MeanVariation, freedom_to_slide, unmirrored
 
 # A mode needs several subjects behind it, or each subject would only reproduce itself.
 _SUBJECTS_PER_MODE = 4
@@ -41,8 +42,8 @@ _AGREEMENT = 0.2
 _ROUGH, _DETAIL = 0.02, 100_000
 # Subjects with less than this share of their points are used only for want of others.
 _WHOLE = 0.95
-# The model and the description length are smooth, so this many points are enough for them.
-_POINTS = 1000
+# Fits are smooth, so this many points are enough to compare them.
+_POINTS = 500
 
 Sketch = tuple[Array, Array]
 """One subject's points, (p, 3), on the template's side, and which of them are valid."""
@@ -50,56 +51,64 @@ Sketch = tuple[Array, Array]
 
 def learn_mean(
     source: Subject,
-    sound: Sequence[Subject],
-    described: Mapping[str, Lazy[Description]],
-    starts: Mapping[str, Lazy[Start]],
-    template: Template,
+    targets: Sequence[Target],
+    template: SurfaceTemplate,
     work: Workers,
     *,
     steady: bool,
-) -> tuple[Template | None, dict[str, Lazy[Sketch]]]:
-    """The mean of a bounded number of subjects, and their points before the pass.
+) -> tuple[SurfaceTemplate, dict[str, Lazy[Sketch]]]:
+    """The mean of a bounded number of targets, and their points before the pass, by ID.
 
     With `steady`, a large cohort's landmarks only check the fits behind the mean, so that moving
-    one leaves the mean, and with it every other subject's result, as it was.
+    one leaves the mean, and with it every other subject's result, as it was. With too few sound
+    subjects, the template stays as it is.
     """
-    if len(sound) < _FEWEST:
-        return None, {}
+    targets = [each for each in targets if each.sound]
     marked = bool(template.landmarks.present.any())
-    steady = steady and marked and len(sound) > _SMALL
-    members = spread(sound, _STEADY_MEMBERS if steady else _MEMBERS)
+    steady = steady and marked and len(targets) > _SMALL
+    members = spread(targets, _STEADY_MEMBERS if steady else _MEMBERS)
+    starts = start_fits(members, template, work)
+    members = judged(members, starts)[0]
+    if len(members) < _FEWEST:
+        return template, {}
 
-    def sketches(fits: Mapping[str, Lazy[Start]], mean: Template | None) -> dict[str, Lazy[Sketch]]:
-        items = {each.id: (each.shape, described[each.id], fits[each.id]) for each in members}
-        return work.map(_STAGE, _sketch, items, template, mean)
+    def sketches(
+        fits: Mapping[str, Lazy[SmoothFit]], fitted: SurfaceTemplate
+    ) -> dict[str, Lazy[Sketch]]:
+        items = {m.subject.id: (m.subject.shape, fits[m.subject.id]) for m in members}
+        return work.map(_STAGE, sketch, items, fitted, strict=True)
 
-    def mean_of(fits: Mapping[str, Lazy[Sketch]]) -> Template:
+    def mean_of(fits: Mapping[str, Lazy[Sketch]]) -> SurfaceTemplate:
         return work.once(_STAGE, _mean, source.shape, template, tuple(fits.values()))
 
-    before = sketches(starts, None)
+    before = sketches(starts, template)
     if steady:
-        return mean_of(
-            sketches(_steadied(members, described, starts, template, work), None)
-        ), before
+        return mean_of(sketches(_steadied(members, starts, template, work), template)), before
     mean = mean_of(before)
     for _ in range(0 if marked else _ROUNDS):
-        mean = mean_of(sketches(starts, mean))
+        mean = mean_of(sketches(_unguided_fits(members, mean, work), mean))
     return mean, before
 
 
-def _sketch(
-    surface: Surface,
-    description: Description,
-    start: Start,
-    template: Template,
-    mean: Template | None,
-) -> Sketch:
-    if mean is None:
-        return sketch(surface, start, template)
-    return sketch(surface, refit_to_mean(description, start, template, mean), mean)
+def description_lengths(
+    before: Mapping[str, Lazy[Sketch]], placed: Mapping[str, Lazy[PlacedPoints]]
+) -> dict[str, float]:
+    """The description length of the same subjects before and after the pass."""
+    names = [name for name in before if name in placed]
+    if len(names) < _FEWEST:
+        return {}
+    after = (placed[name].load() for name in names)
+    return {
+        "description_length_before": _length(before[name].load()[0] for name in names),
+        "description_length_after": _length(
+            unmirrored(x.points, x.placement.mirrored) for x in after
+        ),
+    }
 
 
-def _mean(source: Surface, template: Template, sketches: Sequence[Lazy[Sketch]]) -> Template:
+def _mean(
+    source: Surface, template: SurfaceTemplate, sketches: Sequence[Lazy[Sketch]]
+) -> SurfaceTemplate:
     """The mean of some subjects, in the template's pose and size."""
     points, valid = (np.array(part) for part in zip(*(x.load() for x in sketches), strict=True))
     mesh, whole = template.mesh, valid.mean(axis=1) > _WHOLE
@@ -118,15 +127,19 @@ def _mean(source: Surface, template: Template, sketches: Sequence[Lazy[Sketch]])
         mean.points - mesh.points
     )
     description = describe(_detailed(mean, template, source))
-    variation = Variation(
+    variation = MeanVariation(
         modes.astype(np.float32), freedom_to_slide(mean, description, template.graph)
     )
-    return Template(
-        mean, marks.with_points(moved), deformable(description), template.rough, variation
+    return replace(
+        template,
+        mesh=mean,
+        landmarks=marks.with_points(moved),
+        model=deformable(description),
+        variation=variation,
     )
 
 
-def _detailed(mean: Surface, template: Template, source: Surface) -> Surface:
+def _detailed(mean: Surface, template: SurfaceTemplate, source: Surface) -> Surface:
     """The mean for matching. Where the mesh is too coarse, its source lends it the detail."""
     if template.rough.mean() < _ROUGH:
         return mean
@@ -137,49 +150,39 @@ def _detailed(mean: Surface, template: Template, source: Surface) -> Surface:
     )
 
 
-def refit_to_mean(
-    description: Description, start: Start, template: Template, mean: Template
-) -> Start:
-    """Fit the mean to a subject. Its fit of `template` gives only the pose, and so no bias."""
-    rows, mirrored = _thinned(mean.mesh.points, 200), start.registration.mirrored
-    points = unmirrored(mean.mesh.points[rows], mirrored)
-    posed = Similarity.fit(points, start.registration.warp(template.mesh.points[rows]))(points)
-    pairs = Pairs.between(mean.landmarks, start.placement.landmarks)
-    registration = refit(mean.model, description, mean.mesh.points[rows], posed, mirrored, pairs)
-    return replace(start, registration=registration)
-
-
-def cohort_length(shapes: Iterable[Array]) -> float:
+def _length(shapes: Iterable[Array]) -> float:
     """The description length of some subjects' points, each (p, 3) and of one side."""
     points = np.array([shape[_thinned(shape)] for shape in shapes])
     return description_length(points, align(points, scaling=True).mean)[0]
 
 
 def _steadied(
-    members: Sequence[Subject],
-    described: Mapping[str, Lazy[Description]],
-    starts: Mapping[str, Lazy[Start]],
-    template: Template,
+    members: Sequence[Target],
+    starts: Mapping[str, Lazy[SmoothFit]],
+    template: SurfaceTemplate,
     work: Workers,
-) -> dict[str, Lazy[Start]]:
+) -> dict[str, Lazy[SmoothFit]]:
     """Each member's fit without its landmarks, unless they show that fit to be wrong."""
-    guided = {each.id: starts[each.id].load().registration for each in members}
-    items = {name: (described[name], fit.mirrored) for name, fit in guided.items()}
-    free = work.map(_STAGE, _unguided, items, template, strict=True)
-    points = template.mesh.points[_thinned(template.mesh.points, 200)]
+    points = template.mesh.points[_thinned(template.mesh.points)]
     chosen = {}
-    for name, fit in guided.items():
-        there = fit.warp(points)
-        gap = norms(free[name].load().registration.warp(points) - there).mean()
-        agrees = gap < _AGREEMENT * rms_radius(there, np.ones(len(there)))
-        chosen[name] = free[name] if agrees else starts[name]
+    for name, free in _unguided_fits(members, template, work).items():
+        ours, guided = (start.load().registration.warp(points) for start in (free, starts[name]))
+        limit = _AGREEMENT * rms_radius(guided, np.ones(len(guided)))
+        chosen[name] = free if norms(ours - guided).mean() < limit else starts[name]
     return chosen
 
 
-def _thinned(points: Array, count: int = _POINTS) -> Array:
-    return np.linspace(0, len(points) - 1, min(len(points), count)).astype(int)
+def _unguided_fits(
+    members: Sequence[Target], template: SurfaceTemplate, work: Workers
+) -> dict[str, Lazy[SmoothFit]]:
+    items = {each.subject.id: (each.description, each.placement.mirrored) for each in members}
+    return work.map(_STAGE, _unguided, items, template, strict=True)
 
 
-def _unguided(description: Description, mirrored: bool, template: Template) -> Start:
+def _unguided(description: Description, mirrored: bool, template: SurfaceTemplate) -> SmoothFit:
     placement = Placement(Landmarks.missing(template.landmarks.names), mirrored, {})
-    return Start(register(template.model, description, None, mirrored), placement, False)
+    return SmoothFit(register(template.model, description, None, mirrored), placement, False)
+
+
+def _thinned(points: Array) -> Array:
+    return np.linspace(0, len(points) - 1, min(len(points), _POINTS)).astype(int)

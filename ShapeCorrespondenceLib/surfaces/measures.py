@@ -13,7 +13,7 @@ from ..work.archive import Record
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps(Record):
+class SurfaceGaps(Record):
     """The distance from a subject to its fitted mesh, kept by point so that it can be pruned."""
 
     sums: Array
@@ -21,15 +21,15 @@ class Gaps(Record):
     shared among the corners of the nearest triangles."""
 
     @classmethod
-    def between(cls, samples: Array, mesh: Surface) -> Gaps:
+    def between(cls, samples: Array, mesh: Surface) -> SurfaceGaps:
         found = Locator(mesh).closest(samples)
         shares = (found.weights * found.distances[:, None] ** power for power in range(3))
         corners, size = found.corners.ravel(), len(mesh.points)
         return cls(np.array([np.bincount(corners, each.ravel(), size) for each in shares]))
 
-    def __getitem__(self, rows: Array) -> Gaps:
+    def __getitem__(self, rows: Array) -> SurfaceGaps:
         """The part of the subject that these points stand for."""
-        return Gaps(self.sums[:, rows])
+        return SurfaceGaps(self.sums[:, rows])
 
     @property
     def mean(self) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,11 +11,12 @@ from ..geometry.arrays import Array
 from ..geometry.correspondence import Fit
 from ..geometry.subject import Note
 from ..geometry.surface import Surface
-from ..work.archive import Lazy, fingerprint
-from .flags import Limits, doubt
+from ..work.archive import Lazy, Record, fingerprint
+from .flags import FitLimits, doubt
+from .guides import LandmarkGuide
 from .measures import edge_variation
-from .placing import Placed
-from .reference import SurfaceReference
+from .placing import PlacedPoints
+from .template import SurfaceTemplate
 
 _REFLECTED = Note(
     "The shape is a mirror image of the others, so it was reflected for the analysis. "
@@ -23,7 +24,22 @@ _REFLECTED = Note(
 )
 
 
-def fits_of(placed: dict[str, Lazy[Placed]], reference: SurfaceReference) -> dict[str, Lazy[Fit]]:
+@dataclass(frozen=True, eq=False)
+class SurfaceReference(Record):
+    """What a finished run keeps, so that later subjects are fitted and judged as its own were."""
+
+    guide: LandmarkGuide
+    template: SurfaceTemplate
+    region: Array
+    """(triangles,): which of the template's are in the region of interest."""
+    limits: FitLimits
+    other_side: bool
+    """Whether results are stated for the side opposite to the template's, as most subjects are."""
+
+
+def fits_of(
+    placed: dict[str, Lazy[PlacedPoints]], reference: SurfaceReference
+) -> dict[str, Lazy[Fit]]:
     """The fits, made as they are loaded: a change in the cohort's limits then refits nobody."""
     region = reference.region
     shared = (
@@ -40,7 +56,7 @@ def fits_of(placed: dict[str, Lazy[Placed]], reference: SurfaceReference) -> dic
 
 
 def _fit(
-    stored: Lazy[Placed], triangles: Array, region: Array, limits: Limits, other_side: bool
+    stored: Lazy[PlacedPoints], triangles: Array, region: Array, limits: FitLimits, other_side: bool
 ) -> Fit:
     placed = stored.load()
     placement = placed.placement
@@ -72,7 +88,7 @@ def _fit(
     return Fit(mesh, valid, placement, scalars)
 
 
-def _remarks(misfit: float, folds: float, present: float, limits: Limits) -> tuple[Note, ...]:
+def _remarks(misfit: float, folds: float, present: float, limits: FitLimits) -> tuple[Note, ...]:
     if flag := doubt(misfit, folds, present, limits):
         return (flag,)
     if present > 0.99:

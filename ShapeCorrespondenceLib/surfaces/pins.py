@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from ..geometry.arrays import Array
 from ..geometry.closest import Locator
 from ..geometry.landmarks import Landmarks
-from .template import Template
+from .template import SurfaceTemplate
 
 # How far the correction for one landmark spreads, in girths.
 _REACH = 0.2
@@ -19,7 +19,7 @@ _SLACK = 0.02
 class Pins:
     """The landmarks that were placed both on the template and on one subject."""
 
-    def __init__(self, template: Template, landmarks: Landmarks, target: Locator) -> None:
+    def __init__(self, template: SurfaceTemplate, landmarks: Landmarks, target: Locator) -> None:
         ours, mesh = template.landmarks, template.mesh
         rows = landmarks.present & ~landmarks.found & ours.present & ~ours.found
         self._anchors = template.locator.closest(ours.points[rows])

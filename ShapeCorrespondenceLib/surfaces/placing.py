@@ -15,14 +15,14 @@ from ..geometry.surface import Surface
 from ..settings import Restoration
 from ..work.archive import Record
 from .extent import missing_sites, rim_sites
-from .guides import Start
 from .matching import Pairs, Registration
-from .measures import Gaps
+from .measures import SurfaceGaps
 from .pins import Pins
 from .region import facing_inward, inside
 from .restoration import restore
 from .sites import Sites
-from .template import Template
+from .starts import SmoothFit
+from .template import SurfaceTemplate
 from .tightening import folded, tighten, unfold
 from .variation import unmirrored
 
@@ -31,7 +31,7 @@ _FEW_SWEEPS, _MORE_SWEEPS = 1, 40
 
 
 @dataclass(frozen=True, eq=False)
-class Placed(Record):
+class PlacedPoints(Record):
     """All the template's points on one subject, in its coordinates, before any pruning."""
 
     points: Array
@@ -43,21 +43,21 @@ class Placed(Record):
     """(points,): whether each is within this subject's cutting planes."""
     folds: Array
     """(triangles,)."""
-    gaps: Gaps
+    gaps: SurfaceGaps
     displacement: Array
     """(points,): the distance from the warped template."""
-    projection: tuple[Array, Gaps] | None
+    projection: tuple[Array, SurfaceGaps] | None
     """For `mrf`, the points and gaps before restoration."""
 
 
 def place_points(
     surface: Surface,
-    start: Start,
+    start: SmoothFit,
     planes: tuple[Plane, ...],
-    template: Template,
+    template: SurfaceTemplate,
     method: str,
     options: Restoration,
-) -> Placed:
+) -> PlacedPoints:
     """Finish one subject. The papers' methods take only its pose and extent from `start`."""
     locator, graph, landmarks = Locator(surface), template.graph, start.placement.landmarks
     planes = facing_inward(planes, surface, landmarks)
@@ -79,20 +79,20 @@ def place_points(
         sites.project(warped.points, warped.normals)
         restore(warped, graph, sites, options)
     mesh = warped.with_points(sites.points)
-    return Placed(
+    return PlacedPoints(
         mesh.points,
         start.placement,
         start.declared,
         ~sites.loose,
         inside(planes, mesh.points),
         folded(mesh.triangles, sites) & ~template.rough,
-        Gaps.between(samples, mesh),
+        SurfaceGaps.between(samples, mesh),
         norms(mesh.points - warped.points),
-        projected and (projected.points, Gaps.between(samples, projected)),
+        projected and (projected.points, SurfaceGaps.between(samples, projected)),
     )
 
 
-def sketch(surface: Surface, start: Start, template: Template) -> tuple[Array, Array]:
+def sketch(surface: Surface, start: SmoothFit, template: SurfaceTemplate) -> tuple[Array, Array]:
     """The points of a fit without its restoration, on the template's side, and which are valid."""
     registration, landmarks = start.registration, start.placement.landmarks
     locator = Locator(surface)
@@ -102,7 +102,10 @@ def sketch(surface: Surface, start: Start, template: Template) -> tuple[Array, A
 
 
 def _smooth_fit(
-    locator: Locator, registration: Registration, planes: tuple[Plane, ...], template: Template
+    locator: Locator,
+    registration: Registration,
+    planes: tuple[Plane, ...],
+    template: SurfaceTemplate,
 ) -> tuple[Surface, Sites]:
     """The smoothly fitted template and its projection."""
     mesh, graph = template.mesh, template.graph
@@ -117,7 +120,9 @@ def _smooth_fit(
     return warped, Sites(locator, warped.points, found.triangles, loose, held)
 
 
-def _splined(template: Template, warped: Surface, landmarks: Landmarks, mirrored: bool) -> Surface:
+def _splined(
+    template: SurfaceTemplate, warped: Surface, landmarks: Landmarks, mirrored: bool
+) -> Surface:
     """The template under the landmarks' spline. The fit's pose settles what they leave open."""
     points = unmirrored(template.mesh.points, mirrored)
     pose = Similarity.fit(points, warped.points)

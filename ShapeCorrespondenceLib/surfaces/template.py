@@ -19,7 +19,7 @@ from ..work.archive import Record
 from ..work.workers import Workers
 from .graph import Graph
 from .matching import Deformable, Description, deformable
-from .variation import Variation
+from .variation import MeanVariation
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ _COMPARED = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Template(Record):
+class SurfaceTemplate(Record):
     """An even mesh, with what is needed to fit it to a subject."""
 
     mesh: Surface
@@ -37,8 +37,12 @@ class Template(Record):
     model: Deformable
     rough: Array
     """(triangles,): where the mesh is too coarse for the anatomy, so that a fold says nothing."""
-    variation: Variation | None = None
+    variation: MeanVariation | None = None
     """Given when the mesh is a cohort's mean."""
+    side: str | None = None
+    """"left" or "right", if any subject declares its own."""
+    mirrored: bool | None = None
+    """Whether it is of the other side than the landmark detector, if there is one."""
 
     @cached_property
     def graph(self) -> Graph:
@@ -51,13 +55,15 @@ class Template(Record):
 
 def make_template(
     surface: Surface, description: Description, landmarks: Landmarks, points: int
-) -> Template:
+) -> SurfaceTemplate:
     """The template of about `points` points that one subject gives."""
     mesh = remesh(surface, points)
     under = Locator(surface).closest(mesh.points[mesh.triangles].mean(axis=1))
     rough = dots(surface.area_vectors[under.triangles], mesh.area_vectors) <= 0
     near = mesh.gather(rough) > 0
-    return Template(mesh, landmarks, deformable(description), near[mesh.triangles].any(axis=1))
+    return SurfaceTemplate(
+        mesh, landmarks, deformable(description), near[mesh.triangles].any(axis=1)
+    )
 
 
 def choose_template(subjects: Sequence[Subject], work: Workers) -> Subject:
@@ -71,6 +77,8 @@ def choose_template(subjects: Sequence[Subject], work: Workers) -> Subject:
 
     best = max(map(rank, subjects))
     candidates = spread([each for each in subjects if rank(each) == best], _COMPARED)
+    if len(candidates) == 1:
+        return candidates[0]
     shapes = {each.id: (each.shape,) for each in (*candidates, *spread(subjects, _COMPARED))}
     stored = work.map("Choosing a template", _traits, shapes, strict=True)
     traits = {name: values.load() for name, values in stored.items()}

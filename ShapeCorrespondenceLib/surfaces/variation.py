@@ -21,7 +21,7 @@ _MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
-class Variation(Record):
+class MeanVariation(Record):
     """The cohort's model, on the points of its mean."""
 
     modes: Array
@@ -42,7 +42,7 @@ class Variation(Record):
 
 
 def freedom_to_slide(mean: Surface, description: Description, graph: Graph) -> Array:
-    """`Variation.freedom`: most where the shape hardly changes, and so says little about place."""
+    """`MeanVariation.freedom`: most where the shape hardly changes, and so says little about place."""
     samples = description.samples
     nearest = cKDTree(samples.points).query(description.frame.inverse()(mean.points))[1]
     change = graph.smooth((samples.slopes[nearest, :, 3:].astype(float) ** 2).sum(axis=(1, 2)), 1)
