@@ -1,0 +1,92 @@
+"""Files kept inside the scene, so that they are saved with it and travel in an .mrb."""
+
+from __future__ import annotations
+
+import base64
+import io
+import shutil
+import uuid
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import slicer
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+
+from ..translation import _
+from . import workspace
+from .jobs import Job, Progress
+from .nodes import Folder, Node
+
+_STAMP = "ShapeCorrespondence.Stamp"
+
+
+class Archive:
+    """A set of files, held as a base64 zip in a text node that `owner` refers to.
+
+    A text node is the one kind that carries any content through every way of saving a scene, also
+    in a Slicer without this extension.
+    """
+
+    def __init__(self, owner: Node, role: str) -> None:
+        self._owner, self._role = owner, role
+
+    @property
+    def stamp(self) -> str | None:
+        """Changes whenever the files do. None if nothing is stored."""
+        node = self._owner.GetNodeReference(self._role)
+        return node.GetAttribute(_STAMP) if node else None
+
+    @property
+    def folder(self) -> Path | None:
+        """The files, unpacked for reading. None if nothing is stored."""
+        if self.stamp is None:
+            return None
+        path = self._place(self.stamp)
+        if not path.is_dir():
+            self._unpack().rename(path)
+        return path
+
+    def store(self, files: Mapping[str, Path]) -> Job:
+        """Replace the contents by `files`, which are keyed by relative path."""
+        packed, unpacked = io.BytesIO(), workspace.freshFolder()
+        with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
+            for done, (name, path) in enumerate(files.items()):
+                yield Progress(_("Storing in the scene"), done, len(files))
+                archive.write(path, name)
+                archive.extract(name, unpacked)
+        stamp = uuid.uuid4().hex
+        unpacked.rename(self._place(stamp))
+        self.clear()
+        folder = Folder(self._owner, "stored", _("Stored files"))
+        node = folder.add("vtkMRMLTextNode", f"{self._owner.GetName()} {self._role}")
+        node.SetForceCreateStorageNode(slicer.vtkMRMLTextNode.CreateStorageNodeAlways)
+        node.SetText(base64.b64encode(packed.getbuffer()).decode())
+        node.SetAttribute(_STAMP, stamp)
+        self._owner.SetNodeReferenceID(self._role, node.GetID())
+        self._owner.Modified()
+
+    def clear(self) -> None:
+        if self.stamp is not None:
+            shutil.rmtree(self._place(self.stamp), ignore_errors=True)
+            slicer.mrmlScene.RemoveNode(self._owner.GetNodeReference(self._role))
+
+    def _unpack(self) -> Path:
+        node, target = self._owner.GetNodeReference(self._role), workspace.freshFolder()
+        try:
+            with zipfile.ZipFile(io.BytesIO(base64.b64decode(node.GetText()))) as archive:
+                archive.extractall(target)
+        except (ValueError, zipfile.BadZipFile) as error:
+            raise ShapeCorrespondenceError(
+                _(
+                    "The scene's node '{name}' is empty or damaged. Open a copy of the scene that "
+                    "was saved whole, or delete that node in the Data module and run again."
+                ).format(name=node.GetName())
+            ) from error
+        return target
+
+    @staticmethod
+    def _place(stamp: str) -> Path:
+        # The stamp comes from a scene file, so it must not be able to name another folder.
+        return workspace.folder("stored") / workspace.nameFor(stamp)

@@ -1,0 +1,206 @@
+"""What the logic of all four modules can do: fill the study, show a subject, hand over results."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from ShapeCorrespondenceLib.contours.frame import plane_axes
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
+from ShapeCorrespondenceLib.geometry.plane import Plane
+from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.io.images import read_image
+from ShapeCorrespondenceLib.study.results import Results
+
+from ..translation import _
+from . import intake, workspace
+from .drawing import drawImage, drawShape
+from .export import readShape
+from .fingerprint import fingerprintOf
+from .folders import copyForUser, resultFiles
+from .jobs import BlockingRunner, Command, Job, Runner
+from .nodes import Folder, Node, setVisible
+from .placed import PlacedLandmarks
+from .stage import Sight, clearStage, stageOf
+from .state import Subject
+from .study import SceneStudy
+
+
+class StudyLogic:
+    """Works on the scene's current study. By default a call returns when its job is done."""
+
+    def __init__(self, runner: Runner | None = None) -> None:
+        self.runner = runner or BlockingRunner()
+        self.notes: list[str] = []
+        """What the last addition to the study had to say."""
+        self._sight: Sight | None = None
+
+    @property
+    def study(self) -> SceneStudy:
+        return SceneStudy.current()
+
+    @property
+    def placed(self) -> PlacedLandmarks:
+        return PlacedLandmarks(self.study)
+
+    @property
+    def sight(self) -> Sight | None:
+        """What this logic last showed, while that is still on show."""
+        return self._sight if self._sight and self._sight.model.GetScene() else None
+
+    @property
+    def results(self) -> Results:
+        """The last run, as the library reads it."""
+        if (results := self.study.results) is None:
+            raise ShapeCorrespondenceError(
+                _("There are no results yet. Run Contour or Surface Correspondence first.")
+            )
+        return results
+
+    @property
+    def reportPath(self) -> Path:
+        return self.results.folder / "report.html"
+
+    def addSubject(
+        self,
+        shape: Node,
+        *,
+        id: str | None = None,
+        image: Node | None = None,
+        landmarks: Node | None = None,
+        planes: tuple[Node, ...] = (),
+        **columns: object,
+    ) -> str:
+        """Add a segmentation, model or curve, and give its ID. `columns` are its table cells."""
+        id = intake.addNode(self.study, shape, id, image, landmarks, planes, columns)
+        self.notes = intake.matchLandmarks(self.study, [id])
+        return id
+
+    def addScene(self) -> list[str]:
+        """Add the scene's shapes that the study lacks, and give their IDs."""
+        ids = intake.addScene(self.study)
+        self.notes = intake.matchLandmarks(self.study, ids)
+        return ids
+
+    def setNode(self, id: str, role: str, node: Node | None) -> None:
+        """Give a subject its "image" or its "landmarks"."""
+        self.study.setNode(self.study.subject(id), role, node)
+        self.notes = intake.matchLandmarks(self.study, [id]) if role == "landmarks" else []
+
+    def addFiles(self, path: str | Path) -> None:
+        """Add a study folder or table, or the covariates of a table that lists no shapes."""
+        self.runner.run(self._addFiles(self.study, Path(path).resolve()))
+
+    def trySample(self, name: str) -> None:
+        """Generate a sample as a new study, and do this module's work on it."""
+        self.runner.run(self._trySample(name))
+
+    def isStale(self) -> bool:
+        """Whether subjects, landmarks, planes or settings have changed since the last run."""
+        study = self.study
+        return bool(study.results) and study.state.ranOn not in (None, fingerprintOf(study))
+
+    def openResults(self, folder: str | Path) -> None:
+        """Bring in a run's folder. It gets a new study unless it is this one's first run."""
+        self.runner.run(self._openResults(Results(folder)))
+
+    def saveResults(self, folder: str | Path) -> None:
+        """Copy the results to a new or empty folder."""
+        self.runner.run(copyForUser(self._freshResults().folder, Path(folder)))
+
+    def export(self, fileFormat: str, path: str | Path) -> None:
+        """Write the corresponding points as "csv", "tps" or "particles"."""
+        source, target = self._freshResults().folder, Path(path).resolve()
+        command = Command("export", source, "--format", fileFormat, "-o", target)
+        self.runner.run(step for step in [command])
+
+    def showSubject(self, id: str) -> Sight:
+        """Show a subject's shape over its image, with its landmarks and planes."""
+        self.study.shown = id
+        folder = clearStage(self.study)
+        shape = readShape(self.study, self.study.subject(id))
+        return self._showWith(id, shape, drawShape(folder, id, shape))
+
+    def showLandmarks(self) -> None:
+        """Bring the shown subject's landmarks up to date, keeping any that the user has moved."""
+        if sight := self.sight:
+            id = sight.subject or ""
+            if id in self.study.ids:
+                sight.editable = self.placed.draw(stageOf(self.study), id, self._found(id))
+
+    def _work(self, study: SceneStudy) -> Job:
+        """The module's main job."""
+        raise NotImplementedError
+
+    def _found(self, id: str) -> Landmarks:
+        """A subject's landmarks as the last job left them."""
+        return foundIn(self.study.results, id)
+
+    def _freshResults(self) -> Results:
+        if self.isStale():
+            raise ShapeCorrespondenceError(
+                _(
+                    "Subjects, landmarks or settings have changed since the last run. Run Contour "
+                    "or Surface Correspondence again first."
+                )
+            )
+        return self.results
+
+    def _showWith(self, id: str, shape: Shape, model: Node) -> Sight:
+        """Make a sight of a model that stands for the subject, with all that belongs to it."""
+        study = self.study
+        sight = self._sight = Sight(model, id)
+        if isinstance(shape, Contour):
+            sight.plane = Plane(shape.points.mean(axis=0), np.cross(*plane_axes(shape)))
+        if id in study.ids:
+            subject = study.subject(id)
+            sight.image = _imageNode(study, subject, stageOf(study))
+            sight.withSlices = sight.image is not None
+            for plane in study.planeNodes(subject):
+                setVisible(plane, True)
+            self.showLandmarks()
+        return sight
+
+    def _addFiles(self, study: SceneStudy, path: Path) -> Job:
+        self.notes = []
+        yield from intake.addFiles(study, path, self.notes)
+
+    def _trySample(self, name: str) -> Job:
+        with workspace.scratch() as folder:
+            yield Command("demo", name, "-o", folder, "--no-run")
+            study = SceneStudy.create(_("Sample {name}").format(name=name))
+            yield from self._addFiles(study, folder / "study")
+        yield from self._work(study)
+
+    def _openResults(self, results: Results) -> Job:
+        if results.command != "run":
+            raise ShapeCorrespondenceError(
+                _("{folder} was not written by a run. Choose a run's folder.").format(
+                    folder=results.folder
+                )
+            )
+        fits = not self.study.results and set(self.study.ids) <= {*results.ids, *results.left_out}
+        study = self.study if fits else SceneStudy.create(results.folder.name)
+        yield from study.resultsArchive.store(resultFiles(results.folder))
+        study.noteRun(fingerprintOf(study) if study.ids else None)
+
+
+def foundIn(results: Results | None, id: str) -> Landmarks:
+    if results and results.info["landmark_names"] and hasFit(results, id):
+        return results.landmarks(id)
+    return Landmarks.missing()
+
+
+def hasFit(results: Results, id: str) -> bool:
+    return results.subjects["status"].get(id, "failed") != "failed"
+
+
+def _imageNode(study: SceneStudy, subject: Subject, folder: Folder) -> Node | None:
+    image = study.source(subject, "image")
+    if not isinstance(image, Path):
+        return image
+    name = _("{subject} image").format(subject=subject.id)
+    return drawImage(folder, name, read_image(image)) if image.is_file() else None

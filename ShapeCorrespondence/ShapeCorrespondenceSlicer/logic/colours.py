@@ -1,0 +1,75 @@
+"""Colour maps that colour-blind readers can tell apart, and legends for them."""
+
+from __future__ import annotations
+
+import numpy as np
+import slicer
+
+from ShapeCorrespondenceLib.geometry.arrays import Array
+
+from .nodes import Node, nodesOfClass
+
+# Plotly's names, as in the report.
+SEQUENTIAL, DIVERGING, CYCLIC = "Viridis", "RdBu_r", "mrybm"
+DISTINCT = (
+    (0.00, 0.45, 0.70),
+    (0.84, 0.37, 0.00),
+    (0.00, 0.62, 0.45),
+    (0.80, 0.47, 0.65),
+    (0.90, 0.62, 0.00),
+    (0.34, 0.71, 0.91),
+)
+"""From Okabe and Ito's palette."""
+BONE = (0.90, 0.86, 0.78)
+OUTLINE = (1.0, 0.85, 0.1)
+PLACED, FOUND = (1.0, 0.45, 0.1), (0.2, 0.75, 1.0)
+
+_MAP = "ShapeCorrespondence.ColourMap"
+_LEVELS = 255  # Odd, so that zero has the middle colour of a diverging map.
+
+
+def sample(colourMap: str, count: int) -> Array:
+    """Evenly spaced colours, (count, 3), from 0 to 1."""
+    from plotly.colors import sample_colorscale
+
+    return np.array(sample_colorscale(colourMap, np.linspace(0, 1, count), colortype="tuple"))
+
+
+def colourBy(node: Node, array: str, colourMap: str, limits: tuple[float, float]) -> None:
+    """Colour a model or a curve by one of its point arrays."""
+    low, high = limits
+    display = node.GetDisplayNode()
+    display.SetActiveScalar(array, 0)
+    display.SetAndObserveColorNodeID(_colourNode(colourMap).GetID())
+    display.SetScalarRangeFlag(display.UseManualScalarRange)
+    display.SetScalarRange(low, high if high > low else low + 1)
+    display.SetScalarVisibility(True)
+
+
+def showLegend(model: Node, title: str) -> None:
+    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(model)
+    legend.SetTitleText(title)
+    legend.SetLabelFormat("%.2g")
+    legend.SetSize(0.16, 0.6)
+    legend.SetVisibility(True)
+
+
+def uncolour(model: Node) -> None:
+    model.GetDisplayNode().SetScalarVisibility(False)
+    if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(model):
+        legend.SetVisibility(False)
+
+
+def _colourNode(colourMap: str) -> Node:
+    for node in nodesOfClass("vtkMRMLColorTableNode"):
+        if node.GetAttribute(_MAP) == colourMap:
+            return node
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLColorTableNode", f"Shape {colourMap}")
+    node.SetAttribute(_MAP, colourMap)
+    with slicer.util.NodeModify(node):
+        node.SetTypeToUser()
+        node.SetHideFromEditors(False)  # Or the Save dialog would leave it out.
+        node.SetNumberOfColors(_LEVELS)
+        for index, colour in enumerate(sample(colourMap, _LEVELS)):
+            node.SetColor(index, str(index), *colour, 1.0)
+    return node

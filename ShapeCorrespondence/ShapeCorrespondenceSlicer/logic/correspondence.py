@@ -1,0 +1,141 @@
+"""Running a correspondence and reviewing it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import nan
+from typing import Any, ClassVar
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.study.results import Results
+
+from ..translation import _
+from . import workspace
+from .base import StudyLogic, foundIn, hasFit
+from .drawing import drawCurve, drawLandmarks
+from .export import checkKind, exportStudy, writeSettings
+from .fingerprint import fingerprintOf
+from .folders import copyFiles, jobFolder, resultFiles
+from .gallery import drawGallery
+from .jobs import Command, Job, Progress
+from .nodes import Folder, Node, setVisible
+from .stage import Sight, clearStage
+from .study import SceneStudy
+
+
+@dataclass(frozen=True)
+class ReviewRow:
+    id: str
+    status: str
+    """From the run: ok, check or failed. From the user, even since: accepted or excluded."""
+    misfit: float = nan
+    side: str = ""
+    message: str = ""
+
+
+class CorrespondenceLogic(StudyLogic):
+    kind: ClassVar[str]
+
+    def run(self, **settings: Any) -> None:
+        """Correspond the study. `settings` are fields of `Settings`, which the study then keeps."""
+        self.study.configure(**settings)
+        self.runner.run(self._work(self.study))
+
+    def review(self) -> list[ReviewRow]:
+        """The subjects of the last run, worst first, and then those that it left out."""
+        results = self.study.results
+        if results is None:
+            return []
+        wishes = {one.id: one.included for one in self.study.subjects}
+        rows = []
+        for id, row in results.subjects.iterrows():
+            status = "accepted" if wishes.get(id) and row["status"] == "check" else row["status"]
+            status = "excluded" if wishes.get(id) is False else status
+            message = row["message"].removeprefix(f"{id}: ")
+            rows.append(ReviewRow(id, status, row.get("misfit", nan), row["side"], message))
+        return rows + [
+            ReviewRow(id, "accepted" if wishes.get(id) else "excluded")
+            for id in results.info["excluded"]
+        ]
+
+    def include(self, id: str, included: bool = True) -> None:
+        """Accept a subject into the next run's model even if it is flagged, or leave it out."""
+        self.study.setColumn(id, "include", "yes" if included else "no")
+
+    def showSubject(self, id: str) -> Sight:
+        """Show a subject's corresponding points, or its input if it has none."""
+        results = self.study.results
+        if not (results and results.kind == self.kind and hasFit(results, id)):
+            return super().showSubject(id)
+        self.study.shown = id
+        model = self._drawFit(clearStage(self.study), results, id)
+        return self._showWith(id, results.shape(id), model)
+
+    def showGallery(self) -> Sight:
+        """Show several subjects at once, with corresponding points in one colour."""
+        self._sight = drawGallery(clearStage(self.study), self.results)
+        return self._sight
+
+    def loadAll(self) -> None:
+        """Make hidden nodes of everyone's results. The next run replaces them."""
+        self.runner.run(self._loadAll(self.study, self.results))
+
+    def loadedNodes(self) -> list[Node]:
+        return _loaded(self.study).nodes
+
+    def _drawFit(self, folder: Folder, results: Results, id: str) -> Node:
+        """Draw a subject's results other than its landmarks, and give the main node."""
+        raise NotImplementedError
+
+    def _work(self, study: SceneStudy) -> Job:
+        checkKind(study, self.kind)
+        yield from correspond(study)
+        if self.loadedNodes():
+            yield from self._loadAll(study, self.results)
+
+    def _loadAll(self, study: SceneStudy, results: Results) -> Job:
+        if results.kind != self.kind:
+            raise ShapeCorrespondenceError(_("Use the module that made these results."))
+        folder = _loaded(study)
+        folder.clear()
+        ids = sorted(id for id in results.subjects.index if hasFit(results, id))
+        for done, id in enumerate(ids):
+            yield Progress(_("Loading results"), done, len(ids))
+            nodes = [self._drawFit(folder, results, id)]
+            if (landmarks := foundIn(results, id)).names:
+                name = _("{subject} landmarks").format(subject=id)
+                nodes.append(drawLandmarks(folder, name, landmarks))
+                nodes[-1].SetLocked(True)  # Corrections are made in the review, where they count.
+            for node in nodes:
+                setVisible(node, False)
+
+
+class ContourCorrespondenceLogic(CorrespondenceLogic):
+    kind = "contour"
+
+    def _drawFit(self, folder: Folder, results: Results, id: str) -> Node:
+        contour = results.shape(id)
+        assert isinstance(contour, Contour)
+        return drawCurve(folder, _("{subject} points").format(subject=id), contour)
+
+
+def correspond(study: SceneStudy) -> Job:
+    """Run the study, and store the results in it."""
+    ranOn, output = fingerprintOf(study), jobFolder(study.key, "run")
+    if study.results:
+        # With the last results in place, the run repeats their group tests.
+        yield from copyFiles(resultFiles(study.results.folder), output)
+    with workspace.scratch() as inputs:
+        table = yield from exportStudy(study, inputs)
+        options = [f"--settings={writeSettings(study.settings, inputs)}"]
+        if study.state.detectorLoaded and study.detectorPath:
+            options += [f"--detector={study.detectorPath}"]
+        yield Command("run", table, "-o", output, *options)
+    yield from study.resultsArchive.store(resultFiles(output))
+    study.noteRun(ranOn)
+    study.shown = Results(output).subjects.index[0]
+
+
+def _loaded(study: SceneStudy) -> Folder:
+    return Folder(study.node, "results", _("Results"))

@@ -1,0 +1,152 @@
+"""From the library's shapes, landmarks and images to nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkPolyData
+from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform
+
+from ShapeCorrespondenceLib.geometry.arrays import Array
+from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.geometry.image import Image
+from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
+from ShapeCorrespondenceLib.geometry.plane import Plane
+from ShapeCorrespondenceLib.geometry.polydata import to_polydata
+from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.geometry.surface import Surface
+from ShapeCorrespondenceLib.io.marks import Marks, describe_point
+
+from . import colours
+from .nodes import Folder, Node
+
+_LINE_WIDTH = 3
+
+
+def drawShape(folder: Folder, name: str, shape: Shape, scalars: Mapping[str, Array] = {}) -> Node:
+    """A model node: a mesh, or for a contour a line that does not catch the mouse."""
+    model = folder.add("vtkMRMLModelNode", name)
+    model.SetAndObservePolyData(toMesh(shape))
+    for array, values in scalars.items():
+        setScalars(model, array, values)
+    display = model.GetDisplayNode()
+    display.SetVisibility2D(True)
+    if isinstance(shape, Contour):
+        # A line in the slice's own plane has no intersection with it.
+        display.SetSliceDisplayModeToProjection()
+        display.SetSliceIntersectionThickness(_LINE_WIDTH)
+        display.SetLineWidth(_LINE_WIDTH)
+        display.SetLighting(False)
+        display.SetColor(colours.OUTLINE)
+    else:
+        display.SetColor(colours.BONE)
+    return model
+
+
+def toMesh(shape: Shape) -> vtkPolyData:
+    mesh = to_polydata(shape)
+    moveMesh(mesh, shape)
+    return mesh
+
+
+def moveMesh(mesh: vtkPolyData, shape: Shape) -> None:
+    """Give a mesh the points and normals of a shape with the same cells."""
+    mesh.GetPoints().SetData(numpy_to_vtk(shape.points, deep=True))
+    if isinstance(shape, Surface):
+        normals = numpy_to_vtk(shape.normals.astype(np.float32), deep=True)
+        normals.SetName("Normals")
+        mesh.GetPointData().SetNormals(normals)
+    mesh.Modified()
+
+
+def setScalars(model: Node, name: str, values: Array) -> None:
+    array = numpy_to_vtk(values, deep=True)
+    array.SetName(name)
+    model.GetPolyData().GetPointData().AddArray(array)
+    model.GetPolyData().Modified()
+
+
+def drawCurve(folder: Folder, name: str, contour: Contour) -> Node:
+    """A locked markups curve through corresponding points, coloured by their numbers."""
+    kind = "vtkMRMLMarkupsClosedCurveNode" if contour.closed else "vtkMRMLMarkupsCurveNode"
+    curve = folder.add(kind, name)
+    curve.SetCurveTypeToLinear()
+    curve.SetControlPointPositionsWorld(_vtkPoints(contour.points))
+    curve.SetLocked(True)
+    display = curve.GetDisplayNode()
+    display.SetPropertiesLabelVisibility(False)
+    display.SetFillVisibility(False)
+    display.SetSelectedColor(1, 1, 1)
+    display.SetGlyphScale(0.7)
+    display.SetLineThickness(1.6)
+    colours.colourBy(curve, "PedigreeIDs", colours.CYCLIC, (0, len(contour.path) - 1))
+    return curve
+
+
+def drawLandmarks(folder: Folder, name: str, landmarks: Landmarks) -> Node:
+    """A point list in which found points have their own colour."""
+    node = folder.add("vtkMRMLMarkupsFiducialNode", name)
+    fillPointList(node, landmarks)
+    node.SetFixedNumberOfControlPoints(True)
+    return node
+
+
+def fillPointList(node: Node, landmarks: Landmarks) -> None:
+    with slicer.util.NodeModify(node):
+        for row, label in enumerate(landmarks.names):
+            point = landmarks.points[row]
+            marks = Marks(landmarks.confidence[row], landmarks.found[row], landmarks.radius90[row])
+            index = addUnplaced(node, label)
+            if landmarks.present[row]:
+                node.SetNthControlPointPositionWorld(index, *point)
+            node.SetNthControlPointDescription(index, describe_point(point, marks))
+            node.SetNthControlPointSelected(index, not marks.found)
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(colours.PLACED)
+    display.SetColor(colours.FOUND)
+    display.SetGlyphScale(2)
+    display.SetTextScale(2.5)
+
+
+def addUnplaced(node: Node, label: str) -> int:
+    index = node.AddControlPoint([0, 0, 0], label)
+    node.UnsetNthControlPointPosition(index)
+    return index
+
+
+def stylePlane(node: Node, plane: Plane | None = None) -> None:
+    """Make a markups plane let the shape show through, and put it at `plane`."""
+    if plane:
+        node.SetNormalWorld(plane.normal)
+        node.SetOriginWorld(plane.origin)
+    display = node.GetDisplayNode()
+    display.SetFillOpacity(0.25)
+    display.SetPropertiesLabelVisibility(False)
+
+
+def drawImage(folder: Folder, name: str, image: Image) -> Node:
+    volume = folder.add("vtkMRMLScalarVolumeNode", name)
+    volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(image.to_world))
+    slicer.util.updateVolumeFromArray(volume, image.values)
+    return volume
+
+
+def drawSpline(folder: Folder, name: str, source: Array, target: Array) -> Node:
+    """A transform node with the thin-plate spline that takes `source` to `target`, (n, 3)."""
+    spline = vtkThinPlateSplineTransform()
+    spline.SetBasisToR()
+    spline.SetSourceLandmarks(_vtkPoints(source))
+    spline.SetTargetLandmarks(_vtkPoints(target))
+    node = folder.add("vtkMRMLTransformNode", name)
+    node.SetAndObserveTransformToParent(spline)
+    return node
+
+
+def _vtkPoints(points: Array) -> vtkPoints:
+    converted = vtkPoints()
+    converted.SetData(numpy_to_vtk(points, deep=True))
+    return converted

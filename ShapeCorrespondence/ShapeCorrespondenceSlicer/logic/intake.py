@@ -1,0 +1,230 @@
+"""Filling a study from the scene, a folder or a table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import slicer
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
+from ShapeCorrespondenceLib.io.frames import MILLIMETRES
+from ShapeCorrespondenceLib.io.images import with_data_file
+from ShapeCorrespondenceLib.io.names import name_key
+from ShapeCorrespondenceLib.io.tables import read_cells
+from ShapeCorrespondenceLib.study.columns import OPTIONS, match_rows, read_rows
+from ShapeCorrespondenceLib.study.landmark_names import match_names
+from ShapeCorrespondenceLib.study.pairing import some_of
+from ShapeCorrespondenceLib.study.study import Entry, Study
+
+from ..translation import _
+from .conversion import SHAPE_CLASSES
+from .jobs import Job, Progress
+from .nodes import Node, isMade, nodesOfClass
+from .placed import PlacedLandmarks
+from .state import State, Subject
+from .study import SceneStudy, copyName, setCell
+
+MOST_COPIED_BYTES = 128 * 2**20
+"""A study's files travel in the scene up to this size. The copy stays in memory."""
+
+_VOLUME, _POINTS = "vtkMRMLScalarVolumeNode", "vtkMRMLMarkupsFiducialNode"
+
+
+def addNode(
+    study: SceneStudy,
+    shape: Node,
+    id: str | None,
+    image: Node | None,
+    landmarks: Node | None,
+    planes: Sequence[Node],
+    columns: Mapping[str, object],
+) -> str:
+    """Add one subject, and give its ID."""
+    wanted = [(shape, SHAPE_CLASSES), (image, [_VOLUME]), (landmarks, [_POINTS])]
+    for node, classes in wanted + [(plane, ["vtkMRMLMarkupsPlaneNode"]) for plane in planes]:
+        if node is not None and (isMade(node) or not any(map(node.IsA, classes))):
+            raise ShapeCorrespondenceError(
+                _("Cannot use '{name}' here. Give a node of your own, of class {classes}.").format(
+                    name=node.GetName(), classes=", ".join(classes)
+                )
+            )
+    with study.editing() as state:
+        subject = _newSubject(state, id or shape.GetName())
+        for column, value in columns.items():
+            setCell(state, subject, column, value)
+    roles = [("shape", shape), ("image", image), ("landmarks", landmarks)]
+    for role, node in roles + [("planes", plane) for plane in planes]:
+        study.setNode(subject, role, node)
+    return subject.id
+
+
+def addScene(study: SceneStudy) -> list[str]:
+    """Add the scene's shapes that this study lacks, each with the nodes that share its name."""
+    used = {study.nodeOf(subject, "shape") for subject in study.subjects}
+    shapes = [node for kind in SHAPE_CLASSES for node in _usersNodes(kind) if node not in used]
+    if not shapes:
+        raise ShapeCorrespondenceError(
+            _("The scene has no further segmentations, models or curves. Load some first.")
+        )
+    volumes = [node for node in _usersNodes(_VOLUME) if not node.IsA("vtkMRMLLabelMapVolumeNode")]
+    lists, ids = _usersNodes(_POINTS), []
+    role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+    for shape in sorted(shapes, key=lambda node: node.GetName()):
+        drawnOn = shape.GetNodeReference(role)
+        image = drawnOn if drawnOn in volumes else _namesake(shape, volumes)
+        id = _freeId(study, shape.GetName())
+        ids.append(addNode(study, shape, id, image, _namesake(shape, lists), (), {}))
+    return ids
+
+
+def addFiles(study: SceneStudy, path: Path, notes: list[str]) -> Job:
+    """Add a folder or a table, and put what the user should know of it in `notes`."""
+    if path.is_file() and "shape" not in map(name_key, read_cells(path).header):
+        notes += _addCovariates(study, path)
+        return
+    found = Study(path)
+    with study.editing() as state:
+        known = {name_key(subject.id): subject for subject in state.subjects}
+        new = []
+        for entry in found.entries:
+            if subject := known.get(name_key(entry.id)):
+                _relink(study, subject, entry)
+            else:
+                new.append(_addEntry(state, entry))
+    placed = PlacedLandmarks(study)
+    for done, subject in enumerate(new):
+        yield Progress(_("Reading landmarks"), done, len(new))
+        placed.readable(subject)
+    notes += found.notes + matchLandmarks(study, [subject.id for subject in new])
+    yield from copyIntoScene(study)
+
+
+def matchLandmarks(study: SceneStudy, ids: Sequence[str]) -> list[str]:
+    """Take up the names of these subjects' landmarks, or match default ones by position."""
+    placed, lists, notes = PlacedLandmarks(study), {}, []
+    wanted = set(ids)
+    for subject in (one for one in study.subjects if one.id in wanted):
+        try:
+            lists[subject.id] = _numbered(placed.raw(subject).names)
+        except ShapeCorrespondenceError as error:
+            notes.append(f"{subject.id}: {error}")
+    # The study's own names go in as two more lists, so that they count as chosen.
+    own = dict.fromkeys(("", " "), _numbered(study.names))
+    known = set(map(name_key, study.names))
+    more = [name for name in match_names(lists | own).names if name_key(name) not in known]
+    matching = match_names(lists, study.names + more)
+    with study.editing() as state:
+        state.names += more
+        for subject in (one for one in state.subjects if one.id in matching.landmarks):
+            marks, labels = matching.landmarks[subject.id], lists[subject.id].names
+            rows = zip(marks.names, marks.points[:, 0], strict=True)
+            pairs = ((labels[int(row)], name) for name, row in rows if np.isfinite(row))
+            subject.aliases = {label: name for label, name in pairs if label != name}
+    remarks: dict[str, list[str]] = {}
+    for id, ownNotes in matching.notes.items():
+        for note in ownNotes:
+            remarks.setdefault(note.text, []).append(id)
+    return notes + [f"{some_of(who)}: {text}" for text, who in remarks.items()]
+
+
+def copyIntoScene(study: SceneStudy) -> Job:
+    """Keep a copy of the study's files in the scene, unless they are too large."""
+    files: dict[str, Path] = {}
+    onlyCopies: dict[str, Path] = {}
+    for original in {path for subject in study.subjects for path in subject.files.values()}:
+        path = study.reachable(original)
+        folder = copyName(original).partition("/")[0]
+        parts = {f"{folder}/{part.name}": part for part in with_data_file(path) if part.is_file()}
+        files |= parts
+        onlyCopies |= {} if path == Path(original) else parts
+    whole = sum(path.stat().st_size for path in files.values()) <= MOST_COPIED_BYTES
+    if kept := files if whole else onlyCopies:
+        yield from study.filesArchive.store(kept)
+    else:
+        study.filesArchive.clear()
+    with study.editing() as state:
+        state.filesLeftOut = not whole
+
+
+def _numbered(names: Sequence[str]) -> Landmarks:
+    """Landmarks whose x is their row, so that they can be followed through a matching."""
+    return replace(Landmarks.missing(names), points=np.arange(len(names))[:, None] * np.ones(3))
+
+
+def _newSubject(state: State, id: str) -> Subject:
+    id = id.strip()
+    if not id or any(name_key(id) == name_key(one.id) for one in state.subjects):
+        raise ShapeCorrespondenceError(
+            _("Cannot call a subject '{id}'. Give each an ID of its own.").format(id=id)
+        )
+    return state.append(id)
+
+
+def _addEntry(state: State, entry: Entry) -> Subject:
+    subject = state.append(entry.id)
+    subject.files = {role: path.as_posix() for role, path in entry.paths.items()}
+    _setCells(state, subject, {name: getattr(entry, name) for name in OPTIONS}, entry.covariates)
+    return subject
+
+
+def _setCells(
+    state: State, subject: Subject, options: Mapping[str, object], covariates: Mapping[str, str]
+) -> None:
+    """Store a table's row. The library has read its unit as a size, and it is stored by name."""
+    unit = next((name for name, size in MILLIMETRES.items() if size == options.get("units")), None)
+    for column, value in {**options, "units": unit, **covariates}.items():
+        if value is not None:
+            setCell(state, subject, column, value)
+
+
+def _relink(study: SceneStudy, subject: Subject, entry: Entry) -> None:
+    """Follow a subject's files to a new place. What the user has set or placed stays."""
+    old = subject.files.get("shape", "")
+    moved = Path(old).name == entry.shape.name and not Path(old).is_file()
+    if not (moved or Path(old) == entry.shape):
+        raise ShapeCorrespondenceError(
+            _(
+                "The study already has another subject called '{id}'. Rename one, or add these "
+                "files to a new study."
+            ).format(id=entry.id)
+        )
+    for role, path in entry.paths.items():
+        if role in subject.files or (role == "image" and not study.nodeOf(subject, role)):
+            subject.files[role] = path.as_posix()
+
+
+def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
+    if not study.ids:
+        raise ShapeCorrespondenceError(
+            _("{name} has no column 'shape'. Add the subjects first.").format(name=path.name)
+        )
+    rows, notes = match_rows(study.ids, read_rows(path))
+    with study.editing() as state:
+        for subject in (one for one in state.subjects if one.id in rows):
+            _setCells(state, subject, rows[subject.id].options, rows[subject.id].covariates)
+    text = _("{count} of {total} subjects have a row in {name}.")
+    return [text.format(count=len(rows), total=len(study.ids), name=path.name), *notes]
+
+
+def _usersNodes(className: str) -> list[Node]:
+    return [n for n in nodesOfClass(className) if not (n.GetHideFromEditors() or isMade(n))]
+
+
+def _namesake(shape: Node, nodes: Sequence[Node]) -> Node | None:
+    """The one node with the shape's name, which Slicer may have numbered to keep them apart."""
+    name = shape.GetName()
+    spellings = {name, f"{name}_1", f"{name}_2", f"{name} landmarks", f"{name} image"}
+    # Where another shape has the numbered name, as with rat and rat_1, the node is that one's.
+    spellings -= {n.GetName() for kind in SHAPE_CLASSES for n in nodesOfClass(kind)} - {name}
+    matches = [node for node in nodes if node.GetName() in spellings]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _freeId(study: SceneStudy, name: str) -> str:
+    taken = set(map(name_key, study.ids))
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
+    return next(id for id in (name, *numbered) if name_key(id) not in taken)

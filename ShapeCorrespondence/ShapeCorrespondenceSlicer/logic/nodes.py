@@ -1,0 +1,132 @@
+"""The nodes that the extension makes: where they are filed, and how they are replaced."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import slicer
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
+
+from ShapeCorrespondenceLib.geometry.arrays import Array
+
+Node = Any
+"""An MRML node. Slicer's wrappers carry no type information."""
+
+STUDY_KEY = "ShapeCorrespondence.Study"
+"""The attribute that marks a study's node, and holds a key that no other study has."""
+_MADE = "ShapeCorrespondence.Made"
+_UID = "ShapeCorrespondence"
+
+
+class Folder:
+    """A study's subject hierarchy folder, and the nodes that were made for it.
+
+    The study refers to each node that it makes, so `clear` cannot take anything that the user
+    drags into the folder.
+    """
+
+    def __init__(self, owner: Node, role: str, name: str) -> None:
+        self._owner, self._role, self._name = owner, f"made.{role}", name
+
+    @property
+    def nodes(self) -> list[Node]:
+        return referencedNodes(self._owner, self._role)
+
+    def add(self, className: str, name: str) -> Node:
+        """A new node, which `clear` will remove."""
+        node = self.addForUser(className, name)
+        node.SetAttribute(_MADE, "yes")
+        self._owner.AddNodeReferenceID(self._role, node.GetID())
+        return node
+
+    def addForUser(self, className: str, name: str) -> Node:
+        """A new node for the user's own work, which nothing here will remove."""
+        node = slicer.mrmlScene.AddNewNodeByClass(className, name)
+        if node.IsA("vtkMRMLDisplayableNode"):
+            node.CreateDefaultDisplayNodes()
+        tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+        if item := tree.GetItemByDataNode(node):
+            tree.SetItemParent(item, self._item())
+        else:
+            tree.CreateItem(self._item(), node)
+        return node
+
+    def remove(self, node: Node) -> None:
+        _remove(node)
+
+    def clear(self) -> None:
+        nodes = self.nodes
+        self._owner.RemoveNodeReferenceIDs(self._role)
+        for node in nodes:
+            if not _carriesOthers(node):
+                _remove(node)
+
+    def _item(self) -> int:
+        tree, key = slicer.mrmlScene.GetSubjectHierarchyNode(), self._owner.GetAttribute(STUDY_KEY)
+        study = _folderItem(tree.GetSceneItemID(), key, self._owner.GetName())
+        return _folderItem(study, f"{key}.{self._role}", self._name)
+
+
+def isMade(node: Node) -> bool:
+    """Whether the extension made this node for display, so that it is nobody's input."""
+    return bool(node.GetAttribute(_MADE))
+
+
+def referencedNodes(owner: Node, role: str) -> list[Node]:
+    count = owner.GetNumberOfNodeReferences(role)
+    return [node for index in range(count) if (node := owner.GetNthNodeReference(role, index))]
+
+
+def nodesOfClass(className: str) -> list[Node]:
+    return list(slicer.util.getNodesByClass(className))
+
+
+def setVisible(node: Node, visible: bool) -> None:
+    """Show or hide a node. Volumes are left alone: slice views choose those."""
+    drawn = node.IsA("vtkMRMLDisplayableNode") and not node.IsA("vtkMRMLVolumeNode")
+    if drawn and (display := node.GetDisplayNode()):
+        display.SetVisibility(visible)
+
+
+def toWorld(node: Node) -> vtkGeneralTransform:
+    """The map from a node's own coordinates through all its parent transforms."""
+    transform = vtkGeneralTransform()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(
+        node.GetParentTransformNode(), None, transform
+    )
+    return transform
+
+
+def worldPosition(markups: Node, index: int) -> Array:
+    """A control point in RAS, (3,), or NaN if it is not placed."""
+    if markups.GetNthControlPointPositionStatus(index) != markups.PositionDefined:
+        return np.full(3, np.nan)
+    return np.array(markups.GetNthControlPointPositionWorld(index))
+
+
+def _folderItem(parent: int, uid: str, name: str) -> int:
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    item = tree.GetItemByUID(_UID, uid)
+    if not item:
+        item = tree.CreateFolderItem(parent, name)
+        tree.SetItemUID(item, _UID, uid)
+    return item
+
+
+def _carriesOthers(node: Node) -> bool:
+    """Whether this is a transform that the user has applied: removing it would move their data."""
+    return node.IsA("vtkMRMLTransformNode") and any(
+        other.GetTransformNodeID() == node.GetID()
+        for other in nodesOfClass("vtkMRMLTransformableNode")
+    )
+
+
+def _remove(node: Node) -> None:
+    scene, tree = slicer.mrmlScene, slicer.mrmlScene.GetSubjectHierarchyNode()
+    helpers = referencedNodes(node, "display") + referencedNodes(node, "storage")
+    if item := tree.GetItemByDataNode(node):
+        tree.RemoveItem(item, False, False)
+    for part in (node, *helpers):
+        if part.GetScene():
+            scene.RemoveNode(part)

@@ -1,0 +1,228 @@
+"""The landmarks that the user has placed, in point lists or in files."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from enum import Enum
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.geometry.landmarks import UNSURE, Landmarks
+from ShapeCorrespondenceLib.io.files import reading
+from ShapeCorrespondenceLib.io.formats.points import PointList
+from ShapeCorrespondenceLib.io.frames import extra_scale, millimetres
+from ShapeCorrespondenceLib.io.landmarks import landmarks_of, parse_point_lists, pick_specimen
+from ShapeCorrespondenceLib.io.marks import Marks, describe_point
+from ShapeCorrespondenceLib.io.names import name_key
+
+from ..translation import _
+from .conversion import distinctLabels, landmarksOf
+from .drawing import addUnplaced, drawLandmarks, fillPointList
+from .nodes import Folder, Node, setVisible
+from .state import Subject
+from .study import SceneStudy, checkedName
+
+_DRAWN = "ShapeCorrespondence.Drawn"
+_ROUNDING = 1e-9  # Relative; of a position that has been through a saved scene.
+
+
+class Status(Enum):
+    UNPLACED = "unplaced"
+    PLACED = "placed"
+    UNSURE = "unsure"
+    SKIPPED = "skipped"
+    FOUND = "found"
+
+
+class PlacedLandmarks:
+    """Reads and edits a study's landmarks, in RAS world coordinates.
+
+    A file is never written. A subject's first edit copies its file into a point list, which then
+    takes the file's place.
+    """
+
+    def __init__(self, study: SceneStudy) -> None:
+        self._study = study
+
+    def get(self, id: str) -> Landmarks:
+        """A subject's placed landmarks under the study's names, with NaN for the others."""
+        return self.of(self._study.subject(id))
+
+    def of(self, subject: Subject) -> Landmarks:
+        raw = self.raw(subject)
+        names = self._studyNames(subject, raw)
+        if repeated := [name for name in self._study.names if names.count(name) > 1]:
+            raise ShapeCorrespondenceError(
+                _("Two of its points are called '{name}'. Rename one.").format(name=repeated[0])
+            )
+        # Points that an earlier run found, and that nobody has moved since, are found afresh.
+        points = np.where(raw.found[:, None], np.nan, raw.points)
+        return Landmarks(tuple(names), points, raw.confidence).ordered(self._study.names)
+
+    def raw(self, subject: Subject) -> Landmarks:
+        """A subject's points under their own labels."""
+        source = self._study.source(subject, "landmarks")
+        if not isinstance(source, Path):
+            return landmarksOf(source) if source else Landmarks.missing()
+        with reading(source):
+            listed = pick_specimen(_pointLists(source, source.stat().st_mtime_ns), subject.id)
+            marks = landmarks_of(listed)
+        # A file's own unit has been applied, and a run will apply the subject's `units` too.
+        units = millimetres(subject.columns.get("units") or "mm")
+        points = marks.points * extra_scale(listed.scale, units) / units
+        return replace(marks, names=distinctLabels(marks.names), points=points)
+
+    def readable(self, subject: Subject) -> Landmarks:
+        """As `of`, but with nothing placed where the points cannot be read. A run says why."""
+        try:
+            return self.of(subject)
+        except ShapeCorrespondenceError:
+            return Landmarks.missing(self._study.names)
+
+    def counts(self) -> dict[str, int]:
+        study = self._study
+        return {
+            one.id: int(self.readable(one).present.sum()) if study.source(one, "landmarks") else 0
+            for one in study.subjects
+        }
+
+    def statuses(self, id: str) -> dict[str, Status]:
+        subject = self._study.subject(id)
+        marks, node = self.readable(subject), self._study.nodeOf(subject, "landmarks")
+        statuses = dict.fromkeys(marks.names, Status.UNPLACED)
+        if node:
+            for row, name in enumerate(self._studyNames(subject, landmarksOf(node))):
+                skipped = node.GetNthControlPointPositionStatus(row) == node.PositionMissing
+                if skipped and name in statuses:
+                    statuses[name] = Status.SKIPPED
+        for name, present, sure in zip(marks.names, marks.present, marks.confidence, strict=True):
+            if present:
+                statuses[name] = Status.UNSURE if sure < 1 else Status.PLACED
+        return statuses
+
+    def place(self, id: str, name: str, position: ArrayLike) -> None:
+        node, row = self._controlPoint(id, name)
+        confidence = landmarksOf(node).confidence[row]
+        node.SetNthControlPointPositionWorld(row, *np.asarray(position, float))
+        self._describe(node, row, confidence)
+
+    def expect(self, id: str, name: str) -> Node:
+        """The subject's point list, set so that a click in a view places this landmark."""
+        node, row = self._controlPoint(id, name)
+        node.UnsetNthControlPointPosition(row)
+        node.SetControlPointPlacementStartIndex(row)
+        node.SetLocked(False)
+        return node
+
+    def skip(self, id: str, name: str) -> None:
+        node, row = self._controlPoint(id, name)
+        node.SetNthControlPointPositionMissing(row)
+
+    def setUnsure(self, id: str, name: str, unsure: bool = True) -> None:
+        self._describe(*self._controlPoint(id, name), UNSURE if unsure else 1.0)
+
+    def rename(self, old: str, new: str) -> None:
+        study = self._study
+        new = checkedName(new, (name for name in study.names if name != old))
+        with study.editing() as state:
+            for subject in state.subjects:
+                if self._study.source(subject, "landmarks"):
+                    self._relabel(subject, old, new)
+            state.names = [new if name == old else name for name in state.names]
+            if old in (confidence := state.settings.get("confidence", {})):
+                confidence[new] = confidence.pop(old)
+
+    def draw(self, folder: Folder, id: str, found: Landmarks) -> list[Node]:
+        """Show a subject's point list, and its other landmarks in a list that is only on show."""
+        self.adoptMoved()
+        for node in folder.nodes:
+            if node.GetAttribute(_DRAWN):
+                folder.remove(node)
+        subject = self._study.subject(id)
+        own, placed = self._study.nodeOf(subject, "landmarks"), self.readable(subject)
+        found = found.ordered(placed.names)
+        marks = placed.completed(
+            np.where(found.found[:, None], found.points, np.nan), found.radius90
+        )
+        others = marks.found if own else marks.present
+        lists = [own] if own else []
+        if others.any():
+            marks = marks.ordered(
+                [name for name, on in zip(marks.names, others, strict=True) if on]
+            )
+            lists.append(drawLandmarks(folder, _("{subject} landmarks").format(subject=id), marks))
+            _noteDrawn(lists[-1], id)
+        for node in lists:
+            setVisible(node, True)
+        return lists
+
+    def adoptMoved(self) -> bool:
+        """Make each point on show that the user has dragged a placed one. True if there was one."""
+        moved = False
+        for node in self._study.referencedNodes():
+            if text := node.GetAttribute(_DRAWN):
+                id, drawn = json.loads(text)
+                now = landmarksOf(node).ordered(list(drawn))
+                for name, point in zip(now.names, now.points, strict=True):
+                    known = id in self._study.ids and name in self._study.names
+                    shift = np.abs(point - drawn[name]).max()
+                    if known and shift > _ROUNDING * np.abs(drawn[name]).max():
+                        self.place(id, name, point)
+                        moved = True
+                _noteDrawn(node, id)
+        return moved
+
+    def _studyNames(self, subject: Subject, raw: Landmarks) -> list[str]:
+        spelt = {name_key(name): name for name in self._study.names}
+        names = (subject.aliases.get(label, label) for label in raw.names)
+        return [spelt.get(name_key(name), name) for name in names]
+
+    def _controlPoint(self, id: str, name: str) -> tuple[Node, int]:
+        """A landmark's place in the subject's point list. Either is made if need be."""
+        study, subject = self._study, self._study.subject(id)
+        if name not in study.names:
+            raise ShapeCorrespondenceError(
+                _("The study has no landmark '{name}'. Add its name first.").format(name=name)
+            )
+        node = study.nodeOf(subject, "landmarks")
+        if node is None:
+            marks = self.of(subject)
+            node = study.addUserNode(subject, "landmarks")
+            fillPointList(node, marks)
+            with study.editing() as state:
+                subject = study.subject(id, state)
+                subject.aliases = {}
+                subject.files.pop("landmarks", None)
+        names = self._studyNames(subject, landmarksOf(node))
+        return node, names.index(name) if name in names else addUnplaced(node, name)
+
+    def _relabel(self, subject: Subject, old: str, new: str) -> None:
+        raw, node = self.raw(subject), self._study.nodeOf(subject, "landmarks")
+        for row, name in enumerate(self._studyNames(subject, raw)):
+            if name == old and node:
+                node.SetNthControlPointLabel(row, new)
+            elif name == old:
+                subject.aliases[raw.names[row]] = new
+
+    @staticmethod
+    def _describe(node: Node, row: int, confidence: float) -> None:
+        words = describe_point((), Marks(confidence), node.GetNthControlPointDescription(row))
+        node.SetNthControlPointDescription(row, words)
+
+
+def _noteDrawn(node: Node, id: str) -> None:
+    """Record where a list's points are, in the node itself so that it holds across a save."""
+    marks = landmarksOf(node)
+    node.SetAttribute(
+        _DRAWN, json.dumps([id, dict(zip(marks.names, marks.points.tolist(), strict=True))])
+    )
+
+
+@lru_cache(maxsize=4096)
+def _pointLists(path: Path, _modified: int) -> list[PointList]:
+    return parse_point_lists(path)

@@ -1,0 +1,75 @@
+"""A study as it is stored in a scene. The field names are the stored format."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.work.versions import check_stamp, stamp
+
+from ..translation import _
+
+FORMAT = "scene study"
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Subject:
+    """A row of the study's table. Its nodes are references of the study's node."""
+
+    key: int
+    """Names its node references, in which an ID's punctuation is not allowed."""
+    id: str
+    files: dict[str, str] = field(default_factory=dict)
+    """Paths by role: shape, image, landmarks and planes. A node of the same role comes first."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """Options, such as side, and covariates."""
+    slice: list[list[float]] | None = None
+    """The origin and normal, in RAS, of the plane on which a segment gives a contour."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The study's name for each label of the subject's landmarks that differs from it."""
+
+    @property
+    def included(self) -> bool | None:
+        """What the user said in the column `include`; None if nothing."""
+        return {"yes": True, "no": False}.get(self.columns.get("include", ""))
+
+
+@dataclass
+class State:
+    subjects: list[Subject] = field(default_factory=list)
+    nextKey: int = 0
+    covariates: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """The landmarks."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Those of the library's `Settings` that the user has set."""
+    suggested: list[str] = field(default_factory=list)
+    detectorLoaded: bool = False
+    """Whether the detector comes from a file, and so knows more than the study's own landmarks."""
+    filesLeftOut: bool = False
+    """Whether the subjects' files were too large to be copied into the scene."""
+    ranOn: str | None = None
+    """The study's fingerprint at the last run."""
+
+    def append(self, id: str) -> Subject:
+        self.subjects.append(Subject(self.nextKey, id))
+        self.nextKey += 1
+        return self.subjects[-1]
+
+    def toText(self) -> str:
+        return json.dumps(stamp(FORMAT, FORMAT_VERSION) | {"study": asdict(self)})
+
+    @classmethod
+    def fromText(cls, text: str, name: str) -> State:
+        try:
+            stored = json.loads(text)
+            check_stamp(stored, FORMAT, FORMAT_VERSION, name)
+            study = stored["study"]
+            return cls(**study | {"subjects": [Subject(**row) for row in study["subjects"]]})
+        except (ValueError, TypeError, KeyError) as error:
+            raise ShapeCorrespondenceError(
+                _("The study '{name}' is damaged. Start a new one.").format(name=name)
+            ) from error

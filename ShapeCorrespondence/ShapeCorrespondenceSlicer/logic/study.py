@@ -1,0 +1,324 @@
+"""The study that the four modules share, and that is saved with the scene."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import slicer
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.geometry.plane import Plane
+from ShapeCorrespondenceLib.io.names import name_key
+from ShapeCorrespondenceLib.settings import Settings
+from ShapeCorrespondenceLib.study.columns import OPTIONS, read_option
+from ShapeCorrespondenceLib.study.pairing import ROLES
+from ShapeCorrespondenceLib.study.results import Results
+
+from ..translation import _
+from . import workspace
+from .archive import Archive
+from .nodes import STUDY_KEY, Folder, Node, isMade, nodesOfClass, referencedNodes
+from .state import State, Subject
+
+DETECTOR = "landmarks.detector"
+
+_NODE_CLASS = "vtkMRMLScriptedModuleNode"
+_SELECTION = "ShapeCorrespondence"
+
+
+class SceneStudy:
+    """A view of a study's node. It keeps nothing itself, so any number can be made."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self._state: tuple[int, State] | None = None
+        self.filesArchive = Archive(node, "files")
+        self.detectorArchive = Archive(node, "detector")
+        self.foundArchive = Archive(node, "found")
+        self.resultsArchive = Archive(node, "results")
+        self.patientArchive = Archive(node, "patient")
+
+    @classmethod
+    def current(cls) -> SceneStudy:
+        """The study that the modules show. One is made if the scene has none."""
+        if node := selectionNode().GetNodeReference("study"):
+            return cls(node)
+        return studies[-1].makeCurrent() if (studies := cls.all()) else cls.create()
+
+    @classmethod
+    def create(cls, name: str | None = None) -> SceneStudy:
+        """Add an empty study, and make it the current one."""
+        node = slicer.vtkMRMLScriptedModuleNode()
+        node.SetName(slicer.mrmlScene.GenerateUniqueName(name or _("Study")))
+        node.SetAttribute(STUDY_KEY, uuid.uuid4().hex)
+        node.SetParameter("state", State().toText())
+        return cls(slicer.mrmlScene.AddNode(node)).makeCurrent()
+
+    @classmethod
+    def all(cls) -> list[SceneStudy]:
+        return [cls(node) for node in nodesOfClass(_NODE_CLASS) if node.GetAttribute(STUDY_KEY)]
+
+    def makeCurrent(self) -> SceneStudy:
+        selectionNode().SetNodeReferenceID("study", self.node.GetID())
+        selectionNode().Modified()
+        return self
+
+    @property
+    def key(self) -> str:
+        return self.node.GetAttribute(STUDY_KEY)
+
+    @property
+    def state(self) -> State:
+        """For reading only; see `editing`."""
+        if self._state is None or self._state[0] != self.node.GetMTime():
+            text = self.node.GetParameter("state")
+            self._state = self.node.GetMTime(), _parsed(text, self.node.GetName())
+        return self._state[1]
+
+    @contextmanager
+    def editing(self) -> Iterator[State]:
+        """Give a copy of the state, which is stored once the block succeeds."""
+        state = State.fromText(self.node.GetParameter("state"), self.node.GetName())
+        yield state
+        self.node.SetParameter("state", state.toText())
+
+    @property
+    def subjects(self) -> list[Subject]:
+        return self.state.subjects
+
+    @property
+    def ids(self) -> list[str]:
+        return [one.id for one in self.subjects]
+
+    @property
+    def names(self) -> list[str]:
+        """The landmarks."""
+        return list(self.state.names)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.from_dict(self.state.settings)
+
+    @property
+    def results(self) -> Results | None:
+        """The last run."""
+        return _results(self.resultsArchive.folder)
+
+    @property
+    def found(self) -> Results | None:
+        """The landmarks that the detector last found."""
+        return _results(self.foundArchive.folder)
+
+    @property
+    def patient(self) -> Results | None:
+        """The patient who was last scored against the present results."""
+        return _results(self.patientArchive.folder)
+
+    @property
+    def detectorPath(self) -> Path | None:
+        folder = self.detectorArchive.folder
+        return folder / DETECTOR if folder else None
+
+    @property
+    def shown(self) -> str | None:
+        """The ID of the subject being looked at."""
+        known = self.ids or (list(self.results.subjects.index) if self.results else [])
+        id = self.node.GetParameter("shown")
+        if id in known or (self.results and id in self.results.subjects.index):
+            return id
+        return known[0] if known else None
+
+    @shown.setter
+    def shown(self, id: str) -> None:
+        self.node.SetParameter("shown", id)
+
+    def subject(self, id: str, state: State | None = None) -> Subject:
+        """A subject's row, from the state being edited if that is given."""
+        for one in (state or self.state).subjects:
+            if one.id == id:
+                return one
+        raise ShapeCorrespondenceError(
+            _("The study has no subject '{id}'. Add it, or choose another.").format(id=id)
+        )
+
+    def remove(self, ids: Sequence[str]) -> None:
+        """Take subjects out. Their nodes and files stay where they are."""
+        with self.editing() as state:
+            for subject in [self.subject(id, state) for id in ids]:
+                state.subjects.remove(subject)
+                for role in ROLES:
+                    self.node.RemoveNodeReferenceIDs(_reference(subject, role))
+            state.suggested = [id for id in state.suggested if id not in ids]
+            if state.settings.get("template") in ids:
+                del state.settings["template"]
+
+    def configure(self, **settings: Any) -> None:
+        """Change fields of `Settings`. A bad value is refused, and nothing changes."""
+        with self.editing() as state:
+            for name, value in settings.items():
+                state.settings[name] = asdict(value) if is_dataclass(value) else value  # type: ignore[arg-type]
+            Settings.from_dict(state.settings)
+
+    def setColumn(self, id: str, column: str, value: object) -> None:
+        """Set one of a subject's `OPTIONS`, or a covariate."""
+        with self.editing() as state:
+            setCell(state, self.subject(id, state), column, value)
+
+    def addCovariate(self, name: str) -> None:
+        with self.editing() as state:
+            _columnName(state, name)
+
+    def setSlice(self, plane: Plane | None, ids: Sequence[str] | None = None) -> None:
+        """Cut subjects' segments on a plane to get contours; by default everyone's."""
+        with self.editing() as state:
+            for id in self.ids if ids is None else ids:
+                cut = [plane.origin.tolist(), plane.normal.tolist()] if plane else None
+                self.subject(id, state).slice = cut
+
+    def addNames(self, names: Iterable[str]) -> None:
+        """Add landmarks."""
+        with self.editing() as state:
+            for name in filter(str.strip, names):
+                state.names.append(checkedName(name, state.names))
+
+    def removeName(self, name: str) -> None:
+        """Stop using a landmark. Its points stay in their lists."""
+        with self.editing() as state:
+            state.names = [other for other in state.names if other != name]
+            state.settings.get("confidence", {}).pop(name, None)
+
+    def noteRun(self, fingerprint: str | None) -> None:
+        """Record what new results were made from, and drop what belonged to the old ones."""
+        with self.editing() as state:
+            state.ranOn = fingerprint
+        self.patientArchive.clear()
+        self.foundArchive.clear()
+
+    def source(self, subject: Subject, role: str) -> Node | Path | None:
+        """A subject's shape, image or landmarks."""
+        return self.nodeOf(subject, role) or self.file(subject, role)
+
+    def file(self, subject: Subject, role: str) -> Path | None:
+        return self.reachable(subject.files[role]) if role in subject.files else None
+
+    def reachable(self, original: str) -> Path:
+        """A study's file, or the scene's copy of it if the file itself is not there."""
+        if not Path(original).is_file() and (folder := self.filesArchive.folder):
+            copy = folder / copyName(original)
+            return copy if copy.is_file() else Path(original)
+        return Path(original)
+
+    def nodeOf(self, subject: Subject, role: str) -> Node | None:
+        return self.node.GetNodeReference(_reference(subject, role))
+
+    def planeNodes(self, subject: Subject) -> list[Node]:
+        return referencedNodes(self.node, _reference(subject, "planes"))
+
+    def setNode(self, subject: Subject, role: str, node: Node | None) -> None:
+        """Give a subject its shape, image or landmarks, or one more plane."""
+        if node and isMade(node):
+            raise ShapeCorrespondenceError(
+                _(
+                    "'{name}' is only on show, and will be replaced. Choose a node of your own."
+                ).format(name=node.GetName())
+            )
+        link = self.node.AddNodeReferenceID if role == "planes" else self.node.SetNodeReferenceID
+        link(_reference(subject, role), node.GetID() if node else None)
+        self.node.Modified()
+
+    def addUserNode(self, subject: Subject, role: str) -> Node:
+        """New "landmarks" or "planes" for the user to place. They move with the subject's shape."""
+        kind = "vtkMRMLMarkupsPlaneNode" if role == "planes" else "vtkMRMLMarkupsFiducialNode"
+        name = _("{subject} plane") if role == "planes" else _("{subject} placed")
+        folder = Folder(self.node, "placed", _("Placed by you"))
+        node = folder.addForUser(kind, name.format(subject=subject.id))
+        if shape := self.nodeOf(subject, "shape"):
+            node.SetAndObserveTransformNodeID(shape.GetTransformNodeID())
+        self.setNode(subject, role, node)
+        return node
+
+    def forgetPlanes(self) -> None:
+        with self.editing() as state:
+            for subject in state.subjects:
+                subject.files.pop("planes", None)
+                for plane in self.planeNodes(subject):
+                    plane.SetDisplayVisibility(False)
+                self.node.RemoveNodeReferenceIDs(_reference(subject, "planes"))
+        self.node.Modified()
+
+    def referencedNodes(self) -> list[Node]:
+        """Every node that the study uses or has made."""
+        roles = map(
+            self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles())
+        )
+        return [node for role in list(roles) for node in referencedNodes(self.node, role)]
+
+
+def selectionNode() -> Node:
+    """The scene's one node that says which study is current."""
+    node = slicer.mrmlScene.GetSingletonNode(_SELECTION, _NODE_CLASS)
+    if node is None:
+        node = slicer.vtkMRMLScriptedModuleNode()
+        node.SetSingletonTag(_SELECTION)
+        node = slicer.mrmlScene.AddNode(node)
+    return node
+
+
+def setCell(state: State, subject: Subject, column: str, value: object) -> None:
+    name = _columnName(state, column)
+    text = "" if value is None else str(value).strip()
+    if name in OPTIONS and text:
+        meant = read_option(name, text, subject.id)
+        if isinstance(meant, bool):
+            text = "yes" if meant else "no"
+    subject.columns[name] = text
+
+
+def checkedName(name: str, others: Iterable[str]) -> str:
+    """A landmark's name, tidied as files' labels are."""
+    name = " ".join(name.split())
+    if not name or name_key(name) in map(name_key, others):
+        raise ShapeCorrespondenceError(
+            _("Cannot call a landmark '{name}'. Give each a name of its own.").format(name=name)
+        )
+    return name
+
+
+def copyName(original: str) -> str:
+    """Where a file's copy lies. Neighbours stay together, as a header must with its voxels."""
+    folder, _slash, name = original.rpartition("/")
+    return f"{workspace.nameFor(folder)}/{name}"
+
+
+def _columnName(state: State, column: str) -> str:
+    """The study's spelling of a column, which is added if it is new."""
+    if name_key(column) in ("id", "", *ROLES):
+        raise ShapeCorrespondenceError(
+            _("A covariate cannot be called '{name}'. Give another name.").format(name=column)
+        )
+    for known in (*OPTIONS, *state.covariates):
+        if name_key(known) == name_key(column):
+            return known
+    state.covariates.append(column.strip())
+    return column.strip()
+
+
+def _reference(subject: Subject, role: str) -> str:
+    return f"{role}.{subject.key}"
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str, name: str) -> State:
+    return State.fromText(text, name)
+
+
+@lru_cache(maxsize=4)
+def _results(folder: Path | None) -> Results | None:
+    # An archive's folder is new whenever its contents are, so what was read stays true.
+    return Results(folder) if folder else None

@@ -1,0 +1,186 @@
+"""The logic of Landmark Training."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from vtkmodules.vtkCommonCore import reference
+from vtkmodules.vtkCommonDataModel import vtkCellLocator
+
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
+from ShapeCorrespondenceLib.io.meshes import read_vtp
+from ShapeCorrespondenceLib.io.names import name_key
+from ShapeCorrespondenceLib.landmarks.trained import TrainedDetector
+from ShapeCorrespondenceLib.study.results import Results
+
+from ..translation import _
+from . import colours, workspace
+from .base import StudyLogic, foundIn
+from .drawing import drawShape
+from .export import exportStudy, writeSettings
+from .folders import copyForUser, jobFolder, resultFiles
+from .jobs import Command, Job, Runner
+from .nodes import Node
+from .placed import PlacedLandmarks, Status
+from .stage import clearStage
+from .study import DETECTOR, SceneStudy
+
+
+class LandmarkTrainingLogic(StudyLogic):
+    def __init__(self, runner: Runner | None = None) -> None:
+        super().__init__(runner)
+        self._detector: tuple[Path, TrainedDetector] | None = None
+
+    @property
+    def detector(self) -> TrainedDetector | None:
+        """The study's detector. Its `knowledge.summaries` say what was learned."""
+        path = self.study.detectorPath
+        if path and not (self._detector and self._detector[0] == path):
+            self._detector = path, TrainedDetector.load(path)
+        return self._detector[1] if path and self._detector else None
+
+    def suggest(self, count: int = 5) -> None:
+        """Put the subjects that cover the cohort best in `study.state.suggested`."""
+        self.runner.run(self._suggest(self.study, count))
+
+    def statuses(self, id: str) -> dict[str, Status]:
+        """Each landmark's status on a subject."""
+        found = self._found(id).ordered(self.study.names).found
+        statuses = self.placed.statuses(id)
+        return {
+            name: Status.FOUND if isFound and status is Status.UNPLACED else status
+            for (name, status), isFound in zip(statuses.items(), found, strict=True)
+        }
+
+    def doubt(self, id: str) -> str:
+        """Why the landmarks found on a subject may be wrong; "" if nothing suggests that."""
+        results = self._lastFinding(id)
+        if results is None or results.subjects["status"].get(id, "ok") == "ok":
+            return ""
+        return results.subjects.at[id, "message"]
+
+    def preparePlacing(self, id: str, name: str) -> Node:
+        """The subject's point list, set so that the next click places this landmark."""
+        node = self.placed.expect(id, name)
+        self.showLandmarks()
+        return node
+
+    def snap(self, id: str, name: str) -> None:
+        """Move a point that was just clicked beside the contour on show onto it."""
+        sight = self.sight
+        if sight and sight.plane and sight.subject == id:
+            locator, nearest = vtkCellLocator(), [0.0] * 3
+            locator.SetDataSet(sight.model.GetPolyData())
+            locator.BuildLocator()
+            clicked = self.placed.get(id).points[self.study.names.index(name)]
+            locator.FindClosestPoint(clicked, nearest, reference(0), reference(0), reference(0.0))
+            self.placed.place(id, name, nearest)
+
+    def acceptFound(self, id: str) -> None:
+        """Make a subject's found landmarks the user's own, so that it is one more example."""
+        found = self._found(id).ordered(self.study.names)
+        for (name, status), point in zip(self.statuses(id).items(), found.points, strict=True):
+            if status is Status.FOUND:
+                self.placed.place(id, name, point)
+        self.showLandmarks()
+
+    def train(self) -> None:
+        """Learn from the subjects that have landmarks."""
+        self.runner.run(self._train(self.study))
+
+    def findLandmarks(self) -> None:
+        """Place the detector's landmarks on everyone. `study.found` then reads them."""
+        self.runner.run(self._find(self.study, self._detectorPath()))
+
+    def paint(self, id: str, name: str) -> None:
+        """Show a subject coloured by a landmark's score."""
+        self.runner.run(self._paint(self.study, self._detectorPath(), id, name))
+
+    def saveDetector(self, path: str | Path) -> None:
+        """Write the detector. It embeds the examples' shapes, but no IDs and no images."""
+        TrainedDetector.load(self._detectorPath()).save(Path(path))
+
+    def loadDetector(self, path: str | Path) -> None:
+        """Use a saved detector, which then also guides this study's correspondence."""
+        self.runner.run(self._keepDetector(self.study, Path(path), loaded=True))
+
+    def saveFound(self, folder: str | Path) -> None:
+        """Copy the found landmarks to a new or empty folder."""
+        if (found := self.study.found) is None:
+            raise ShapeCorrespondenceError(_("No landmarks have been found. Find them first."))
+        self.runner.run(copyForUser(found.folder, Path(folder)))
+
+    def _work(self, study: SceneStudy) -> Job:
+        yield from self._train(study)
+        yield from self._find(study, self._detectorPath())
+
+    def _found(self, id: str) -> Landmarks:
+        return foundIn(self._lastFinding(id), id)
+
+    def _lastFinding(self, id: str) -> Results | None:
+        found = self.study.found
+        return found if found and id in found.subjects.index else self.study.results
+
+    def _detectorPath(self) -> Path:
+        if (path := self.study.detectorPath) is None:
+            raise ShapeCorrespondenceError(_("There is no detector yet. Train or load one first."))
+        return path
+
+    def _suggest(self, study: SceneStudy, count: int) -> Job:
+        with workspace.scratch() as folder:
+            table = yield from exportStudy(study, folder / "study")
+            chosen = folder / "suggested.json"
+            yield Command("suggest", table, "-n", str(count), "-o", chosen)
+            with study.editing() as state:
+                state.suggested = json.loads(chosen.read_bytes())
+        study.shown = study.state.suggested[0]
+
+    def _train(self, study: SceneStudy) -> Job:
+        placed = PlacedLandmarks(study)
+        counts = placed.counts()
+        if not any(counts.values()):
+            raise ShapeCorrespondenceError(
+                _("No subject has landmarks yet. Place them on at least one, and five if you can.")
+            )
+        with workspace.scratch() as folder:
+            examples = {id: placed.get(id) for id, count in counts.items() if count}
+            table = yield from exportStudy(study, folder / "study", examples)
+            settings = writeSettings(study.settings, folder)
+            yield Command("train", table, "-o", folder / DETECTOR, "--settings", settings)
+            yield from self._keepDetector(study, folder / DETECTOR, loaded=False)
+
+    def _keepDetector(self, study: SceneStudy, path: Path, *, loaded: bool) -> Job:
+        names = TrainedDetector.load(path).names
+        yield from study.detectorArchive.store({DETECTOR: path})
+        study.foundArchive.clear()
+        known = set(map(name_key, study.names))
+        if new := [name for name in names if name_key(name) not in known]:
+            study.addNames(new)
+        with study.editing() as state:
+            state.detectorLoaded = loaded
+
+    def _find(self, study: SceneStudy, detector: Path) -> Job:
+        output = jobFolder(study.key, "place")
+        with workspace.scratch() as folder:
+            table = yield from exportStudy(study, folder)
+            yield Command("place", detector, table, "-o", output)
+        yield from study.foundArchive.store(resultFiles(output))
+        study.shown = Results(output).subjects.index[0]
+
+    def _paint(self, study: SceneStudy, detector: Path, id: str, name: str) -> Job:
+        with workspace.scratch() as folder:
+            table = yield from exportStudy(study, folder / "study", {id: Landmarks.missing()})
+            painted = folder / "scores.vtp"
+            yield Command("paint", detector, table, f"--subject={id}", "-o", painted)
+            shape, scores = read_vtp(painted)
+        if name not in scores:
+            raise ShapeCorrespondenceError(
+                _("The detector does not know '{name}'. Train it again.").format(name=name)
+            )
+        study.shown = id
+        model = drawShape(clearStage(study), id, shape, scores)
+        colours.colourBy(model, name, colours.SEQUENTIAL, (0, 1))
+        colours.showLegend(model, name)
+        self._showWith(id, shape, model)

@@ -1,0 +1,1 @@
+"""The panels: Qt, and no mathematics."""

@@ -1,0 +1,132 @@
+"""Filling Qt's tables and lists, and asking for paths."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+
+from ShapeCorrespondenceLib.errors import Cancelled
+from ShapeCorrespondenceLib.settings import SPACES
+
+from ..translation import _
+
+Widget = Any
+"""A Qt or CTK widget. PythonQt's wrappers carry no type information."""
+
+_VISIBLE_ROWS = 6
+
+
+class Table:
+    """A table of text, as tall as its rows up to a limit. The first column names the row."""
+
+    def __init__(self, widget: Widget) -> None:
+        self.widget = widget
+        self._rows: list[Sequence[str]] | None = None
+        widget.verticalHeader().hide()
+        widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + 6)
+        widget.horizontalHeader().setStretchLastSection(True)
+        widget.setWordWrap(False)
+        widget.connect("cellChanged(int,int)", self._forget)
+
+    def fill(self, rows: list[Sequence[str]], editable: Collection[int] = ()) -> None:
+        if rows == self._rows:
+            return
+        widget = self.widget
+        widget.blockSignals(True)
+        widget.setRowCount(len(rows))
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                item = qt.QTableWidgetItem(text)
+                # Qt takes a tooltip for rich text whenever it looks like it.
+                item.setToolTip(f"<p>{html.escape(text)}</p>" if text else "")
+                if column not in editable:
+                    item.setFlags(qt.Qt.ItemIsSelectable | qt.Qt.ItemIsEnabled)
+                widget.setItem(row, column, item)
+        widget.blockSignals(False)
+        widget.resizeColumnsToContents()
+        shown = min(max(len(rows), 1), _VISIBLE_ROWS) + 2  # The header and a scroll bar.
+        widget.setFixedHeight(shown * widget.verticalHeader().defaultSectionSize + 4)
+        self._rows = rows
+
+    def text(self, row: int, column: int = 0) -> str:
+        return self.widget.item(row, column).text()
+
+    @property
+    def current(self) -> str | None:
+        row = self.widget.currentRow()
+        return self.text(row) if row >= 0 else None
+
+    @property
+    def selected(self) -> list[str]:
+        return [self.text(index.row()) for index in self.widget.selectionModel().selectedRows()]
+
+    def select(self, name: str | None) -> None:
+        names = [cells[0] for cells in self._rows or ()]
+        if name != self.current:
+            self.widget.setCurrentCell(names.index(name) if name in names else -1, 0)
+
+    def _forget(self) -> None:
+        self._rows = None  # An edit that is refused must be wiped by the next fill.
+
+
+def fillBox(box: Widget, choices: Mapping[str, str], value: str | None = None) -> None:
+    """List `choices`, labels by value, and select `value`, or else keep the selection."""
+    value = choice(box) if value is None else value
+    listed = [(box.itemData(index), box.itemText(index)) for index in range(box.count)]
+    box.blockSignals(True)
+    if listed != list(choices.items()):
+        box.clear()
+        for key, label in choices.items():
+            box.addItem(label, key)
+    box.setCurrentIndex(max(box.findData(value), 0))
+    box.blockSignals(False)
+
+
+def choice(box: Widget) -> str:
+    """The value that a box from `fillBox` shows, or "" if it is empty."""
+    return box.itemData(box.currentIndex) or ""
+
+
+def fillChecks(box: Widget, choices: Mapping[str, str]) -> None:
+    """List `choices` in a box of check marks, keeping the marks that are set."""
+    marked = checked(box)
+    fillBox(box, choices)
+    box.blockSignals(True)
+    for row, value in enumerate(choices):
+        state = qt.Qt.Checked if value in marked else qt.Qt.Unchecked
+        box.setCheckState(box.model().index(row, 0), state)
+    box.blockSignals(False)
+
+
+def checked(box: Widget) -> list[str]:
+    return [box.itemData(index.row()) for index in box.checkedIndexes()]
+
+
+def spaceChoices() -> dict[str, str]:
+    return dict(zip(SPACES, (_("Size and shape"), _("Shape only")), strict=True))
+
+
+def setText(label: Widget, text: str) -> None:
+    """Set a label, which takes no room while it is empty."""
+    label.text, label.visible = text, bool(text)
+
+
+def askPath(title: str, kind: str, nameFilter: str = "", suggestion: str = "") -> Path:
+    """Ask for a "folder", or a file to "open" or "save"."""
+    dialog = qt.QFileDialog(slicer.util.mainWindow(), title, "", nameFilter)
+    modes = {"folder": dialog.Directory, "open": dialog.ExistingFile, "save": dialog.AnyFile}
+    dialog.setFileMode(modes[kind])
+    if kind == "save":
+        dialog.setAcceptMode(dialog.AcceptSave)
+        dialog.setDefaultSuffix(Path(suggestion).suffix)
+        dialog.selectFile(suggestion)
+    accepted = dialog.exec_()
+    dialog.deleteLater()
+    if not accepted:
+        raise Cancelled
+    return Path(dialog.selectedFiles()[0])

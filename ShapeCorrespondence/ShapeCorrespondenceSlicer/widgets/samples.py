@@ -1,0 +1,14 @@
+"""What the sample studies are called in the panels."""
+
+from ..translation import _
+
+
+def sampleChoices(*names: str) -> dict[str, str]:
+    """Titles by the names of the library's samples. A panel's button runs the first."""
+    titles = {
+        "texture": _("Outlines over images"),
+        "peaks": _("Outlines with peaks"),
+        "organ": _("Organs of two groups"),
+        "tubes": _("Tubes with a region of interest"),
+    }
+    return {name: titles[name] for name in names}

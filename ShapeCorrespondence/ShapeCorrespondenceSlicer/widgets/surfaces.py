@@ -1,0 +1,94 @@
+"""The panel of Surface Correspondence."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ShapeCorrespondenceLib.settings import OPTIMISERS, UPDATES
+
+from ..logic.study import SceneStudy
+from ..logic.surfaces import SurfaceCorrespondenceLogic
+from ..translation import _
+from . import views
+from .controls import Widget, choice, fillBox
+from .correspondence import CorrespondencePanel
+from .runner import sharedRunner
+from .samples import sampleChoices
+
+_NUMBERS = ("p", "kernel", "alpha", "q")
+
+
+class SurfacePanel(CorrespondencePanel[SurfaceCorrespondenceLogic]):
+    def __init__(self, parent: Widget) -> None:
+        methods = [
+            _("projection: spline, then closest points"),
+            _("mrf: projection, then restoration"),
+            _("fitted: feature fit, then restoration (default)"),
+        ]
+        logic = SurfaceCorrespondenceLogic(sharedRunner())
+        samples = sampleChoices("organ", "tubes")
+        super().__init__(parent, logic, "SurfaceCorrespondence", samples, methods)
+        ui = self.ui
+        colourings = {
+            "error": _("Colour by error"),
+            "displacement": _("Colour by displacement"),
+            "valid": _("Colour missing parts"),
+            "": _("No colour"),
+        }
+        fillBox(ui.colourBox, colourings)
+        self.onChoice(ui.colourBox, lambda: logic.colourBy(choice(ui.colourBox)))
+        self.onClick(ui.compareButton, lambda: logic.compare(logic.study.shown or ""))
+        self.onClick(ui.addPlaneButton, self._addPlane)
+        self.onClick(ui.clearPlanesButton, self._clearPlanes)
+        self.connect(ui.groupwiseBox, "toggled(bool)", lambda on: self.configure(groupwise=on))
+        self.connect(ui.sweepsBox, "valueChanged(int)", self._setSweeps)
+        self.onChoice(ui.updateBox, lambda: self._restore(update=choice(ui.updateBox)))
+        self.onChoice(ui.optimiserBox, lambda: self._restore(optimiser=choice(ui.optimiserBox)))
+        ui.sweepsBox.setKeyboardTracking(False)
+        for name in _NUMBERS:
+            self._bindNumber(name)
+
+    def refresh(self, study: SceneStudy) -> None:
+        super().refresh(study)
+        ui, restoration = self.ui, study.settings.restoration
+        ui.groupwiseBox.checked = study.settings.groupwise
+        fillBox(ui.updateBox, {name: name for name in UPDATES}, restoration.update)
+        fillBox(ui.optimiserBox, {name: name for name in OPTIMISERS}, restoration.optimiser)
+        ui.sweepsBox.value = -1 if restoration.sweeps is None else restoration.sweeps
+        for name in _NUMBERS:
+            getattr(ui, f"{name}Box").value = getattr(restoration, name)
+        bounded = self.logic.subjectsWithPlanes()
+        ui.regionLabel.text = self._region(bounded)
+        ui.clearPlanesButton.enabled = bool(bounded)
+        ui.addPlaneButton.enabled = study.shown in study.ids
+        ui.colourBox.visible = ui.compareButton.visible = study.results is not None
+
+    @staticmethod
+    def _region(bounded: list[str]) -> str:
+        if len(bounded) == 1:
+            return _("Planes on {subject}").format(subject=bounded[0])
+        if bounded:
+            return _("Planes on {count} subjects").format(count=len(bounded))
+        return _("The whole surface")
+
+    def _bindNumber(self, name: str) -> None:
+        box = getattr(self.ui, f"{name}Box")
+        box.setKeyboardTracking(False)
+        self.connect(box, "valueChanged(double)", lambda value: self._restore(**{name: value}))
+
+    def _setSweeps(self, count: int) -> None:
+        self._restore(sweeps=None if count < 0 else count)
+
+    def _restore(self, **changes: Any) -> None:
+        self.configure(restoration=replace(self.logic.study.settings.restoration, **changes))
+
+    def _addPlane(self) -> None:
+        plane = self.logic.addPlane(self.logic.study.shown or "")
+        self.present()
+        views.startPlacing(plane)
+        self.say(_("Click three points on the surface where the region should end."))
+
+    def _clearPlanes(self) -> None:
+        self.logic.clearPlanes()
+        self.present()

@@ -1,0 +1,211 @@
+"""Walks through the panels. Each runs inside a fresh Slicer, and gets an empty folder."""
+
+import os
+import sys
+
+import numpy as np
+import qt
+import slicer
+from numpy.testing import assert_allclose
+from user import (
+    answering,
+    cells,
+    choose,
+    click_in_3d,
+    click_in_slice,
+    click_row,
+    finish,
+    open_module,
+    press,
+    settle,
+    type_in,
+    wait_for,
+)
+
+MODULES = (
+    "LandmarkTraining",
+    "ContourCorrespondence",
+    "SurfaceCorrespondence",
+    "ShapeModelExplorer",
+)
+
+
+def starting_slicer_loads_no_library(folder):
+    assert all(
+        slicer.util.getModule(name).categories == ("Shape Correspondence",) for name in MODULES
+    )
+    assert not any(slicer.util.getModule(name).icon.isNull() for name in MODULES)
+    assert not [name for name in sys.modules if name.startswith("ShapeCorrespondenceLib")]
+
+
+def segmentations_become_a_model_with_sliders(folder):
+    from ShapeCorrespondenceLib.samples.organ import organ
+
+    specimens = organ(7)
+    for one in specimens[:6]:
+        _load_segmentation(one, folder)
+    training = open_module("LandmarkTraining")
+    press(training.subjects.ui.addSceneButton)
+    assert [row[0] for row in cells(training.subjects.table)] == [one.id for one in specimens[:6]]
+    type_in(training.ui.nameEdit, ", ".join(specimens[0].truth.names))
+    for one in specimens[:2]:
+        assert training.logic.sight.image.GetName() == one.id
+        _place_on_surface(training, one)
+        press(training.ui.nextButton)
+    finish(training, training.ui.trainButton)
+    assert [row[1] for row in cells(training.learned)] == ["2"] * len(specimens[0].truth.names)
+    finish(training, training.ui.paintButton)
+    assert training.logic.sight.model.GetDisplayNode().GetScalarVisibility()
+
+    surfaces = open_module("SurfaceCorrespondence")
+    surfaces.ui.pointsBox.value = 600
+    finish(surfaces, surfaces.ui.runButton)
+    click_row(surfaces.review.table, "organ06")
+    found = slicer.util.arrayFromMarkupsControlPoints(surfaces.logic.sight.editable[0])
+    assert np.linalg.norm(found - specimens[5].truth.points, axis=1).mean() < 3
+    finish(surfaces, surfaces.ui.compareButton)
+    assert slicer.app.layoutManager().threeDWidget(1).visible
+
+    explorer = open_module("ShapeModelExplorer")
+    model, node = explorer.logic.results.model, explorer.logic.sight.model
+    explorer.sliders[0].value, explorer.sliders[1].value = 3, -1
+    assert_allclose(slicer.util.arrayFromModelPoints(node), model.instance([3, -1]))
+    press(explorer.ui.meanButton)
+    assert_allclose(slicer.util.arrayFromModelPoints(explorer.logic.sight.model), model.mean_)
+
+    explorer.ui.patientSelector.setCurrentNode(_load_segmentation(specimens[6], folder))
+    finish(explorer, explorer.ui.scoreButton)
+    assert "organ07" in explorer.ui.patientLabel.text
+
+
+def segments_on_slices_become_curves(folder):
+    from ShapeCorrespondenceLib.samples.organ import organ
+
+    for one in organ(6):
+        _load_segmentation(one, folder)
+    contours = open_module("ContourCorrespondence")
+    press(contours.subjects.ui.addSceneButton)
+    finish(contours, contours.ui.runButton, says="These subjects are surfaces")
+    for id in contours.logic.study.ids:
+        click_row(contours.subjects.table, id)  # This centres the slice views on the subject.
+        press(contours.subjects.ui.sliceOneButton)
+    finish(contours, contours.ui.runButton)
+    assert contours.logic.sight.model.IsA("vtkMRMLMarkupsClosedCurveNode")
+    assert "Description length" in contours.review.ui.resultLabel.text
+    press(contours.review.ui.excludeButton)
+    assert cells(contours.review.table)[0][1] == "excluded"
+    assert "Run again" in contours.review.ui.resultLabel.text
+
+
+def outlines_are_corrected_tested_and_reopened(folder):
+    from ShapeCorrespondenceLib.samples.outlines import two_peaks
+
+    contours = open_module("ContourCorrespondence")
+    contours.header.sampleButton.menu().actions()[1].trigger()
+    wait_for(lambda: not contours.runner.busy)
+    click_row(contours.review.table, "peaks04")
+    found = slicer.util.arrayFromMarkupsControlPoints(contours.logic.sight.editable[0])[1]
+    click_in_slice(found, drag_to=found + np.array([1.0, -1, 0]))
+    dragged = contours.logic.placed.get("peaks04").points[1]
+    assert_allclose(dragged - found, [1, -1, 0], atol=0.3)
+    finish(contours, contours.ui.runButton)
+    assert_allclose(contours.logic.results.landmarks("peaks04").points[1], dragged)
+    press(contours.review.ui.galleryButton)
+
+    training = open_module("LandmarkTraining")
+    choose(training.ui.subjectBox, "peaks05")
+    press(training.ui.placeButton)
+    press(training.ui.skipButton)
+    click_in_slice(two_peaks()[4].truth.points[1])
+    press(training.ui.unsureButton)
+    assert [row[1] for row in cells(training.landmarks)] == ["skipped", "unsure"]
+    finish(contours, open_module("ContourCorrespondence").ui.runButton)
+
+    rows = (f"{one.id},{'ab'[int(one.truth.points[0, 0] > 45)]}" for one in two_peaks())
+    (folder / "groups.csv").write_text("\n".join(["id,group", *rows]))
+    explorer = open_module("ShapeModelExplorer")
+    with answering(folder / "groups.csv"):
+        finish(explorer, explorer.subjects.ui.addTableButton, says="12 of 12")
+    finish(explorer, explorer.ui.testButton)
+    assert "Test of group" in explorer.ui.testLabel.text
+
+    assert slicer.util.saveScene(str(folder / "scene.mrb"))
+    slicer.mrmlScene.Clear()
+    settle()
+    assert not explorer.ui.testLabel.text
+    slicer.util.loadScene(str(folder / "scene.mrb"))
+    settle()
+    assert "Test of group" in explorer.ui.testLabel.text
+    assert slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(explorer.logic.sight.model)
+    with answering(folder / "points.csv"):
+        finish(explorer, explorer.files.ui.exportButton, says="Wrote")
+    assert len((folder / "points.csv").read_text().splitlines()) == 13
+
+
+def a_job_stops_on_cancel_and_with_the_scene(folder):
+    surfaces = open_module("SurfaceCorrespondence")
+    press(surfaces.header.sampleButton)
+    wait_for(lambda: surfaces.logic.study.ids)
+    child = _running_child(surfaces)
+    assert not surfaces.ui.runButton.enabled
+    finish(surfaces, surfaces.job.cancelButton, says="Cancelled")
+    assert not _is_alive(child) and surfaces.logic.study.results is None
+
+    press(surfaces.ui.runButton)
+    child = _running_child(surfaces)
+    slicer.mrmlScene.Clear()
+    assert not surfaces.runner.busy and not _is_alive(child)
+
+
+def a_job_stops_with_the_application(folder):
+    surfaces = open_module("SurfaceCorrespondence")
+    press(surfaces.header.sampleButton)
+    wait_for(lambda: surfaces.logic.study.ids)
+    (folder / "child.pid").write_text(str(_running_child(surfaces)))
+
+
+def reload_and_test_passes_in_every_module(folder):
+    qt.QSettings().setValue("Developer/DeveloperMode", "true")
+    for name in MODULES:
+        before = open_module(name)
+        slicer.util.getModuleWidget(name).reloadTestAction.trigger()
+        settle()
+        after = slicer.util.getModuleWidget(name).panel
+        assert after is not before
+        assert after.logic.study.node.GetName().startswith("Sample")
+
+
+def _load_segmentation(specimen, folder):
+    from ShapeCorrespondenceLib.io.images import write_image
+
+    write_image(folder / "labels.nrrd", specimen.shape)
+    write_image(folder / "grey.nrrd", specimen.image)
+    slicer.util.loadVolume(str(folder / "grey.nrrd")).SetName(specimen.id)
+    node = slicer.util.loadSegmentation(str(folder / "labels.nrrd"))
+    node.SetName(specimen.id)
+    return node
+
+
+def _place_on_surface(training, specimen):
+    centre = slicer.util.arrayFromModelPoints(training.logic.sight.model).mean(axis=0)
+    click_row(training.landmarks, specimen.truth.names[0])
+    press(training.ui.placeButton)
+    for point in specimen.truth.points:
+        click_in_3d(point, (point - centre) / np.linalg.norm(point - centre))
+    assert not training.ui.placeButton.checked
+    assert_allclose(training.logic.placed.get(specimen.id).points, specimen.truth.points, atol=1.5)
+
+
+def _running_child(panel):
+    wait_for(lambda: panel.runner.command and panel.runner.command.pid)
+    return panel.runner.command.pid
+
+
+def _is_alive(pid):
+    if os.name == "nt":
+        return False  # There, signal 0 is Ctrl+C.
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True

@@ -1,0 +1,49 @@
+"""The panels, in the desktop application whose launcher the variable SLICER names."""
+
+import ast
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+DESKTOP = Path(__file__).with_name("desktop")
+MODULES = os.environ.get("SLICER_MODULES") or Path(__file__).parents[2] / "ShapeCorrespondence"
+SCENARIOS = [
+    node.name
+    for node in ast.parse((DESKTOP / "scenarios.py").read_text()).body
+    if isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
+]
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("SLICER"), reason="SLICER does not name the launcher of desktop Slicer"
+)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_in_the_application(scenario, tmp_path):
+    script = tmp_path / "start.py"
+    script.write_text(
+        f"import pathlib, sys, slicer\nsys.path.append({str(DESKTOP)!r})\nimport scenarios\n"
+        "slicer.util.mainWindow().resize(1400, 900)\n"
+        f"scenarios.{scenario}(pathlib.Path({str(tmp_path)!r}))\nprint('scenario', 'finished')\n"
+    )
+    (scratch := tmp_path / "scratch").mkdir()
+    options = ["--no-splash", "--testing", "--additional-module-paths", MODULES]
+    done = subprocess.run(
+        [os.environ["SLICER"], *options, "--python-script", script],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(scratch), "PYTHONPATH": ""},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        timeout=3600,
+    )
+    # An exception in a signal's handler is only printed.
+    assert "Traceback" not in done.stdout, done.stdout
+    assert "scenario finished" in done.stdout and done.returncode == 0, done.stdout
+    assert not list(scratch.glob("shapecorr-*")), "Scratch files outlived the application"
+    if (pid := tmp_path / "child.pid").exists() and os.name != "nt":
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(pid.read_text()), 0)
