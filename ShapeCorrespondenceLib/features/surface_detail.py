@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, unit
 from ..geometry.image import Image
@@ -17,8 +18,11 @@ SCALES = {"the finest": 1, "a fine": 4, "a medium": 16, "a coarse": 64}
 """Averaging steps. Each scale is twice as wide as the last."""
 DEPTHS = {"deep inside": -5, "just inside": -1.5, "at": 0, "just outside": 1.5, "far outside": 5}
 """Distances along the normal, in patches."""
+RIM_REACH = 0.2
+"""In RMS radii."""
 NAMES = (
     *(f"{kind} at {scale} scale" for scale in SCALES for kind in KINDS),
+    "closeness to an open edge",
     *(f"intensity {depth} the surface" for depth in DEPTHS),
 )
 """The columns of `Detail.features`."""
@@ -41,7 +45,14 @@ def detail_of(surface: Surface, image: Image | None, frame: Similarity, count: i
     shape = shape_features(cloud, list(SCALES.values())).reshape(len(cloud.points), -1)
     (normals,) = diffused(cloud, cloud.normals, [2])
     facing = unit(normals.astype(float))
-    return Detail(cloud, facing, np.hstack([shape, _intensities(cloud, facing, image, frame)]))
+    features = [shape, _rim_closeness(cloud), _intensities(cloud, facing, image, frame)]
+    return Detail(cloud, facing, np.column_stack(features))
+
+
+def _rim_closeness(cloud: Cloud) -> Array:
+    """1 on an open edge, and a half at `RIM_REACH` from one."""
+    distances = cKDTree(cloud.points[cloud.rim > 0]).query(cloud.points)[0]
+    return 1 / (1 + distances / RIM_REACH)
 
 
 def _intensities(cloud: Cloud, facing: Array, image: Image | None, frame: Similarity) -> Array:

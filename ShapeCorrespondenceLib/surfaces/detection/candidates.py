@@ -24,6 +24,8 @@ FEATURES = (
         for frame in ("the whole shape", "its surroundings")
         for axis in ("long", "middle", "short")
     ),
+    "facing the way that it does on the examples",
+    "reaching farthest that way",
 )
 # Detectors see patches this many times more numerous than matching does.
 FINENESS = 2.5
@@ -44,6 +46,7 @@ class Candidates:
     prior: Array
     """Each one's log weight, from the consensus alone."""
     turns: Array
+    facing: Array
 
     @classmethod
     def near(
@@ -60,7 +63,7 @@ class Candidates:
         rows = np.flatnonzero(squares < max(32 * variance, (3 * cloud.cell) ** 2))
         rows = rows[:: 1 + len(rows) // most]
         prior = np.log(cloud.areas[rows]) - 3 * np.log1p(squares[rows] / (4 * variance))
-        return cls(detail, rows, prior, agreed.turns[landmark])
+        return cls(detail, rows, prior, agreed.turns[landmark], agreed.facing[landmark])
 
     @property
     def features(self) -> Array:
@@ -86,4 +89,8 @@ class Candidates:
         return Sighting(shares @ self._features(nearest), self.features, distances, self.prior)
 
     def _features(self, rows: Array) -> Array:
-        return np.hstack([self.detail.features[rows], *(self.detail.facing[rows] @ self.turns.mT)])
+        facing, points = self.detail.facing[rows], self.detail.cloud.points
+        # Square roots turn both quantities, which peak smoothly, into distances from the peak.
+        short = (points[self.rows] @ self.facing).max() - points[rows] @ self.facing
+        own = [norms(facing - self.facing), np.sqrt(np.maximum(short, 0))]
+        return np.column_stack([self.detail.features[rows], *(facing @ self.turns.mT), *own])

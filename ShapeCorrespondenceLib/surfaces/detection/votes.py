@@ -14,9 +14,10 @@ from ...geometry.similarity import Similarity
 from ..matching import Deformable, Description, Registration
 from ..matching.pose import nearest_rotations
 from .jury import Jury, Matches
+from .patches import slid
 
 # A vote's weight falls with these powers of its fit's gap within these widths, in girths.
-WINDOWS = ((0.15, 3), (0.35, 4))
+WINDOWS = ((0.15, 2), (0.35, 3))
 # The surroundings, in girths, against which a landmark's direction is judged.
 SURROUNDINGS = 0.7
 # One vote's RMS error is about this share of how far its fit had to deform, but no less than this.
@@ -93,7 +94,7 @@ def _ballot(
     moments = (centred * windows[..., None]).mT @ ends
     moved = np.sqrt(windows[:, 1] @ norms(ends - into_own(fit.outward(starts))) ** 2)
     guesses = np.hypot(DRIFT * moved, LEAST_ERROR * template.girth)
-    return into_own(fit.warp(given)), weights, facing, moments, fit.matched(given), guesses
+    return slid(template, fit, target, given), weights, facing, moments, fit.matched(given), guesses
 
 
 def _soft_median(votes: Array, weights: Array, cast: Array) -> Array:

@@ -13,8 +13,8 @@ from .pairs import Pairs
 from .pose import LANDMARK, STRAY, candidates, reflects
 
 # A quick, stiff fit ranks poses. A closer one settles the side, if the quick one leaves it open.
-TRIAL: Schedule = ((0, 100), (0, 300), (0, 1e3), (0, 1e3))
-HEARING: Schedule = ((0, 1e3), (0, 3e3), (1, 1e4), (1, 3e4), (2, 5e4), (2, 1e5))
+TRIAL: Schedule = ((100, 300, 1e3, 1e3),)
+HEARING: Schedule = ((1e3, 3e3), (1e4, 3e4), (5e4, 1e5))
 # Costs are logarithms. A trial that wins by this much needs no hearing.
 PLAIN = 0.3
 # How much cheaper the mirror image must be: several times what sampling alone gives a skull, and

@@ -1,44 +1,36 @@
 """Deforming a template onto a posed target, so that ridges meet ridges.
 
-A surface is treated as a sheet in the joint space of position, normal and shape features. Each
-step pairs nearest samples both ways in that space, and minimises their distance from the target's
-tangent plane there. A smooth region then slides freely, a ridge only along itself, and a peak not
-at all. Everything here is in the template's own frame.
+Each step pairs nearest samples both ways in the joint space, then takes a Gauss-Newton step in the
+coefficients of the template's modes. Everything here is in the template's own frame.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
-from ...geometry.arrays import Array, dots, unit
+from ...geometry.arrays import Array
 from ...geometry.similarity import Similarity
 from .deformable import Deformable
 from .description import Description, Samples
 from .neighbours import nearest_within
 from .overlap import Overlap
 from .pairs import Pairs
+from .sheet import Pull, Sheet, joint
 
-# What a unit of difference in the normal, and in all the features, counts as, in girths.
-NORMAL, FEATURE = 0.15, 0.06
-# The pull along the surface, against 1 across it. It keeps a step within reach of its pairs.
-FRICTION = 0.05
-# A pair with this many times the median squared distance counts half.
-OUTLIER = 6.0
 # The pull of one sure landmark, against 1 for the whole surface.
 LANDMARK = 0.02
 # Among many samples, pairs are sought no farther than this, in girths.
 REACH = 0.12
+# Pairs change at every step, so solving any one step more exactly gains nothing.
 SOLVER_STEPS = 5
 
-Schedule = Sequence[tuple[int, float]]
-"""For each step, the level and the weight of the surface against the stiffness."""
+Schedule = Sequence[Sequence[float]]
+"""For each level, from the coarsest, each step's weight of the data against the stiffness."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,123 +65,77 @@ def deform(
     """
     girth = model.description.girth
     coefficients = np.zeros((model.modes.shape[1], 3), np.float32)
-    if start is not None:
-        coefficients[: len(start)] = start
-    anchors = model.basis(pairs.source, len(coefficients))
-    gaps = (pairs.target - pairs.source).astype(np.float32)
-    holds = (LANDMARK * pairs.confidence[:, None]).astype(np.float32)
-    for index, steps in groupby(schedule, key=itemgetter(0)):
-        if index == len(model.levels):
-            break
-        level = model.levels[index]
-        basis, count = level.basis, level.basis.shape[1]
-        used, held = coefficients[:count], anchors[:, :count]
-        theirs, ours = target.subset(len(basis)).moved(pose), level.deformed(used)
-        sheet, overlap = _Sheet.of(theirs, girth), Overlap.of(ours, target, pose, theirs, girth)
-        usual, rounded = _usual(variation, count), None
-        for _, weight in steps:
-            pull = _Pull.of(
-                level.deformed(used) if rounded is not None else ours, sheet, overlap, girth
-            )
-            if rounded is None:
-                scaled = basis * np.sqrt(np.einsum("nii->n", pull.springs) / 3)[:, None]
-                rounded = scaled.T @ scaled
-            stiffness = girth**2 / weight
-            force = basis.T @ pull.forces + held.T @ (holds * (gaps - held @ used))
-            force -= stiffness * (used - _along(usual, used))
-            fixed = held.T @ (holds * held) + stiffness * np.eye(count, dtype=np.float32)
-            used += _solve(basis, pull.springs, rounded, fixed, stiffness**0.5 * usual, force)
-    return Deformation(used, overlap.ours, pull.gaps, pull.gap)
+    coefficients += 0 if start is None else start
+    for level, weights in zip(model.levels, schedule, strict=False):
+        if not weights:
+            continue
+        used = coefficients[: level.basis.shape[1]]
+        theirs = target.subset(len(level.samples)).moved(pose)
+        overlap = Overlap.of(level.deformed(used), target, pose, theirs, girth)
+        sheet, solver = Sheet.of(theirs, girth), _Solver(model, level.basis, pairs, variation)
+        for weight in weights:
+            pull, kept, totals = _pair(level.deformed(used), sheet, overlap, girth)
+            springs = (totals @ pull.springs).reshape(-1, 3, 3)
+            used += solver.step(used, totals @ pull.forces, springs, girth**2 / weight)
+    gap = float(np.average(pull.heights, weights=kept + 1e-9))
+    return Deformation(used, overlap.ours, pull.distances[: len(theirs)] / girth, gap / girth)
 
 
-def joint(points: Array, normals: Array, features: Array, girth: float) -> Array:
-    """Coordinates in the joint space, (..., 6 + f)."""
-    share = FEATURE * girth / features.shape[-1] ** 0.5
-    return np.concatenate([points, NORMAL * girth * normals, share * features], axis=-1)
+def _pair(
+    samples: Samples, sheet: Sheet, overlap: Overlap, girth: float
+) -> tuple[Pull, Array, sparse.csc_array]:
+    """The pull of each pair, whether it counts, and the weighted sum onto the template samples."""
+    count, places = len(samples), joint(samples.points, samples.normals, samples.features, girth)
+    ours = np.r_[np.arange(count), nearest_within(sheet.places, places, REACH * girth)]
+    theirs = np.r_[nearest_within(places, sheet.places, REACH * girth), np.arange(count)]
+    pull = sheet.pull(places.take(ours, axis=0), theirs)
+    kept = overlap.ours[ours] & overlap.theirs[theirs]
+    weights = kept * pull.weights / (2 * count)
+    totals = sparse.csc_array((weights, ours, np.arange(2 * count + 1)), (count, 2 * count))
+    return pull, kept, totals
 
 
-@dataclass(frozen=True, eq=False)
-class _Sheet:
-    """The target in the joint space."""
+class _Solver:
+    """Gauss-Newton steps at one level, for the surface, the landmarks and the prior together."""
 
-    places: Array
-    tangents: Array
-    """(n, 2, d): two orthonormal directions in the tangent plane."""
-    springs: Array
-    """(n, 9): the resistance to each move in space."""
+    def __init__(
+        self, model: Deformable, basis: Array, pairs: Pairs, variation: Array | None
+    ) -> None:
+        count = basis.shape[1]
+        held = model.basis(pairs.source, count)
+        pulled = held.T * (LANDMARK * pairs.confidence).astype(np.float32)
+        self._basis = basis
+        self._landmark_springs = pulled @ held
+        self._landmark_forces = pulled @ (pairs.target - pairs.source).astype(np.float32)
+        self._usual = np.empty((0, 3 * count), np.float32)
+        if variation is not None:
+            # By Woodbury's identity, the prior's precision is I - U'U for this U.
+            flat = variation[:, :count].reshape(len(variation), 3 * count)
+            values, vectors = np.linalg.eigh(flat @ flat.T)
+            self._usual = ((vectors / np.sqrt(1 + values)).T @ flat).astype(np.float32)
+        self._rounded: Array | None = None
 
-    @classmethod
-    def of(cls, samples: Samples, girth: float) -> _Sheet:
-        slopes = samples.slopes
-        tangents = joint(samples.tangents, slopes[..., :3], slopes[..., 3:], girth)
-        first = unit(tangents[:, 0])
-        second = unit(tangents[:, 1] - dots(tangents[:, 1], first)[:, None] * first)
-        tangents = np.stack([first, second], axis=1)
-        slides = tangents[..., :3].mT @ tangents[..., :3]
-        springs = np.eye(3, dtype=np.float32) - (1 - FRICTION) * slides
-        places = joint(samples.points, samples.normals, samples.features, girth)
-        return cls(places, tangents, springs.reshape(-1, 9))
+    def step(self, coefficients: Array, forces: Array, springs: Array, stiffness: float) -> Array:
+        """A few conjugate gradients, preconditioned by the first step's springs made round."""
+        basis = self._basis
+        if self._rounded is None:
+            scaled = basis * np.sqrt(np.einsum("nii->n", springs) / 3)[:, None]
+            self._rounded = scaled.T @ scaled + self._landmark_springs
+        factor = cho_factor(self._rounded + stiffness * np.eye(basis.shape[1]), check_finite=False)
+        force = basis.T @ forces + self._landmark_forces - self._resistance(coefficients, stiffness)
+        step, direction, previous = np.zeros_like(force), np.zeros_like(force), 1.0
+        for _ in range(SOLVER_STEPS):
+            guess = cho_solve(factor, force, check_finite=False).astype(np.float32)
+            size = float(np.vdot(force, guess))
+            if size < 1e-16:
+                break
+            direction, previous = guess + size / previous * direction, size
+            response = basis.T @ np.einsum("nij,nj->ni", springs, basis @ direction)
+            response += self._resistance(direction, stiffness)
+            length = size / float(np.vdot(direction, response))
+            step, force = step + length * direction, force - length * response
+        return step
 
-
-@dataclass(frozen=True, eq=False)
-class _Pull:
-    """The gradient and the Gauss-Newton Hessian of the surface's energy at the template samples."""
-
-    forces: Array
-    springs: Array
-    gaps: Array
-    gap: float
-
-    @classmethod
-    def of(cls, samples: Samples, sheet: _Sheet, overlap: Overlap, girth: float) -> _Pull:
-        count, places = (
-            len(samples),
-            joint(samples.points, samples.normals, samples.features, girth),
-        )
-        ours = np.r_[np.arange(count), nearest_within(sheet.places, places, REACH * girth)]
-        theirs = np.r_[nearest_within(places, sheet.places, REACH * girth), np.arange(count)]
-        gaps = sheet.places.take(theirs, axis=0) - places.take(ours, axis=0)
-        squares = dots(gaps, gaps) + np.float32(1e-3 * girth) ** 2
-        kept = overlap.ours[ours] & overlap.theirs[theirs]
-        weights = kept / (1 + squares / (OUTLIER * np.median(squares))) / np.float32(2 * count)
-        tangents = sheet.tangents.take(theirs, axis=0)
-        along = np.einsum("nij,nj->ni", tangents, gaps)
-        forces = gaps[:, :3] - (1 - FRICTION) * np.einsum("nij,ni->nj", tangents[..., :3], along)
-        total = sparse.csc_array((weights, ours, np.arange(2 * count + 1)), (count, 2 * count))
-        springs = (total @ sheet.springs.take(theirs, axis=0)).reshape(-1, 3, 3)
-        gap = float(
-            np.average(np.sqrt(np.abs(squares - dots(along, along))), weights=kept + 1e-9) / girth
-        )
-        return cls(total @ forces, springs, np.sqrt(squares[:count]) / girth, gap)
-
-
-def _usual(variation: Array | None, count: int) -> Array:
-    """U, (m, 3 count), such that the prior's precision is I - U'U, by Woodbury's identity."""
-    if variation is None:
-        return np.empty((0, 3 * count), np.float32)
-    flat = variation[:, :count].reshape(len(variation), 3 * count)
-    values, vectors = np.linalg.eigh(flat @ flat.T)
-    return ((vectors / np.sqrt(1 + values)).T @ flat).astype(np.float32)
-
-
-def _along(usual: Array, coefficients: Array) -> Array:
-    return (usual.T @ (usual @ coefficients.ravel())).reshape(-1, 3)
-
-
-def _solve(
-    basis: Array, springs: Array, rounded: Array, fixed: Array, usual: Array, force: Array
-) -> Array:
-    """A few conjugate gradients, preconditioned by the same problem with `rounded` springs."""
-    factor = cho_factor((rounded + fixed).astype(float), check_finite=False)
-    step, direction, previous = np.zeros_like(force), np.zeros_like(force), 1.0
-    for _ in range(SOLVER_STEPS):
-        guess = cho_solve(factor, force, check_finite=False).astype(np.float32)
-        size = float(np.vdot(force, guess))
-        if size < 1e-16:
-            break
-        direction, previous = guess + size / previous * direction, size
-        response = basis.T @ np.einsum("nij,nj->ni", springs, basis @ direction)
-        response += fixed @ direction - _along(usual, direction)
-        length = size / float(np.vdot(direction, response))
-        step, force = step + length * direction, force - length * response
-    return step
+    def _resistance(self, coefficients: Array, stiffness: float) -> Array:
+        usual = (self._usual.T @ (self._usual @ coefficients.ravel())).reshape(-1, 3)
+        return self._landmark_springs @ coefficients + stiffness * (coefficients - usual)

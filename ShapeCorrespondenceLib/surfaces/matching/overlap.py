@@ -16,7 +16,7 @@ from .description import Description, Samples
 # this many girths.
 FAR, LEAST_FAR = 4.0, 0.2
 # A far part smaller than this share of its surface is anatomy, which the fit should reach for.
-LEAST_SHARE = 0.03
+LEAST_SHARE = 0.15
 # How far past an open edge a point is off the surface, in girths.
 PAST_RIM = 0.06
 
@@ -32,7 +32,7 @@ class Overlap:
     def of(
         cls, ours: Samples, target: Description, pose: Similarity, theirs: Samples, girth: float
     ) -> Overlap:
-        """Compare the deformed template's samples with the target's, both in the template's frame."""
+        """Compare the deformed template's samples with the target's, in the template's frame."""
         forward, onto = target.tree.query(pose.inverse()(ours.points))
         forward *= pose.scale
         backward, back = cKDTree(ours.points).query(theirs.points)
@@ -50,7 +50,6 @@ class Overlap:
 def _beyond(points: Array, distances: Array, limit: float) -> Array:
     """The far points, and the empty balls round them, which reach to the edge of the break."""
     far = np.flatnonzero(distances > limit)
-    if len(far) < LEAST_SHARE * len(points):
-        return np.zeros(len(points), bool)
     far = far[:: 1 + len(far) // 64]
-    return (cdist(points, points[far]) < distances[far]).any(axis=1)
+    beyond = (cdist(points, points[far]) < distances[far]).any(axis=1)
+    return beyond & (beyond.mean() > LEAST_SHARE)

@@ -19,13 +19,8 @@ from .pose import FLIP, chained, reflects
 
 # Below the first misfit any fit is good, and above the second none is.
 MISFIT_FLOOR, MISFIT_CEILING = 0.22, 1.0
-FIT: Schedule = (
-    *((0, 1e3), (0, 2e3), (0, 4e3)),
-    *((1, 7e3), (1, 1e4), (1, 2e4), (1, 3e4)),
-    *((2, 5e4), (2, 1e5), (2, 1e5)),
-    *((3, 2e5), (3, 5e5), (3, 1e6), (3, 1e6)),
-)
-REFIT = FIT[5:]
+FIT: Schedule = ((1e3, 2e3, 4e3), (7e3, 1e4, 2e4, 3e4), (5e4, 1e5, 1e5), (2e5, 5e5, 1e6, 1e6))
+REFIT: Schedule = ((), FIT[1][-2:], *FIT[2:])
 
 
 @dataclass(frozen=True, eq=False)
