@@ -19,7 +19,9 @@ def to_polydata(shape: Shape) -> vtkPolyData:
     mesh.SetPoints(points)
     rows = shape.triangles if isinstance(shape, Surface) else np.arange(len(shape.path))[None]
     corners = (rows % len(shape.points)).astype(np.int64).ravel()
-    cells.SetData(rows.shape[1], numpy_to_vtkIdTypeArray(corners, deep=True))
+    # VTK 9.6 can leave the offsets implicit, but some of its writers then crash.
+    offsets = np.arange(len(rows) + 1, dtype=np.int64) * rows.shape[1]
+    cells.SetData(*(numpy_to_vtkIdTypeArray(values, deep=True) for values in (offsets, corners)))
     (mesh.SetPolys if isinstance(shape, Surface) else mesh.SetLines)(cells)
     return mesh
 

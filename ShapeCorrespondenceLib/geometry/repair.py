@@ -97,7 +97,8 @@ def repair_surface(surface: Surface) -> Repaired:
     """
     mended: Counter[str] = Counter()
     surface, sides = _manifold(_with_sound_corners(surface, mended), mended)
-    rims = np.bincount(sides.open() // 3, _side_lengths(surface, sides.open()), len(surface.areas))
+    rim = sides.on(sides.uses == 1)
+    rims = np.bincount(rim // 3, _side_lengths(surface, rim), len(surface.triangles))
     surface, bulge, notes = _sort_pieces(surface, rims, mended)
     if listed := [counted(count, *name.split("|")) for name, count in mended.items() if count]:
         notes.insert(0, Note(f"Repaired {', '.join(listed)}."))
@@ -128,10 +129,10 @@ def _with_sound_corners(surface: Surface, mended: Counter[str]) -> Surface:
 
 def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Sides]:
     triangles, sides = surface.triangles, Sides.of(surface.triangles)
-    if sides.uses.max() > 2:
-        triangles = topology.without_copies(triangles)
-        mended["duplicate face"] = len(surface.triangles) - len(triangles)
-        sides = Sides.of(triangles) if mended["duplicate face"] else sides
+    if len(repeats := topology.copies(triangles, sides)):
+        mended["duplicate face"] = len(repeats)
+        triangles = np.delete(triangles, repeats, axis=0)
+        sides = Sides.of(triangles)
     # Taking one fin away can lay the next one bare.
     for _ in range(_FIN_ROUNDS):
         if not (extra := topology.fins(triangles, sides)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +32,8 @@ class Sides:
         tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
         codes = np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
         order = codes.argsort()
-        starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+        edges = codes.take(order)
+        starts = np.flatnonzero(np.append(True, edges[1:] != edges[:-1]))
         return cls(order, starts, np.diff(starts, append=len(order)), tails < heads)
 
     def pairs(self) -> tuple[Array, Array]:
@@ -39,9 +41,9 @@ class Sides:
         starts = self.starts[self.uses == 2]
         return self.order[starts], self.order[starts + 1]
 
-    def open(self) -> Array:
-        """The sides that are alone on their edge."""
-        return self.order[self.starts[self.uses == 1]]
+    def on(self, edges: Array) -> Array:
+        """All the sides of the edges that are marked true."""
+        return self.order[edges.repeat(self.uses)]
 
     def crowded(self) -> list[list[int]]:
         """The sides of each edge that has more than two."""
@@ -74,32 +76,37 @@ def pieces_of(surface: Surface) -> Array:
     ]
 
 
-def without_copies(triangles: Array) -> Array:
-    """The first of the triangles on each set of three points."""
-    return triangles[_first_equal(np.sort(triangles, axis=1)) == np.arange(len(triangles))]
+def copies(triangles: Array, sides: Sides) -> Array:
+    """The triangles that have the same three points as an earlier one."""
+    suspects = np.unique(sides.on(sides.uses > 2) // 3)
+    return suspects[_first_equal(np.sort(triangles[suspects], axis=1)) != np.arange(len(suspects))]
 
 
 def fins(triangles: Array, sides: Sides) -> list[int]:
-    """On each edge with three, five or more triangles, the one that belongs there least."""
-    odd = [[side // 3 for side in edge] for edge in sides.crowded() if len(edge) % 2]
-    if not odd:
-        return []
+    """On the edges with more than two triangles, those that have no partner there."""
     # Every side of a fin is open or crowded, while a true face has partners on its other sides.
-    unpaired = sides.order[(sides.uses % 2 == 1).repeat(sides.uses)]
-    loose = np.bincount(unpaired // 3, minlength=len(triangles))
-    patches = _components(len(triangles), *(side // 3 for side in sides.pairs()))
-    sizes = np.bincount(patches)[patches]
-    return sorted({max(edge, key=lambda face: (loose[face], -sizes[face], face)) for edge in odd})
+    loose = Counter((sides.on(sides.uses % 2 == 1) // 3).tolist())
+    edges = [[side // 3 for side in edge] for edge in sides.crowded()]
+    edges = [edge for edge in edges if len(edge) % 2 or any(loose[face] > 1 for face in edge)]
+    ranked = [sorted(edge, key=lambda face: (loose[face], face)) for edge in edges]
+    if any(loose[edge[-1]] == loose[edge[-2]] < 2 for edge in ranked):
+        patches = _components(len(triangles), *(side // 3 for side in sides.pairs()))
+        sizes = np.bincount(patches)[patches]
+        ranked = [
+            sorted(edge, key=lambda face: (loose[face], -sizes[face], face)) for edge in edges
+        ]
+    return sorted({edge[-1] for edge in ranked})
 
 
 def against_the_grain(triangles: Array, sides: Sides) -> Array:
     """Which triangles to reverse so that neighbours agree, changing as few as possible."""
     first, second = sides.pairs()
     clash, count = sides.rising[first] == sides.rising[second], len(triangles)
-    if not clash.any():
-        return np.zeros(count, bool)
-    # Each triangle has a front and a back. Those that can be reached from each other are one face.
     first, second = first // 3, second // 3
+    lone = np.bincount(np.append(first[clash], second[clash]), minlength=count) > 1
+    if (clash == (lone[first] != lone[second])).all():
+        return lone
+    # Each triangle has a front and a back. Those that can be reached from each other are one face.
     faces = _components(
         2 * count,
         np.concatenate([first, first + count]),

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import nan
 
@@ -19,6 +19,10 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "
 # The comma comes last, as it is also the decimal mark of files that use the others.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
+_THOUSANDS = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
+}
 
 
 def find_separator(text: str) -> str | None:
@@ -49,6 +53,25 @@ def number(cell: str) -> float | None:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "x"))
     except ValueError:
         return None
+
+
+def with_decimal_points(cells: Sequence[str]) -> dict[str, list[str]]:
+    """For each decimal mark with which all the cells are numbers, those numbers as Python's."""
+    cells = [
+        re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", cell).replace("\N{MINUS SIGN}", "-")
+        for cell in cells
+    ]
+    readings = {}
+    for decimal, other in (".,", ",."):
+        plain = [
+            cell.replace(other, "")
+            if other in cell and _THOUSANDS[decimal].fullmatch(cell)
+            else cell
+            for cell in cells
+        ]
+        if all(cell == "." or (other not in cell and number(cell) is not None) for cell in plain):
+            readings[decimal] = [cell.replace(decimal, ".") for cell in plain]
+    return readings
 
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import csv
 import lzma
+import os
+import threading
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
 from ..work.atomic import replacing
 
+_STANDARD_ERROR = threading.Lock()
 # What a parser meets when a field is absent, or is not what the format says.
 _DAMAGE = (
     ArithmeticError,
@@ -37,10 +43,12 @@ def reading(path: Path) -> Iterator[None]:
     start, remedy = f"Cannot read {path.name}", "Mend the file, or export it again."
     try:
         if not path.is_file():
-            raise ShapeCorrespondenceError(f"There is no file at {path}. Check the path.")
+            raise ShapeCorrespondenceError(f"It is not in {path.parent}. Check the path.")
         if not path.stat().st_size:
             raise ValueError("it is empty")
-        yield
+        # Damaged numbers overflow on their way to the check that refuses them.
+        with np.errstate(all="ignore"):
+            yield
     except ShapeCorrespondenceError as error:
         raise ShapeCorrespondenceError(f"{start}. {error}") from error
     except (ValueError, OSError) as error:
@@ -49,6 +57,19 @@ def reading(path: Path) -> Iterator[None]:
         raise ShapeCorrespondenceError(
             f"{start}: it is damaged or cut short ({str(error)[:100]}). {remedy}"
         ) from error
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Keep a library's complaints about a file from the user, who gets one message from us."""
+    with _STANDARD_ERROR, warnings.catch_warnings(action="ignore"), ExitStack() as undo:
+        # C libraries write straight to standard error, which a windowed program may not have.
+        with suppress(OSError):
+            saved = os.dup(2)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 2)
+            os.dup2(undo.enter_context(Path(os.devnull).open("wb")).fileno(), 2)
+        yield
 
 
 def read_text(path: Path) -> str:

@@ -82,7 +82,9 @@ def pick_specimen(specimens: Sequence[PointList], wanted: str | int | None) -> P
         matches = list(specimens[wanted : wanted + 1])
     else:
         key = name_key(wanted or "")
-        matches = [item for item in specimens if key in map(name_key, item.ids)]
+        matches = [item for item in specimens if key in map(name_key, item.ids[:1])] or [
+            item for item in specimens if key in map(name_key, item.ids)
+        ]
     if len(matches) != 1:
         ids = ", ".join(item.ids[0] for item in specimens[:3] if item.ids)
         cause = "none was chosen" if wanted is None else f"{len(matches)} are called '{wanted}'"

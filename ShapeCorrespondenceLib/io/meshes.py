@@ -15,8 +15,11 @@ from .files import reading
 from .formats.cells import Cells, Mesh
 from .formats.ply import parse_ply
 from .formats.vtk_legacy import parse_vtk
+from .formats.vtp import parse_vtp
 from .frames import to_ras
 from .names import MESHES, known_extension
+
+_OWN_PARSERS = {".ply": parse_ply, ".vtk": parse_vtk, ".vtp": parse_vtp}
 
 
 def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
@@ -47,11 +50,11 @@ def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
 
 def _parse(path: Path) -> Mesh:
     end = known_extension(path, MESHES)
-    if end in (".ply", ".vtk"):
-        return (parse_ply if end == ".ply" else parse_vtk)(path.read_bytes())
-    from .formats.through_vtk import parse_obj, parse_stl, parse_vtp
+    if end in _OWN_PARSERS:
+        return _OWN_PARSERS[end](path.read_bytes())
+    from .formats.through_vtk import parse_obj, parse_stl
 
-    return {".obj": parse_obj, ".stl": parse_stl, ".vtp": parse_vtp}[end](path)
+    return parse_obj(path) if end == ".obj" else parse_stl(path)
 
 
 def _chain(lines: Cells) -> list[int]:

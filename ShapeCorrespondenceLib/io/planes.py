@@ -50,12 +50,13 @@ def _plane(markup: dict[str, Any], units: float | None) -> Plane:
 def _markup(plane: Plane) -> dict[str, Any]:
     origin, normal = to_lps(plane.origin), to_lps(plane.normal)
     across = unit(np.cross(normal, np.eye(3)[np.abs(normal).argmin()]))
-    axes = np.column_stack([across, np.cross(normal, across), normal])
+    axes = np.column_stack([across, np.cross(normal, across), normal, origin])
     return {
         "type": "Plane",
         "planeType": "pointNormal",
         "center": origin.tolist(),
         "normal": normal.tolist(),
-        "orientation": axes.ravel().tolist(),
+        # Slicer writes the centre and the normal, but reads only this.
+        "baseToNode": [*axes.ravel().tolist(), 0, 0, 0, 1],
         "controlPoints": [{"id": "1", "position": origin.tolist(), "positionStatus": "defined"}],
     }

@@ -5,15 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import re
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
-from .delimited import BLANKS, Rows, find_separator, number, split_rows
-from .files import read_text, reading, write_bytes
+from .delimited import Rows, find_separator, number, split_rows, with_decimal_points
+from .files import hushed, read_text, reading, write_bytes
 from .names import composed, extension, name_key
 
 if TYPE_CHECKING:
@@ -25,8 +24,6 @@ ID_HEADERS = ("id", "subject id", "subject_id", "subjectid", "subject", "specime
 _NEVER_NUMBERS = (*ID_HEADERS, "segment", "shape", "image", "landmarks", "planes")
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_POINT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 
 
 @dataclass(frozen=True)
@@ -101,7 +98,7 @@ def _sheet_rows(path: Path) -> Rows:
     from openpyxl import load_workbook
 
     sheets = []
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    with path.open("rb") as file, hushed():
         for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Many programs state them wrongly.
             rows = {
@@ -146,37 +143,16 @@ def _under_header(rows: Rows) -> Table:
 
 def _use_decimal_points(table: Table, column: int, separator: str | None) -> None:
     """Rewrite a column of numbers with a decimal point and no marks between thousands."""
-    cells = {line: row[column] for line, row in table.rows.items()}
-    cells = {
-        line: re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", cell).replace("\N{MINUS SIGN}", "-")
-        for line, cell in cells.items()
-        if cell.lower() not in BLANKS
-    }
-    readings = [
-        _as_numbers(cells, ".", ",", _COMMA_GROUPS),
-        _as_numbers(cells, ",", ".", _POINT_GROUPS),
-    ]
-    possible = [values for values in readings if values is not None]
-    commas = [line for line, cell in cells.items() if "," in cell]
-    if len(possible) == 2 and commas:
+    cells = [row[column] for row in table.rows.values()]
+    readings = with_decimal_points(cells)
+    commas = [(line, cell) for line, cell in zip(table.rows, cells, strict=True) if "," in cell]
+    if len(readings) == 2 and commas:
         if separator != ";":
             raise ShapeCorrespondenceError(
-                f"In line {commas[0]}, the comma of {cells[commas[0]]} under "
+                f"In line {commas[0][0]}, the comma of {commas[0][1]} under "
                 f"'{table.header[column]}' could mark decimals or thousands. Write the column "
                 "with a decimal point and no commas."
             )
-        possible.reverse()  # Spreadsheets use semicolons where the comma is the decimal mark.
-    for line, value in possible[0].items() if possible else ():
-        table.rows[line][column] = value
-
-
-def _as_numbers(
-    cells: dict[int, str], decimal: str, thousands: str, grouped: re.Pattern[str]
-) -> dict[int, str] | None:
-    values = {}
-    for line, cell in cells.items():
-        plain = cell.replace(thousands, "") if grouped.fullmatch(cell) else cell
-        if thousands in plain or number(plain) is None:
-            return None
-        values[line] = plain.replace(decimal, ".")
-    return values
+        del readings["."]  # Spreadsheets use semicolons where the comma is the decimal mark.
+    for row, cell in zip(table.rows.values(), next(iter(readings.values()), cells), strict=True):
+        row[column] = cell

@@ -150,7 +150,9 @@ def _beside_shape(
     if entry.landmarks:
         with reading(entry.landmarks):
             listed = pick_specimen(specimens_in(entry.landmarks), entry.id)
-            landmarks = landmarks_of(listed)
+            # In a shape's own file, points are landmarks only if an outline comes with them.
+            if entry.landmarks != entry.shape or listed.outlines:
+                landmarks = landmarks_of(listed)
         landmarks = landmarks.with_points(landmarks.points * extra_scale(listed.scale, entry.units))
     if entry.image:
         key = fingerprint((hashes["image"], entry.units))

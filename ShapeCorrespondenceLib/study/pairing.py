@@ -22,7 +22,13 @@ ROLES = {
 _SEGMENTATIONS = (".seg.nrrd", ".seg.nhdr")
 # The shapes in a folder are its files of the first of these kinds that it has.
 _IN_SHAPES = ((*names.MESHES, *names.IMAGES, ".mrk.json", ".csv", ".tps"), names.SHAPES)
-_IN_FLAT_FOLDER = ((*names.MESHES, *_SEGMENTATIONS), names.VOLUMES, names.PICTURES, (".csv",))
+_IN_FLAT_FOLDER = (
+    (*names.MESHES, *_SEGMENTATIONS),
+    names.VOLUMES,
+    names.PICTURES,
+    (".csv",),
+    (".tps",),
+)
 _MOST_NAMED = 5
 
 
@@ -32,18 +38,18 @@ class Found:
 
     paths: dict[str, Path] = field(default_factory=dict)
     """By the `name_key` of the ID. A specimen of a .tps file may be there under several."""
-    ids: list[str] = field(default_factory=list)
-    """One for each subject, as it is spelled."""
+    ids: dict[str, str] = field(default_factory=dict)
+    """Each subject's ID as it is spelled, by its `name_key`."""
 
     def add(self, path: Path, ids: Sequence[str]) -> None:
-        if (key := name_key(ids[0])) in self.paths:
-            other = next((id for id in self.ids if name_key(id) == key), ids[0])
+        if other := self.ids.get(key := name_key(ids[0])):
             raise ShapeCorrespondenceError(
                 f"One ID is used twice: '{other}' in {self.paths[key].name} and '{ids[0]}' in "
                 f"{path.name}. IDs must differ in more than letter case. Rename or remove one."
             )
-        self.paths.update(dict.fromkeys(map(name_key, ids), path))
-        self.ids.append(ids[0])
+        self.paths[key], self.ids[key] = path, ids[0]
+        for alias in ids[1:]:
+            self.paths.setdefault(name_key(alias), path)
 
 
 def some_of(items: Iterable[str]) -> str:

@@ -109,8 +109,8 @@ class Study:
         shapes = found["shape"]
         ids = [
             id
-            for id in shapes.ids
-            if name_key(id) not in keys and shapes.paths[name_key(id)] not in taken
+            for key, id in shapes.ids.items()
+            if key not in keys and shapes.paths[key] not in taken
         ]
         matched, notes = match_rows(ids, [row for row in rows if "shape" not in row.files])
         self.notes += notes
@@ -162,4 +162,6 @@ def _paired(row: Row, folder: Path, found: dict[str, Found]) -> Entry:
     assert shape is not None
     # Subjects that share a label map share its grey image.
     paths["image"] = paths["image"] or found["image"].paths.get(name_key(subject_id(shape)))
+    if extension(shape) == ".tps":
+        paths["landmarks"] = paths["landmarks"] or shape
     return Entry(row.id, shape, **paths, **row.options, covariates=row.covariates)

@@ -89,9 +89,8 @@ def find_disorder(layouts: Mapping[str, LandmarkLayout]) -> dict[str, Disorder]:
         table = _table(layouts[id], anchors) / spread
         peers = [layouts[peer] for peer in fullest if peer != id]
         pairs = _swapped_pairs(table, expected / spread, anchors, layouts[id], peers)
-        if _is_shuffled(
-            table[:, : len(anchors)] * spread[0], expected[:, : len(anchors)], spread[0]
-        ):
+        between = table[:, : len(anchors)] * spread[0]
+        if _is_shuffled(between, expected[:, : len(anchors)], spread[0], bool(pairs)):
             found[id] = Disorder(())
         elif pairs:
             found[id] = Disorder(pairs)
@@ -210,11 +209,15 @@ def _same_order(first: Array, second: Array, closed: bool) -> bool:
     return min(np.sum(steps > 0), np.sum(steps < 0)) <= closed
 
 
-def _is_shuffled(between: Array, expected: Array, spread: float) -> bool:
-    """Whether the distances are the usual ones, but between the wrong names."""
+def _is_shuffled(between: Array, expected: Array, spread: float, swapped: bool) -> bool:
+    """Whether the distances between landmarks are far from the usual ones through their names.
+
+    That is so if the same distances occur under other names, or if a swap explains only some.
+    """
     known = np.isfinite(between + expected)
-    if known.any(axis=1).sum() < _FEWEST_SHUFFLED:
+    if known.any(axis=1).sum() < (3 if swapped else _FEWEST_SHUFFLED):
         return False
     own, usual = between[known], expected[known]
-    named, unnamed = np.std(own - usual), np.std(np.sort(own) - np.sort(usual))
-    return bool(named > max(_SHUFFLED, _SHUFFLED_SPREADS * spread, _SAME_SET * unnamed))
+    unnamed = 0 if swapped else np.std(np.sort(own) - np.sort(usual))
+    limit = max(_SHUFFLED, _SHUFFLED_SPREADS * spread, _SAME_SET * unnamed)
+    return bool(np.std(own - usual) > limit)

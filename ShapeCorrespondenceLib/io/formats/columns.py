@@ -8,13 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...limits import check_limit
-from ..delimited import Rows, find_separator, number, split_rows
+from ..delimited import Rows, find_separator, number, split_rows, with_decimal_points
 from ..frames import millimetres
-from .points import NOWHERE, PointList, point_array
+from .points import PointList, point_array
 
 _AXES = (("xyz", "LPS"), ("lps", "LPS"), ("ras", "RAS"), ("xy", "LPS"))
 _LABELS = ("label", "name", "landmark", "lm", "point", "id", "index", "")
+_PLAIN = re.compile(r"[-+.\deE]*")
 _HEADING = re.compile(r"(.*?)[ _]*(?:[(\[](.*)[)\]]|(?<=[ _])(um|mm|cm|px))?", re.DOTALL)
 # Landmark Editor and Checkpoint write 9999 for a missing point, and morphometric programs -999.
 _MISSING_CODES = (9999, -9999, -999)
@@ -25,9 +27,7 @@ def parse_columns(text: str) -> list[PointList]:
     check_limit("outline points", text.count("\n") // 2)
     spaced_commas = re.search(r"(?m)^[^,;\t\n]*\d,\d+ +-?\d+,\d+( +-?\d+,\d+)?\s*$", text)
     rows = split_rows(text, " " if spaced_commas else find_separator(text) or " ")
-    rows = {
-        line: cells for line, cells in rows.items() if not cells[0].startswith("#") or _axes(cells)
-    }
+    rows = {line: cells for line, cells in rows.items() if not _is_comment(cells)}
     start = next((line for line, cells in rows.items() if _axes(cells)), None)
     points = _without_header(rows) if start is None else _under_header(rows, start)
     for code in _MISSING_CODES:
@@ -42,6 +42,10 @@ def parse_pts(text: str) -> list[PointList]:
     if stated and int(stated[1]) != len(points.labels):
         raise ValueError(f"it states {stated[1]} points and holds {len(points.labels)}")
     return [points]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not (cells[0][1:].isdigit() or _axes(cells))
 
 
 def _headings(cells: list[str]) -> list[tuple[str, str]]:
@@ -77,17 +81,15 @@ def _under_header(rows: Rows, start: int) -> PointList:
         index = next((names.index(name) for name in wanted if name in names), len(header))
         return ["".join(cells[index : index + 1]) for cells in body.values()]
 
-    positions = [
-        NOWHERE if defined == "0" else _position(line, cells, columns)
-        for (line, cells), defined in zip(body.items(), column("defined"), strict=True)
-    ]
+    positions = _positions(body, columns)
+    positions[[defined == "0" for defined in column("defined")]] = np.nan
     descriptions = [
         f"confidence={confidence}" if confidence else description
         for confidence, description in zip(column("confidence"), column("description"), strict=True)
     ]
     unit = units[columns[0]]
     scale = None if not unit or unit.startswith(("px", "pixel")) else millimetres(unit)
-    return PointList(column(*_LABELS), point_array(positions), descriptions, frame, scale)
+    return PointList(column(*_LABELS), positions, descriptions, frame, scale)
 
 
 def _without_header(rows: Rows) -> PointList:
@@ -108,8 +110,7 @@ def _without_header(rows: Rows) -> PointList:
     columns = used[named:]
     if len(columns) not in (2, 3):
         raise ValueError(f"it has {len(used)} columns, and no header calls them x, y and z")
-    positions = [_position(line, cells, columns) for line, cells in body.items()]
-    return PointList(leading if named else [""] * len(body), point_array(positions))
+    return PointList(leading if named else [""] * len(body), _positions(body, columns))
 
 
 def _is_point(cells: list[str]) -> bool:
@@ -117,12 +118,17 @@ def _is_point(cells: list[str]) -> bool:
     return len(filled) > 1 and all(number(cell) is not None for cell in filled[-2:])
 
 
-def _position(line: int, cells: list[str], columns: list[int]) -> tuple[float, ...]:
-    if len(cells) <= max(columns):
-        raise ValueError(f"line {line} is cut short")
-    position = []
-    for column in columns:
-        if (value := number(cells[column])) is None:
-            raise ValueError(f"line {line} has '{cells[column]}' where a coordinate belongs")
-        position.append(value)
-    return tuple(position)
+def _positions(body: Rows, columns: list[int]) -> Array:
+    if short := [line for line, cells in body.items() if len(cells) <= max(columns)]:
+        raise ValueError(f"line {short[0]} is cut short")
+    cells = [row[column] for row in body.values() for column in columns]
+    if not all(map(_PLAIN.fullmatch, cells)):
+        readings = with_decimal_points(cells)
+        # Coordinates have decimals far more often than they have marks between thousands.
+        commas = any("," in cell for cell in cells)
+        cells = readings.get("," if commas else ".") or readings.get(".") or cells
+    values = [number(cell) for cell in cells]
+    if None in values:
+        line, cell = list(body)[values.index(None) // len(columns)], cells[values.index(None)]
+        raise ValueError(f"line {line} has '{cell}' where a coordinate belongs")
+    return point_array(np.reshape(np.array(values, float), (-1, len(columns))).tolist())

@@ -3,12 +3,12 @@
 Pillow reads them, as ITK returns a truncated BMP or JPEG file as if it were whole.
 """
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 
 from ...limits import check_limit
+from ..files import hushed
 from ..frames import LPS_TO_RAS
 from .voxels import Volume
 
@@ -17,7 +17,7 @@ def parse_picture(path: Path, *, labels: bool) -> Volume:
     """A picture, or a TIFF stack. With `labels`, a palette's indices are kept as they are."""
     from PIL import Image, ImageSequence
 
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+    with hushed(), path.open("rb") as file:
         try:
             picture = Image.open(file, formats=["PNG", "TIFF", "BMP", "JPEG"])
         except Image.DecompressionBombError as error:

@@ -7,10 +7,9 @@ import os
 import re
 import shutil
 import tempfile
-import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from math import prod
 from pathlib import Path
 
@@ -19,12 +18,12 @@ import SimpleITK as sitk
 
 from ...geometry.image import Image
 from ...limits import check_limit
+from ..files import hushed
 from ..frames import LPS_TO_RAS, millimetres
 from ..names import extension
 from .cells import CUT_SHORT
 from .voxels import Volume, data_file, text_header
 
-_STANDARD_ERROR = threading.Lock()
 _FLIP = np.diag([*LPS_TO_RAS, 1])
 _READERS = {
     ".nii": "NiftiImageIO",
@@ -40,12 +39,13 @@ def parse_volume_file(path: Path) -> Volume:
     end, header = extension(path), text_header(path)
     if end.startswith(".mh") and not re.search(r"(?m)^\s*NDims\s*=\s*[234]\s*$", header):
         raise ValueError("it has no MetaImage header for 2 or 3 dimensions")
+    sitk.ProcessObject.GlobalWarningDisplayOff()
     reader = sitk.ImageFileReader()
     reader.SetImageIO(_READERS.get(end, "NrrdImageIO"))
     try:
         with _under_plain_name(path) as name:
             reader.SetFileName(str(name))
-            with _hushed():
+            with hushed():
                 reader.ReadImageInformation()
             _check_complete(path, reader, header)
             image = reader.Execute()
@@ -101,14 +101,14 @@ def _check_complete(path: Path, reader: sitk.ImageFileReader, header: str) -> No
         with gzip.open(path) if end == ".nii.gz" else path.open("rb") as file:
             held = file.seek(0, os.SEEK_END) - max(float(reader.GetMetaData("vox_offset")), 352)
     elif end.startswith(".mh"):
-        held = _metaimage_bytes(data, len(header) if data == path else 0, header)
+        held = _metaimage_bytes(data, len(header) if data == path else 0, header, size)
     else:
         held = data.stat().st_size * (_MOST_PACKED if "encoding: raw" not in header else 1)
     if held < size and "encoding: bz" not in header:
         raise ValueError(CUT_SHORT)
 
 
-def _metaimage_bytes(data: Path, start: int, header: str) -> int:
+def _metaimage_bytes(data: Path, start: int, header: str, size: int) -> int:
     stored = data.stat().st_size - start
     if not re.search(r"(?m)^\s*CompressedData\s*=\s*[Tt1]", header):
         return stored
@@ -119,6 +119,8 @@ def _metaimage_bytes(data: Path, start: int, header: str) -> int:
         file.seek(start)
         unpacker = zlib.decompressobj(zlib.MAX_WBITS + 32)
         held = sum(len(unpacker.decompress(part)) for part in iter(lambda: file.read(_CHUNK), b""))
+    if held > size:
+        raise ValueError("it has more voxels than its header states")
     return held if unpacker.eof else 0
 
 
@@ -140,16 +142,3 @@ def _under_plain_name(path: Path) -> Iterator[Path]:
         if data := data_file(path):
             shutil.copyfile(data, Path(folder, data.name))
         yield shutil.copyfile(path, Path(folder, f"copy-of-image{extension(path)}"))
-
-
-@contextmanager
-def _hushed() -> Iterator[None]:
-    """The C libraries under ITK print their complaints about a header to standard error."""
-    sitk.ProcessObject.GlobalWarningDisplayOff()
-    with _STANDARD_ERROR, ExitStack() as undo:
-        with suppress(OSError):  # A windowed program may have no standard error.
-            saved = os.dup(2)
-            undo.callback(os.close, saved)
-            undo.callback(os.dup2, saved, 2)
-            os.dup2(undo.enter_context(Path(os.devnull).open("wb")).fileno(), 2)
-        yield

@@ -1,4 +1,4 @@
-"""The mesh formats that VTK reads safely: STL, OBJ and VTP."""
+"""What VTK does safely: reading STL and OBJ, and writing VTP."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -24,13 +23,11 @@ from vtkmodules.vtkCommonCore import (
 from ...geometry.arrays import Array
 from ...geometry.polydata import to_polydata
 from ...geometry.subject import Shape
-from ...limits import check_limit
 from .cells import CUT_SHORT, Cells, Mesh, tagged_frame
 
 _OUTPUT_WINDOW = threading.Lock()
 _STL_HEADER = 80
 _STL_FACET = 50
-_MOST_PACKED = 1000  # How many times smaller zlib can make data.
 
 
 def parse_stl(path: Path) -> Mesh:
@@ -57,18 +54,6 @@ def parse_obj(path: Path) -> Mesh:
     return _mesh(_read(vtkOBJReader(), path), tagged_frame(comments))
 
 
-def parse_vtp(path: Path) -> Mesh:
-    from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
-
-    _check_claims(path.read_bytes())
-    data = _read(vtkXMLPolyDataReader(), path)
-    space = vtkStringArray.SafeDownCast(data.GetFieldData().GetAbstractArray("SPACE"))
-    ras = space is not None and space.GetNumberOfValues() and space.GetValue(0) == "RAS"
-    arrays = map(data.GetPointData().GetArray, range(data.GetPointData().GetNumberOfArrays()))
-    scalars = {array.GetName(): vtk_to_numpy(array).copy() for array in arrays if array}
-    return replace(_mesh(data, "RAS" if ras else "LPS"), scalars=scalars)
-
-
 def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:
     """A file of a shape whose points are LPS."""
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
@@ -91,20 +76,6 @@ def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:
     writer.WriteToOutputStringOn()
     writer.Write()
     return str(writer.GetOutputString()).encode()
-
-
-def _check_claims(data: bytes) -> None:
-    """VTK takes the memory that a header asks for, and waits at an offset beyond the file."""
-    if b"</VTKFile>" not in data[-256:]:
-        raise ValueError("it is cut short, or is not VTK XML")
-    header = data.partition(b"<AppendedData")[0]
-    room = len(data) * (_MOST_PACKED if b"compressor" in header else 1)
-    for claim, most in ((rb"NumberOf\w+", room), (rb"offset", len(data))):
-        for stated in re.findall(claim + rb"\s*=\s*.\s*([-+]?\d+)", header):
-            if not 0 <= int(stated) <= most:
-                raise ValueError(CUT_SHORT)
-            if claim != b"offset":
-                check_limit("faces", int(stated))
 
 
 def _read(reader: Any, path: Path) -> Any:
@@ -134,8 +105,7 @@ def _collected_messages() -> Iterator[Any]:
 
 def _mesh(data: Any, frame: str) -> Mesh:
     # VTK's filters would follow a damaged file's indices out of bounds.
-    polygons, strips, lines = map(_cells, (data.GetPolys(), data.GetStrips(), data.GetLines()))
-    triangles = np.vstack([polygons.triangles(), strips.triangles(strips=True)])
+    triangles, lines = _cells(data.GetPolys()).triangles(), _cells(data.GetLines())
     return Mesh(vtk_to_numpy(data.GetPoints().GetData()), triangles, frame, lines)
 
 

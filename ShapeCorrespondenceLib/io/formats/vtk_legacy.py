@@ -19,6 +19,7 @@ _TYPES = {
     b"int": ">i4",
     b"unsigned_int": ">u4",
     b"long": ">i8",
+    b"vtkidtype": ">i4",
     b"vtktypeint32": ">i4",
     b"vtktypeint64": ">i8",
 }
