@@ -20,8 +20,9 @@ FEWEST = 3
 """Subjects in a cohort, for there to be a spread once one is left out."""
 
 _COVERAGE = 0.95
-# Later modes are noise, which would swamp the distance if each counted in full.
-_LEADING = 50
+# The middle of this many modes is a minor one. Contours have fewer that can be trusted: they are
+# optimised together, which shrinks the later modes for the cohort's own members alone.
+_LEADING = {"contour": 12, "surface": 50}
 _TINY = 1e-150
 
 
@@ -41,7 +42,7 @@ class Norms:
     """A model's cohort: its points, (n, p, d), which are `valid`, (n, p), and its `mean`."""
 
     def __init__(self, model: ShapeModel, mean: Shape, points: Array, valid: Array) -> None:
-        self._model, self._valid = model, valid
+        self._model, self._valid, self._leading = model, valid, _LEADING[mean.kind]
         self._motions = SmallMotions(model.mean_, outward_normals(mean), model.weights_)
         self._offsets = model.align(points)
         self._offsets -= model.mean_
@@ -55,7 +56,8 @@ class Norms:
 
     def _spread(self, part: Array) -> _Spread:
         known = self._valid & part
-        return _Spread(self._heights(self._offsets, known), known, self._model.weights_)
+        heights = self._heights(self._offsets, known)
+        return _Spread(heights, known, self._model.weights_, self._leading)
 
     def _heights(self, offsets: Array, known: Array) -> Array:
         return self._motions.heights(offsets, known, scaling=self._model.scaling)
@@ -64,7 +66,7 @@ class Norms:
 class _Spread:
     """The cohort's heights, (n, p), where they are `known`."""
 
-    def __init__(self, heights: Array, known: Array, weights: Array) -> None:
+    def __init__(self, heights: Array, known: Array, weights: Array, leading: int) -> None:
         count, counts = len(heights), known.sum(axis=0)
         self._scored = counts >= 2
         counts = np.maximum(counts, 2)
@@ -79,7 +81,7 @@ class _Spread:
         self._axes = principal_axes(rows, None, _TINY)
         squares = ((rows @ self._axes.T) ** 2).sum(axis=0)
         # Directions that the cohort never took get the variance of a minor mode.
-        self._ridge = float(np.median(squares[:_LEADING])) if len(squares) else _TINY
+        self._ridge = float(np.median(squares[:leading])) if len(squares) else _TINY
         self._shrinkage = squares / (squares + self._ridge)
         # Leaving a row out changes the scatter by rank one (Sherman and Morrison).
         leverages, away = self._squares(rows), count / (count - 1)

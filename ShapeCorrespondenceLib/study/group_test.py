@@ -25,9 +25,7 @@ from .design.matrix import build_design
 from .design.plan import SIZE, Plan, Request
 from .design.summary import LEVEL, summarise
 from .results import Results
-from .stored_test import GroupTest, all_tests, replacing_test
-
-_OWN_TABLE = "covariates.csv"
+from .stored_test import MAP, OWN_TABLE, POINTS, GroupTest, all_tests, replacing_test
 
 
 def run_test(
@@ -84,7 +82,7 @@ def rerun_tests(results: Results, progress: Progress | None = None) -> list[str]
     """
     problems = []
     for test in all_tests(results):
-        arguments, table = test.summary["arguments"], test.folder / _OWN_TABLE
+        arguments, table = test.summary["arguments"], test.folder / OWN_TABLE
         added = read_own_table(table).set_index("id").to_dict() if table.is_file() else {}
         try:
             _run(results, Request(**arguments), added, test.name, progress)
@@ -127,8 +125,8 @@ def _run(
     folder = results.folder / "tests" / name
     with replacing_test(folder, summary) as draft:
         rows = {"point": np.arange(len(shown)), **maps, "space": request.space}
-        write_table(draft / "points.csv", DataFrame(rows))
-        write_shape(draft / "map.vtp", mean, {"effect_significant": shown} | maps)
+        write_table(draft / POINTS, DataFrame(rows))
+        write_shape(draft / MAP, mean, {"effect_significant": shown} | maps)
         _write_own_table(draft, {column: x for column, x in added.items() if column in used})
     return GroupTest(folder, summary)
 
@@ -166,4 +164,4 @@ def _default_name(plan: Plan) -> str:
 def _write_own_table(folder: Path, columns: Covariates) -> None:
     """Keep what the test took from a table of its own, which may be gone by the next run."""
     if columns:
-        write_table(folder / _OWN_TABLE, DataFrame(columns).sort_index().reset_index(names="id"))
+        write_table(folder / OWN_TABLE, DataFrame(columns).sort_index().reset_index(names="id"))

@@ -16,7 +16,12 @@ from ..io.meshes import read_vtp
 from ..work.atomic import DRAFT_PREFIX
 from .results import Results
 
-SUMMARY = "summary.json"
+SUMMARY, POINTS, MAP, OWN_TABLE = _FILES = (
+    "summary.json",
+    "points.csv",
+    "map.vtp",
+    "covariates.csv",
+)
 
 _SPACES = {
     "size-and-shape": "size and shape: differences in size count",
@@ -47,7 +52,7 @@ class GroupTest:
 
     def maps(self) -> dict[str, Array]:
         """The columns of points.csv, each (points,), and `effect_significant`."""
-        return read_vtp(self.folder / "map.vtp")[1]
+        return read_vtp(self.folder / MAP)[1]
 
     def describe(self) -> list[str]:
         """The result and how it was reached, in sentences."""
@@ -94,6 +99,14 @@ def replacing_test(folder: Path, summary: dict[str, Any]) -> Iterator[Path]:
         (draft / SUMMARY).write_text(text + "\n", encoding="utf-8")
         yield draft
         if folder.exists():
+            # Whatever else is there, the user saved.
+            shutil.copytree(
+                folder,
+                draft,
+                symlinks=True,
+                ignore=lambda parent, _: _FILES if Path(parent) == folder else (),
+                dirs_exist_ok=True,
+            )
             folder.rename(old)
         draft.rename(folder)
     finally:

@@ -146,6 +146,8 @@ def held_out(data, work):
         ("lungs", 3, None),
         ("hearts", 3, None),
         ("clavicles", 3, None),
+        ("callosa", 4, None),
+        ("doodles", 3, None),
         ("hippocampi", 2, HIPPOCAMPUS),
     ):
         files, tables = sorted((data / name / "shapes").iterdir()), []

@@ -163,13 +163,14 @@ def test_a_table_of_its_own_joins_by_id_and_outlives_its_file(tmp_path):
 
 def test_a_rerun_recomputes_tests_and_leaves_nothing_stale(tmp_path):
     test = quickly(planted(tmp_path, ROWS % 2), name="mine")
+    (test.folder / "figure.png").write_bytes(b"the user's")
     rerun_tests(planted(tmp_path, -(ROWS % 2)))
     assert test.maps()["effect"][BUMP.argmax()] == pytest.approx(-1, abs=0.1)
 
     results = planted(tmp_path, ROWS % 2, columns={"age": COLUMNS["age"]})
     assert "mine can no longer be computed" in rerun_tests(results)[0]
     assert stored_tests(results) == []
-    assert [path.name for path in test.folder.iterdir()] == ["summary.json"]
+    assert {path.name for path in test.folder.iterdir()} == {"summary.json", "figure.png"}
 
     assert rerun_tests(planted(tmp_path, ROWS % 2)) == []
     assert [again.summary for again in stored_tests(results)] == [test.summary]
