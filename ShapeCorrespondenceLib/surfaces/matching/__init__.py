@@ -3,7 +3,7 @@
 from .deformable import Deformable, deformable
 from .description import Description, describe, descriptions
 from .pairs import Pairs
-from .registration import MISFIT_CEILING, MISFIT_FLOOR, Registration, refit, register
+from .registration import MISFIT_CEILING, MISFIT_FLOOR, Registration, register
 
 __all__ = [
     "MISFIT_CEILING",
@@ -15,6 +15,5 @@ __all__ = [
     "deformable",
     "describe",
     "descriptions",
-    "refit",
     "register",
 ]

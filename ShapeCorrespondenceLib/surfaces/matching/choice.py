@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry.arrays import norms
 from ...geometry.similarity import Similarity
 from .deformable import Deformable
-from .deformation import Deformation, Schedule, deform
+from .deformation import Deformation, Schedule, deform, settled
 from .description import Description
 from .pairs import Pairs
 from .pose import LANDMARK, STRAY, candidates, reflects
@@ -34,7 +34,8 @@ def best_pose(
     """
     same = -1 if reflects(model.description.frame, target.frame) != odd else 1
     hands = (same, -same) if mirrored is None else (-same if mirrored else same,)
-    poses = candidates(model.description, target, pairs, hands, 2)
+    poses = candidates(model.description, target, pairs, hands)
+    poses = [settled(model, target, pose) for pose in poses]
     tried = [(pose, cost(model, target, pairs, pose)) for pose in poses]
     best = [
         min((each for each in tried if reflects(each[0]) == (hand < 0)), key=lambda each: each[1])

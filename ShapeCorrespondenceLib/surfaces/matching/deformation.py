@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.transform import Rotation
 
 from ...geometry.arrays import Array
 from ...geometry.similarity import Similarity
@@ -20,6 +21,7 @@ from .description import Description, Samples
 from .neighbours import nearest_within
 from .overlap import Overlap
 from .pairs import Pairs
+from .pose import chained
 from .sheet import Pull, Sheet, joint
 
 # The pull of one sure landmark, against 1 for the whole surface.
@@ -28,6 +30,7 @@ LANDMARK = 0.02
 REACH = 0.12
 # Pairs change at every step, so solving any one step more exactly gains nothing.
 SOLVER_STEPS = 5
+SETTLING_STEPS = 6
 
 Schedule = Sequence[Sequence[float]]
 """For each level, from the coarsest, each step's weight of the data against the stiffness."""
@@ -55,30 +58,46 @@ def deform(
     pose: Similarity,
     pairs: Pairs,
     schedule: Schedule,
-    start: Array | None = None,
-    variation: Array | None = None,
 ) -> Deformation:
-    """Fit the template to the target, which `pose` brings into its frame, as `pairs` already are.
-
-    `start`, (k, 3), gives coefficients to begin from. `variation`, (m, k, 3), gives deformations
-    that are known to be usual, each of one standard deviation, which then cost little.
-    """
+    """Fit the template to the target, which `pose` brings into its frame, as `pairs` already are."""
     girth = model.description.girth
     coefficients = np.zeros((model.modes.shape[1], 3), np.float32)
-    coefficients += 0 if start is None else start
     for level, weights in zip(model.levels, schedule, strict=False):
-        if not weights:
-            continue
         used = coefficients[: level.basis.shape[1]]
         theirs = target.subset(len(level.samples)).moved(pose)
         overlap = Overlap.of(level.deformed(used), target, pose, theirs, girth)
-        sheet, solver = Sheet.of(theirs, girth), _Solver(model, level.basis, pairs, variation)
+        sheet, solver = Sheet.of(theirs, girth), _Solver(model, level.basis, pairs)
         for weight in weights:
             pull, kept, totals = _pair(level.deformed(used), sheet, overlap, girth)
             springs = (totals @ pull.springs).reshape(-1, 3, 3)
             used += solver.step(used, totals @ pull.forces, springs, girth**2 / weight)
     gap = float(np.average(pull.heights, weights=kept + 1e-9))
     return Deformation(used, overlap.ours, pull.distances[: len(theirs)] / girth, gap / girth)
+
+
+def settled(model: Deformable, target: Description, pose: Similarity) -> Similarity:
+    """The pose fitted again to the part that the target has, if it is broken.
+
+    Closest points leave a fragment about as large as it was first guessed to be, and a deformation
+    would keep that length. These steps slide freely, so only its details decide.
+    """
+    ours, girth = model.levels[0].samples, model.description.girth
+    # How each sample moves with a turn, a growth and a shift of the template, (n, 3, 7).
+    shifts = np.broadcast_to(np.eye(3), (len(ours), 3, 3))
+    motions = np.dstack([np.cross(shifts, ours.points[:, None]).mT, ours.points, shifts])
+    samples = target.subset(len(ours))
+    for _ in range(SETTLING_STEPS):
+        theirs = samples.moved(pose)
+        overlap = Overlap.of(ours, target, pose, theirs, girth)
+        if not 0.1 < overlap.ours.mean() < 0.9:
+            break
+        pull, _, totals = _pair(ours, Sheet.of(theirs, girth), overlap, girth)
+        springs = (totals @ pull.springs).reshape(-1, 3, 3)
+        hessian = (motions.mT @ springs @ motions).sum(axis=0) + 1e-6 * np.eye(7)
+        step = np.linalg.solve(hessian, np.einsum("nij,ni->j", motions, totals @ pull.forces))
+        motion = Similarity(Rotation.from_rotvec(step[:3]).as_matrix(), np.exp(step[3]), step[4:])
+        pose = chained(pose, motion.inverse())
+    return pose
 
 
 def _pair(
@@ -98,21 +117,13 @@ def _pair(
 class _Solver:
     """Gauss-Newton steps at one level, for the surface, the landmarks and the prior together."""
 
-    def __init__(
-        self, model: Deformable, basis: Array, pairs: Pairs, variation: Array | None
-    ) -> None:
+    def __init__(self, model: Deformable, basis: Array, pairs: Pairs) -> None:
         count = basis.shape[1]
         held = model.basis(pairs.source, count)
         pulled = held.T * (LANDMARK * pairs.confidence).astype(np.float32)
         self._basis = basis
         self._landmark_springs = pulled @ held
         self._landmark_forces = pulled @ (pairs.target - pairs.source).astype(np.float32)
-        self._usual = np.empty((0, 3 * count), np.float32)
-        if variation is not None:
-            # By Woodbury's identity, the prior's precision is I - U'U for this U.
-            flat = variation[:, :count].reshape(len(variation), 3 * count)
-            values, vectors = np.linalg.eigh(flat @ flat.T)
-            self._usual = ((vectors / np.sqrt(1 + values)).T @ flat).astype(np.float32)
         self._rounded: Array | None = None
 
     def step(self, coefficients: Array, forces: Array, springs: Array, stiffness: float) -> Array:
@@ -120,9 +131,10 @@ class _Solver:
         basis = self._basis
         if self._rounded is None:
             scaled = basis * np.sqrt(np.einsum("nii->n", springs) / 3)[:, None]
-            self._rounded = scaled.T @ scaled + self._landmark_springs
-        factor = cho_factor(self._rounded + stiffness * np.eye(basis.shape[1]), check_finite=False)
-        force = basis.T @ forces + self._landmark_forces - self._resistance(coefficients, stiffness)
+            self._rounded = scaled.T @ scaled
+        fixed = self._landmark_springs + stiffness * np.eye(basis.shape[1], dtype=np.float32)
+        factor = cho_factor((self._rounded + fixed).astype(float), check_finite=False)
+        force = basis.T @ forces + self._landmark_forces - fixed @ coefficients
         step, direction, previous = np.zeros_like(force), np.zeros_like(force), 1.0
         for _ in range(SOLVER_STEPS):
             guess = cho_solve(factor, force, check_finite=False).astype(np.float32)
@@ -131,11 +143,7 @@ class _Solver:
                 break
             direction, previous = guess + size / previous * direction, size
             response = basis.T @ np.einsum("nij,nj->ni", springs, basis @ direction)
-            response += self._resistance(direction, stiffness)
+            response += fixed @ direction
             length = size / float(np.vdot(direction, response))
             step, force = step + length * direction, force - length * response
         return step
-
-    def _resistance(self, coefficients: Array, stiffness: float) -> Array:
-        usual = (self._usual.T @ (self._usual @ coefficients.ravel())).reshape(-1, 3)
-        return self._landmark_springs @ coefficients + stiffness * (coefficients - usual)

@@ -16,9 +16,11 @@ from .description import Description, Samples
 # this many girths.
 FAR, LEAST_FAR = 4.0, 0.2
 # A far part smaller than this share of its surface is anatomy, which the fit should reach for.
-LEAST_SHARE = 0.15
+LEAST_SHARE = 0.12
 # How far past an open edge a point is off the surface, in girths.
 PAST_RIM = 0.06
+# How far a break disturbs the features beside it, in girths.
+FRACTURE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,10 @@ class Overlap:
         )
         usual = np.percentile(backward, 50) + FAR * np.percentile(forward, 75)
         extra = _beyond(theirs.points, backward, max(usual, LEAST_FAR * girth))
+        if lost.any():
+            # What faces the lost part is the break itself, whether it is open or has been capped.
+            fracture = cKDTree(pose(target.samples.points[onto[lost]]))
+            extra |= fracture.query(theirs.points)[0] < FRACTURE * girth
         return cls(~(past | lost), ~extra)
 
 

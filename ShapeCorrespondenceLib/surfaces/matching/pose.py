@@ -25,10 +25,20 @@ SPREAD = 0.15
 STRAY = 0.25
 # One landmark's weight, against 1 for the whole surface.
 LANDMARK = 0.1
-# The share of the template that a broken specimen is first assumed to have.
-REMAINDER = 0.72
-FLIP = np.array([-1.0, 1.0, 1.0])
+# Where a specimen may be broken: the direction in which the rest lies, and the share that is lost.
+BREAKS = [
+    (sign * np.eye(3)[axis], lost)
+    for axis, lost in ((0, 0.15), (0, 0.28), (0, 0.42), (1, 0.25), (2, 0.25))
+    for sign in (1, -1)
+]
+# A broken pose is tried if its cost, a logarithm, is within this of the best whole one's.
+HOPE = 0.1
+# A pair with this many times the median squared distance counts a quarter.
 TRIM = 2.0
+# The share of a squared distance along the surface that is forgiven.
+SLIDING = 0.8
+STEPS = 4
+FLIP = np.array([-1.0, 1.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +70,24 @@ class Poses:
 
 
 def candidates(
-    template: Description, target: Description, pairs: Pairs, hands: tuple[int, ...], count: int
+    template: Description, target: Description, pairs: Pairs, hands: tuple[int, ...]
 ) -> list[Similarity]:
-    """Up to `count` different poses for each of `hands`, the determinants allowed."""
+    """A few different poses for each of `hands`, the determinants allowed."""
     if _fixes_rotation(pairs, template.girth):
-        poses = _from_landmarks(pairs, np.array(hands))
+        poses = _refine(_from_landmarks(pairs, np.array(hands)), template, target, pairs, 200)[0]
     else:
         rotations = np.concatenate([_rotations() * FLIP ** (hand < 0) for hand in hands])
         size = len(rotations)
-        poses = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
-        poses, costs = _refine(poses, template, target, pairs, 48, 4)
-        poses = _best(poses, costs, 6)
-        poses += _partial(poses[np.arange(len(poses.scales)) % 6 < 2], template)
-        poses, costs = _refine(poses, template, target, pairs, 64, 4)
-        poses = _best(poses, costs, count + 1)
-    poses = _best(*_refine(poses, template, target, pairs, 200, 4), count)
+        starts = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
+        rough = _refine(starts, template, target, pairs, 48)
+        whole = _refine(_best(*rough, 6), template, target, pairs, 64)
+        broken = _refine(_partial(_best(*rough, 4), template), template, target, pairs, 64)
+        whole, costs = _refine(_best(*whole, 3), template, target, pairs, 200)
+        broken, others = _refine(_best(*broken, 3), template, target, pairs, 200)
+        poses = _best(whole, costs, 2)
+        if (hopeful := others < costs.min() + HOPE).any():
+            poses += _best(broken[hopeful], others[hopeful], 2)
+        poses = _best(poses, np.arange(len(poses.scales)), 4)
     parts = zip(poses.rotations, poses.scales.tolist(), poses.shifts, strict=True)
     return [Similarity(*pose) for pose in parts]
 
@@ -84,7 +97,7 @@ def refined(
 ) -> Similarity:
     """The best pose near one that is roughly right."""
     poses = Poses(pose.rotation[None], np.array([pose.scale]), pose.shift[None], np.zeros((1, 4)))
-    poses = _refine(poses, template, target, pairs, 200, 4)[0]
+    poses = _refine(poses, template, target, pairs, 200)[0]
     return Similarity(poses.rotations[0], float(poses.scales[0]), poses.shifts[0])
 
 
@@ -138,8 +151,8 @@ def _strays(poses: Poses, pairs: Pairs) -> Array:
 def _partial(poses: Poses, template: Description) -> Poses:
     """Each pose again, as if the target lacked one end of one of the template's axes."""
     points, starts = template.subset(300).points.astype(float), []
-    for direction in np.vstack([np.eye(3), -np.eye(3)]):
-        level = np.quantile(points @ direction, 1 - REMAINDER)
+    for direction, lost in BREAKS:
+        level = np.quantile(points @ direction, lost)
         kept = points[points @ direction >= level]
         scale = np.sqrt(kept.var(axis=0).sum() / points.var(axis=0).sum())
         shift = kept.mean(axis=0) - scale * points.mean(axis=0)
@@ -154,7 +167,6 @@ def _refine(
     target: Description,
     pairs: Pairs,
     size: int,
-    steps: int,
 ) -> tuple[Poses, Array]:
     """Iterate closest points from `size` samples, both ways. Gives the poses and their costs."""
     girth, hands = template.girth, poses.hands
@@ -169,7 +181,7 @@ def _refine(
         np.broadcast_to(points, (len(hands), *points.shape))
         for points in (theirs.points, pairs.target, ours.points, pairs.source)
     ]
-    for _ in range(steps):
+    for _ in range(STEPS):
         sent = _keys(poses(theirs.points), theirs.normals @ poses.rotations.mT, theirs, girth)
         back = _keys(poses.back(ours.points), ours.normals @ poses.rotations, ours, girth)
         on_ours, on_theirs = (
@@ -177,7 +189,10 @@ def _refine(
             their_table[nearest(back, their_table)],
         )
         gaps = np.hstack([on_ours - sent, on_theirs - back])
-        squares = dots(gaps, gaps) / girth**2
+        # Between sparse samples, most of the distance along the surface is only their spacing.
+        normals = np.hstack([on_ours[..., 3:6], on_theirs[..., 3:6]]) / (NORMAL * girth)
+        along = dots(gaps[..., :3], gaps[..., :3]) - dots(gaps[..., :3], normals) ** 2
+        squares = (dots(gaps, gaps) - SLIDING * along) / girth**2
         # The target must not gain by shrinking into a corner of the template.
         squares[:, :size] /= np.minimum(poses.scales[:, None], 1) ** 2
         usual = TRIM * np.median(squares[:, :size], axis=1, keepdims=True) + 1e-6

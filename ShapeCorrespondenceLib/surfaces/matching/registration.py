@@ -1,4 +1,4 @@
-"""Registering a template to a subject, from any pose or from an earlier fit."""
+"""Registering a template to a subject in any pose."""
 
 from __future__ import annotations
 
@@ -12,15 +12,14 @@ from ...geometry.similarity import Similarity
 from ...work.archive import Record
 from .choice import best_pose
 from .deformable import Deformable, Kernel
-from .deformation import Deformation, Schedule, deform
+from .deformation import Schedule, deform, settled
 from .description import Description
 from .pairs import Pairs
-from .pose import FLIP, chained, reflects
+from .pose import chained, reflects
 
 # Below the first misfit any fit is good, and above the second none is.
 MISFIT_FLOOR, MISFIT_CEILING = 0.22, 1.0
 FIT: Schedule = ((1e3, 2e3, 4e3), (7e3, 1e4, 2e4, 3e4), (5e4, 1e5, 1e5), (2e5, 5e5, 1e6, 1e6))
-REFIT: Schedule = ((), FIT[1][-2:], *FIT[2:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ class Registration(Record):
     def warp(self, points: Array) -> Array:
         """Where template points, (n, 3), go: close to the subject's surface, but not onto it."""
         own = self.inward(points)
-        blocks = np.array_split(own, 1 + len(own) // 256)
+        blocks = np.array_split(own.astype(np.float32), 1 + len(own) // 256)
         return self.outward(own + np.vstack([self.kernel(b) @ self.weights for b in blocks]))
 
     def matched(self, points: Array) -> Array:
@@ -83,46 +82,12 @@ def register_at(
     model: Deformable, target: Description, pairs: Pairs, pose: Similarity
 ) -> Registration:
     """Fit a template to a subject whose pose is known."""
+    pose = settled(model, target, pose)
     fit = deform(model, target, pose, pairs.moved(chained(), pose), FIT)
-    return _registration(model, target, pose, fit)
-
-
-def refit(
-    model: Deformable,
-    target: Description,
-    points: Array,
-    start: Array,
-    mirrored: bool,
-    pairs: Pairs | None = None,
-    modes: Array | None = None,
-) -> Registration:
-    """Fit a template to a subject on which its `points`, (p, 3), are known to lie near `start`.
-
-    `modes`, (m, p, 3), are usual displacements of the points, each of one standard deviation, in
-    the template's coordinates. The fit then prefers them to other deformations.
-    """
-    inward, into_target = model.description.frame.inverse(), target.frame.inverse()
-    rows = np.linspace(0, len(points) - 1, min(len(points), 1000)).astype(int)
-    ours, theirs = inward(points[rows]), into_target(start[rows])
-    flip = FLIP ** int(reflects(inward, into_target) != mirrored)
-    pose = Similarity.fit(theirs * flip, ours)
-    pose = Similarity(pose.rotation * flip, pose.scale, pose.shift)
-    basis = model.basis(ours, model.modes.shape[1]).astype(float)
-    ridge = len(rows) * model.description.girth**2 / 1e5 * np.eye(basis.shape[1])
-    project = np.linalg.solve(basis.T @ basis + ridge, basis.T)
-    variation = None if modes is None else project @ (inward(points[rows] + modes[:, rows]) - ours)
-    pairs = own_pairs(model, target, pairs).moved(chained(), pose)
-    fit = deform(model, target, pose, pairs, REFIT, project @ (pose(theirs) - ours), variation)
-    return _registration(model, target, pose, fit)
-
-
-def _registration(
-    model: Deformable, target: Description, pose: Similarity, fit: Deformation
-) -> Registration:
     return Registration(
         model.description.frame.inverse(),
         model.kernel,
-        model.modes[:, : len(fit.coefficients)].astype(float) @ fit.coefficients,
+        model.modes[:, : len(fit.coefficients)] @ fit.coefficients,
         chained(pose.inverse(), target.frame),
         model.levels[-1].samples.points,
         fit.matched,
