@@ -59,7 +59,7 @@ def deform(
     pairs: Pairs,
     schedule: Schedule,
 ) -> Deformation:
-    """Fit the template to the target, which `pose` brings into its frame, as `pairs` already are."""
+    """Fit the template to the target, which `pose` brings into its frame, where `pairs` are."""
     girth = model.description.girth
     coefficients = np.zeros((model.modes.shape[1], 3), np.float32)
     for level, weights in zip(model.levels, schedule, strict=False):

@@ -6,7 +6,7 @@ A pose maps the target's own frame to the template's, and may reflect.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -28,7 +28,7 @@ LANDMARK = 0.1
 # Where a specimen may be broken: the direction in which the rest lies, and the share that is lost.
 BREAKS = [
     (sign * np.eye(3)[axis], lost)
-    for axis, lost in ((0, 0.15), (0, 0.28), (0, 0.42), (1, 0.25), (2, 0.25))
+    for axis, lost in ((0, 0.35), (0, 0.2), (1, 0.25), (2, 0.25))
     for sign in (1, -1)
 ]
 # A broken pose is tried if its cost, a logarithm, is within this of the best whole one's.
@@ -76,18 +76,7 @@ def candidates(
     if _fixes_rotation(pairs, template.girth):
         poses = _refine(_from_landmarks(pairs, np.array(hands)), template, target, pairs, 200)[0]
     else:
-        rotations = np.concatenate([_rotations() * FLIP ** (hand < 0) for hand in hands])
-        size = len(rotations)
-        starts = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
-        rough = _refine(starts, template, target, pairs, 48)
-        whole = _refine(_best(*rough, 6), template, target, pairs, 64)
-        broken = _refine(_partial(_best(*rough, 4), template), template, target, pairs, 64)
-        whole, costs = _refine(_best(*whole, 3), template, target, pairs, 200)
-        broken, others = _refine(_best(*broken, 3), template, target, pairs, 200)
-        poses = _best(whole, costs, 2)
-        if (hopeful := others < costs.min() + HOPE).any():
-            poses += _best(broken[hopeful], others[hopeful], 2)
-        poses = _best(poses, np.arange(len(poses.scales)), 4)
+        poses = _search(template, target, pairs, hands)
     parts = zip(poses.rotations, poses.scales.tolist(), poses.shifts, strict=True)
     return [Similarity(*pose) for pose in parts]
 
@@ -121,6 +110,29 @@ def nearest_rotations(matrices: Array, hands: Array | float) -> Array:
     return left @ right
 
 
+def _search(
+    template: Description, target: Description, pairs: Pairs, hands: tuple[int, ...]
+) -> Poses:
+    """Winnow starts from all round, for a whole target and for a broken one."""
+    refine = partial(_refine, template=template, target=target, pairs=pairs)
+    rotations = np.concatenate([_rotations() * FLIP ** (hand < 0) for hand in hands])
+    size = len(rotations)
+    starts = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
+    rough = refine(starts, size=48)
+    whole = refine(_best(*rough, 6), size=64)
+    lengthwise = starts[np.abs(rotations[:, 0, 0]) > 0.99]
+    starts = _partial(_best(*rough, 2), template, BREAKS) + _partial(
+        lengthwise, template, BREAKS[:2]
+    )
+    broken = refine(_best(*refine(starts, size=48), 10), size=64)
+    whole, costs = refine(_best(*whole, 3), size=200)
+    broken, others = refine(_best(*broken, 3), size=200)
+    poses = _best(whole, costs, 2)
+    if (hopeful := others < costs.min() + HOPE).any():
+        poses += _best(broken[hopeful], others[hopeful], 2)
+    return _best(poses, np.arange(len(poses.scales)), 4, apart=0.06)
+
+
 @cache
 def _rotations() -> Array:
     """The icosahedron's 60, and finer turns about the long axis, which fix a slender shape."""
@@ -148,10 +160,10 @@ def _strays(poses: Poses, pairs: Pairs) -> Array:
     return (norms(poses(pairs.target) - pairs.source) / STRAY) ** 2
 
 
-def _partial(poses: Poses, template: Description) -> Poses:
+def _partial(poses: Poses, template: Description, breaks: list[tuple[Array, float]]) -> Poses:
     """Each pose again, as if the target lacked one end of one of the template's axes."""
     points, starts = template.subset(300).points.astype(float), []
-    for direction, lost in BREAKS:
+    for direction, lost in breaks:
         level = np.quantile(points @ direction, lost)
         kept = points[points @ direction >= level]
         scale = np.sqrt(kept.var(axis=0).sum() / points.var(axis=0).sum())
@@ -189,12 +201,11 @@ def _refine(
             their_table[nearest(back, their_table)],
         )
         gaps = np.hstack([on_ours - sent, on_theirs - back])
+        gaps[:, size:, :3] *= poses.scales[:, None, None]
         # Between sparse samples, most of the distance along the surface is only their spacing.
         normals = np.hstack([on_ours[..., 3:6], on_theirs[..., 3:6]]) / (NORMAL * girth)
         along = dots(gaps[..., :3], gaps[..., :3]) - dots(gaps[..., :3], normals) ** 2
         squares = (dots(gaps, gaps) - SLIDING * along) / girth**2
-        # The target must not gain by shrinking into a corner of the template.
-        squares[:, :size] /= np.minimum(poses.scales[:, None], 1) ** 2
         usual = TRIM * np.median(squares[:, :size], axis=1, keepdims=True) + 1e-6
         strays = _strays(poses, pairs)
         costs = np.log((shares * np.sqrt(squares)).sum(axis=1) + 1e-3)
@@ -232,8 +243,8 @@ def _align(
     return Poses(rotations, scales, shifts[:, 0], cuts)
 
 
-def _best(poses: Poses, costs: Array, count: int) -> Poses:
-    """The `count` cheapest of each hand that are not the same pose."""
+def _best(poses: Poses, costs: Array, count: int, apart: float = 0.25) -> Poses:
+    """The `count` cheapest of each hand that differ by more than `apart`."""
     corners, hands = poses(np.vstack([np.eye(3), -np.eye(3)])), poses.hands
     chosen = []
     for hand in np.unique(hands):
@@ -242,5 +253,5 @@ def _best(poses: Poses, costs: Array, count: int) -> Poses:
         for _ in range(count):
             if len(rows):
                 chosen.append(rows[0])
-                rows = rows[norms(corners[rows] - corners[rows[0]]).max(axis=1) > 0.25]
+                rows = rows[norms(corners[rows] - corners[rows[0]]).max(axis=1) > apart]
     return poses[np.array(chosen)]
