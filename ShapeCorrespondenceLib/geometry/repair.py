@@ -96,8 +96,7 @@ def repair_surface(surface: Surface) -> Repaired:
     On an open surface, outward is the side towards which it bulges.
     """
     mended: Counter[str] = Counter()
-    surface, sides = _manifold(_with_sound_corners(surface, mended), mended)
-    rim = sides.on(sides.uses == 1)
+    surface, rim = _manifold(_with_sound_corners(surface, mended), mended)
     rims = np.bincount(rim // 3, _side_lengths(surface, rim), len(surface.triangles))
     surface, bulge, notes = _sort_pieces(surface, rims, mended)
     if listed := [counted(count, *name.split("|")) for name, count in mended.items() if count]:
@@ -127,7 +126,8 @@ def _with_sound_corners(surface: Surface, mended: Counter[str]) -> Surface:
     return Surface(merged, _some(triangles[~collapsed] if collapsed.any() else triangles))
 
 
-def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Sides]:
+def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Array]:
+    """The surface with two faces that agree on every inner edge, and its open sides."""
     triangles, sides = surface.triangles, Sides.of(surface.triangles)
     if len(repeats := topology.copies(triangles, sides)):
         mended["duplicate face"] = len(repeats)
@@ -153,7 +153,7 @@ def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Sides]:
         mended["zero-area face"] += len(flat)
         surface = topology.without_slivers(surface, flat, sides)
         sides = Sides.of(_some(surface.triangles))
-    return surface, sides
+    return surface, sides.on(sides.uses == 1)
 
 
 def _some(triangles: Array) -> Array:

@@ -29,12 +29,9 @@ class Sides:
 
     @classmethod
     def of(cls, triangles: Array) -> Sides:
-        tails, heads = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
-        codes = np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
-        order = codes.argsort()
-        edges = codes.take(order)
-        starts = np.flatnonzero(np.append(True, edges[1:] != edges[:-1]))
-        return cls(order, starts, np.diff(starts, append=len(order)), tails < heads)
+        order, first, rising = _sorted_sides(triangles)
+        starts = np.flatnonzero(first)
+        return cls(order, starts, np.diff(starts, append=len(order)), rising)
 
     def pairs(self) -> tuple[Array, Array]:
         """The two sides of every edge that has two."""
@@ -152,6 +149,18 @@ def without_slivers(surface: Surface, flat: Array, sides: Sides) -> Surface:
         across = middle[own] >= 0
         inserts |= dict(zip(other[across].tolist(), middle[own[across]].tolist(), strict=True))
     return Surface(surface.points, _split(surface.triangles, inserts, set(flat.tolist())))
+
+
+def _sorted_sides(triangles: Array) -> tuple[Array, Array, Array]:
+    """The sides in order of their edges, which of those start an edge, and which sides rise."""
+    corners = triangles.astype(np.int32)
+    tails, heads = corners.ravel(), corners[:, [1, 2, 0]].ravel()
+    codes = np.minimum(tails, heads).astype(np.int64)
+    codes <<= 32
+    codes |= np.maximum(tails, heads)
+    order = codes.argsort()
+    codes = codes.take(order)
+    return order, np.append(True, codes[1:] != codes[:-1]), tails < heads
 
 
 def _squared_sides(surface: Surface, faces: Array) -> Array:

@@ -26,7 +26,7 @@ _DAMAGE = (
     AttributeError,
     EOFError,
     LookupError,
-    RecursionError,
+    RuntimeError,
     StopIteration,
     SyntaxError,
     TypeError,

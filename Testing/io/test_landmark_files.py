@@ -45,7 +45,8 @@ FILES = {
     '<point x="0" y="0" z="0" active="0" name="b"/><point x="1040.5" y="5" z="6" name="ç"/>'
     "</PickedPoints>",
     "plain.csv": "label,x,y,z\na,1.5,-2.25,3\nb,,,\nç,1040.5,5,6\n",
-    "german.csv": "My points\n\nName;Z (mm);X (mm);Y (mm)\na;3;1,5;-2,25\n;;;\nb;NA;NA;NA\nç;6;1.040,5;5\n",
+    "german.csv": "My points\n\nName;Z (mm);X (mm);Y (mm)\n"
+    "a;3;1,5;-2,25\n;;;\nb;NA;NA;NA\nç;6;1.040,5;5\n",
     "grouped.csv": 'a,1.5,\N{MINUS SIGN}2.25,3\nb,NA,NA,NA\nç,"1,040.5",5,6\n',
     "slicer.csv": "label,r,a,s,defined\na,-1.5,2.25,3,1\nb,0,0,0,0\nç,-1040.5,-5,6,1\n",
     "r.txt": '"V1" "V2" "V3"\n"a" 1.5 -2.25 3\n"b" NA NA NA\n"ç" 1040.5 5 6\n',

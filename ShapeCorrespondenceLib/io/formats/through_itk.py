@@ -37,8 +37,8 @@ _MOST_PACKED = 1100  # How many times smaller zlib can make data.
 
 def parse_volume_file(path: Path) -> Volume:
     end, header = extension(path), text_header(path)
-    if end.startswith(".mh") and not re.search(r"(?m)^\s*NDims\s*=\s*[234]\s*$", header):
-        raise ValueError("it has no MetaImage header for 2 or 3 dimensions")
+    if end.startswith(".mh"):
+        _check_metaimage_header(header)
     sitk.ProcessObject.GlobalWarningDisplayOff()
     reader = sitk.ImageFileReader()
     reader.SetImageIO(_READERS.get(end, "NrrdImageIO"))
@@ -108,12 +108,28 @@ def _check_complete(path: Path, reader: sitk.ImageFileReader, header: str) -> No
         raise ValueError(CUT_SHORT)
 
 
+def _check_metaimage_header(header: str) -> None:
+    """ITK passes over a line that it cannot make out, and then misreads the voxels."""
+    lines = [
+        re.fullmatch(r"\s*([^=]*?)\s*=(.*)", line) for line in header.split("\n") if line.strip()
+    ]
+    stated = {line[1]: line[2].strip().lower() for line in lines if line}
+    packed = stated.get("CompressedData", "false")
+    if not (
+        all(lines)
+        and stated.get("NDims") in ("2", "3", "4")
+        and stated.get("BinaryData", "true") == "true"
+        and (packed == "true" or (packed == "false" and "CompressedDataSize" not in stated))
+    ):
+        raise ValueError("it has no sound MetaImage header for binary data in 2 or 3 dimensions")
+
+
 def _metaimage_bytes(data: Path, start: int, header: str, size: int) -> int:
     stored = data.stat().st_size - start
     if not re.search(r"(?m)^\s*CompressedData\s*=\s*[Tt1]", header):
         return stored
     stated = re.search(r"CompressedDataSize\s*=(.*)", header)
-    if stated and int(stated[1]) != stored:
+    if (int(stated[1]) if stated else stored + start) != stored:
         raise ValueError(CUT_SHORT)
     with data.open("rb") as file:
         file.seek(start)
