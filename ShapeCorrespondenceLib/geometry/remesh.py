@@ -19,8 +19,12 @@ _ROUNDS = 6
 _DENSE = 20
 # The Euler number per point beyond which small handles would use up most of the points.
 _HANDLES = 0.02
+# The most triangles in a pocket that clustering makes.
+_POCKET = 20
 # The least cosine between a triangle's normals before and after a change.
 _TURN = 0.3
+# Points sharper than this stay put, or the edges of thin plates would wear away.
+_CREASE = 0.2
 
 
 def remesh(surface: Surface, count: int) -> Surface:
@@ -31,7 +35,7 @@ def remesh(surface: Surface, count: int) -> Surface:
     """
     if len(surface.points) > count and abs(euler_number(surface)) > _HANDLES * count:
         return _decimate(coarsen(surface, 2 * _DENSE * count), count)
-    length = _edge_length(surface, count)
+    length = even_edge(surface, count)
     if len(surface.points) > _DENSE * count:
         surface = coarsen(surface, _DENSE // 2 * count)
     locator, random = Locator(surface), np.random.default_rng(0)
@@ -39,7 +43,7 @@ def remesh(surface: Surface, count: int) -> Surface:
     for turn in range(_ROUNDS):
         if turn > 1:
             length *= np.clip(len(mesh.points) / count, 0.7, 1.4) ** 0.5
-        mesh = _split(mesh, _LONG * length)
+        mesh = subdivide(mesh, _LONG * length)
         while True:
             before = len(mesh.points)
             mesh = _collapse(mesh, _SHORT * length, _LONG * length, random)
@@ -69,7 +73,8 @@ def coarsen(surface: Surface, count: int) -> Surface:
     # A cluster on a rim sits on the rim, which would otherwise creep inward.
     weights = np.where(surface.rim, 1e6, 1.0)
     sums = np.column_stack([np.bincount(labels, axis * weights) for axis in surface.points.T])
-    return _without_fins(sums / np.bincount(labels, weights)[:, None], labels[surface.triangles])
+    points = sums / np.bincount(labels, weights)[:, None]
+    return _without_pockets(_without_fins(points, labels[surface.triangles]))
 
 
 def euler_number(surface: Surface) -> int:
@@ -104,7 +109,19 @@ def _without_fins(points: Array, triangles: Array) -> Surface:
     return _used(points, triangles[first[uses % 2 == 1]])
 
 
-def _edge_length(surface: Surface, count: int) -> float:
+def _without_pockets(mesh: Surface) -> Surface:
+    """Drop the tiny closed pockets that are left hanging where two clusters touch twice."""
+    opposite = opposite_corners(mesh)
+    paired = np.flatnonzero(opposite[opposite] == np.arange(len(opposite)))
+    links = np.ones(len(paired), bool), (paired // 3, opposite[paired] // 3)
+    labels = connected_components(csr_array(links, (len(mesh.triangles),) * 2), directed=False)[1]
+    openings = norms(np.column_stack([np.bincount(labels, x) for x in mesh.area_vectors.T]))
+    closed = openings <= 1e-6 * np.bincount(labels, mesh.areas)
+    pockets = closed & (np.bincount(labels) < min(_POCKET, len(labels)))
+    return _used(mesh.points, mesh.triangles[~pockets[labels]])
+
+
+def even_edge(surface: Surface, count: int) -> float:
     """The side of the equilateral triangles that tile the surface with `count` points."""
     return float(np.sqrt(2 * surface.areas.sum() / (np.sqrt(3) * count)))
 
@@ -130,12 +147,12 @@ def _trim_count(mesh: Surface, count: int, random: np.random.Generator) -> Surfa
     lengths = np.sort(_lengths(mesh.points, *mesh.edges.T))
     rank = min(abs(excess), len(lengths) // 10)
     if excess < 0:
-        return _split(mesh, lengths[-rank - 1 :][:2].mean())
+        return subdivide(mesh, lengths[-rank - 1 :][:2].mean())
     return _collapse(mesh, lengths[rank : rank + 2].mean(), 2 * np.median(lengths), random)
 
 
-def _split(mesh: Surface, longest: float) -> Surface:
-    """Halve edges until none is over `longest`. Each triangle halves its longest edge first."""
+def subdivide(mesh: Surface, longest: float) -> Surface:
+    """Halve edges until none is over `longest`. The longest go first."""
     points, triangles = mesh.points, mesh.triangles
     while True:
         ends = triangles[:, [1, 2, 0]]
@@ -143,7 +160,6 @@ def _split(mesh: Surface, longest: float) -> Surface:
         if lengths.max() <= longest:
             return Surface(points, triangles)
         codes = np.minimum(triangles, ends) << 32 | np.maximum(triangles, ends)
-        # Coarse steps of length, then the edge's code, order the edges whatever the rounding.
         cut = np.unique(codes[lengths > max(longest, 0.71 * lengths.max())])
         first_new = len(points)
         points = np.vstack([points, (points[cut >> 32] + points[cut & 0xFFFFFFFF]) / 2])
@@ -212,17 +228,25 @@ def _apart(candidates: Array, mesh: Surface) -> Array:
 
 
 def _merged_points(mesh: Surface, keep: Array, drop: Array) -> Array:
-    """Midpoints, except that a rim keeps its place, and its sharper corner."""
-    share = np.full(len(keep), 0.5)
+    """Midpoints, except that rims and creases keep their place, and their sharper corners."""
+    sharpness = _sharpness(mesh)
+    # Coarse steps keep rounding from deciding between the ends of an even crease.
+    rank = np.where(sharpness > _CREASE, np.round(8.1 * sharpness), 0)
     if mesh.rim.any():
         starts, ends = rim_edges(mesh)
         directions = unit(mesh.points[ends] - mesh.points[starts])
         bends = np.zeros_like(mesh.points)
         np.add.at(bends, starts, directions)
         np.subtract.at(bends, ends, directions)
-        rank = mesh.rim + np.round(4.1 * norms(bends))
-        share = np.where(mesh.rim[keep] | mesh.rim[drop], rank[drop] > rank[keep], share)
+        rank = np.where(mesh.rim, 10 + np.round(4.1 * norms(bends)), rank)
+    share = np.where(rank[keep] + rank[drop] > 0, rank[drop] > rank[keep], 0.5)
     return mesh.points[keep] + share[:, None] * (mesh.points[drop] - mesh.points[keep])
+
+
+def _sharpness(mesh: Surface) -> Array:
+    """At each point: 0 on a flat, 0.3 on a right-angled crease and 1 on a knife's edge."""
+    facing = np.column_stack([mesh.gather(axis) for axis in unit(mesh.area_vectors).T])
+    return 1 - norms(facing) / mesh.gather(np.ones(len(mesh.triangles))).clip(1)
 
 
 def _merge(mesh: Surface, keep: Array, drop: Array, merged: Array) -> tuple[Array, Array]:
@@ -277,10 +301,10 @@ def _flip(mesh: Surface, random: np.random.Generator) -> Surface:
 
 
 def _relax(mesh: Surface, locator: Locator) -> Surface:
-    """Move each inner point along the surface to the centre of the triangles around it."""
+    """Move each point of a smooth part along the surface to the centre of the triangles around it."""
     centres = sum(mesh.points.take(corner, axis=0) for corner in mesh.triangles.T) / 3
     sums = np.column_stack([mesh.gather(mesh.areas * axis) for axis in np.transpose(centres)])
-    movable = (~mesh.rim & (mesh.weights > 0))[:, None]
+    movable = (~mesh.rim & (mesh.weights > 0) & (_sharpness(mesh) < _CREASE))[:, None]
     goals = np.divide(sums, 3 * mesh.weights[:, None], out=mesh.points.copy(), where=movable)
     goals -= dots(goals - mesh.points, mesh.normals)[:, None] * mesh.normals
     points = locator.closest(goals, mesh.normals).points

@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry.arrays import Array, norms, rms_radius
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
-from ..geometry.remesh import coarsen
+from ..geometry.remesh import coarsen, even_edge, subdivide
 from ..geometry.similarity import Similarity
 from ..geometry.subject import Subject
 from ..geometry.surface import Surface
@@ -38,8 +38,8 @@ _SMALL = 20
 _STEADY_MEMBERS = 12
 # Fits with and without landmarks that are closer than this, in RMS radii, found the same anatomy.
 _AGREEMENT = 0.2
-# The share of rough triangles at which a mesh misses detail, and enough points to restore it.
-_ROUGH, _DETAIL = 0.02, 100_000
+# Matching sees no finer detail than this many points hold.
+_DETAIL = 100_000
 # Subjects with less than this share of their points are used only for want of others.
 _WHOLE = 0.95
 # Fits are smooth, so this many points are enough to compare them.
@@ -140,10 +140,8 @@ def _mean(
 
 
 def _detailed(mean: Surface, template: SurfaceTemplate, source: Surface) -> Surface:
-    """The mean for matching. Where the mesh is too coarse, its source lends it the detail."""
-    if template.rough.mean() < _ROUGH:
-        return mean
-    source = coarsen(source, _DETAIL)
+    """The mean for matching. The source lends it what lies between points, such as sharp edges."""
+    source = subdivide(coarsen(source, _DETAIL), 2 * even_edge(source, len(mean.points)))
     moves = template.graph.smooth(mean.points - template.mesh.points, 1)
     return source.with_points(
         source.points + template.locator.closest(source.points).interpolate(moves)

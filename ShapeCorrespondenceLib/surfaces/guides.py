@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
@@ -19,6 +20,8 @@ from .template import spread
 
 # A fully landmarked cohort keeps this many subjects, of this many points, to teach later ones.
 _EXAMPLES, _EXAMPLE_POINTS = 5, 20_000
+# Thinned to this many points, a smooth surface moves by about a hundred-thousandth of its size.
+_DENSE = 150_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,18 @@ class Target:
         """Whether anything may be learned from it."""
         doubted = any(note.flag for note in self.placement.notes)
         return self.subject.accepted or (self.subject.trusted and not doubted)
+
+
+def lightened(subjects: Sequence[Subject], settings: Settings, work: Workers) -> list[Subject]:
+    """The subjects, with scans far denser than the fit can use thinned once for all steps."""
+    enough = max(_DENSE, 10 * settings.points_for("surface"))
+    shapes = {each.id: (each.shape,) for each in subjects}
+    thinned = work.map("Describing shapes", _thinned, shapes, enough)
+    return [
+        each if thinned[each.id].load() is None else replace(each, shape=thinned[each.id])
+        for each in subjects
+        if each.id in thinned
+    ]
 
 
 def guide_for(subjects: Sequence[Subject], settings: Settings, work: Workers) -> LandmarkGuide:
@@ -86,6 +101,10 @@ def prepare(guide: LandmarkGuide, subjects: Sequence[Subject], work: Workers) ->
         for each in subjects
         if each.id in described and each.id in placements
     ]
+
+
+def _thinned(surface: Surface, enough: int) -> Any:
+    return coarsen(surface, enough) if len(surface.points) > 2 * enough else None
 
 
 def _lacking(subjects: Sequence[Subject]) -> bool:

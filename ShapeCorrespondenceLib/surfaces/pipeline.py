@@ -19,7 +19,7 @@ from ..work.workers import Workers
 from .detection import learn, paint, place
 from .flags import FitLimits, limit_of_folds
 from .groupwise import Sketch, description_lengths, learn_mean
-from .guides import LandmarkGuide, Target, guide_for, guide_for_later, prepare
+from .guides import LandmarkGuide, Target, guide_for, guide_for_later, lightened, prepare
 from .outcome import SurfaceReference, fits_of
 from .placing import PlacedPoints, place_points
 from .region import shared_region
@@ -31,6 +31,7 @@ __all__ = ["correspond", "extend", "learn", "paint", "place"]
 
 def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Correspondence:
     """Find missing landmarks and put the whole cohort in correspondence."""
+    subjects = lightened(subjects, settings, work)
     guide = guide_for(subjects, settings, work)
     targets = prepare(guide, subjects, work)
     source = _source(targets, settings, work)
@@ -59,6 +60,7 @@ def extend(
     template = reference.template
     names = template.landmarks.names
     subjects = [replace(each, landmarks=each.landmarks.ordered(names)) for each in subjects]
+    subjects = lightened(subjects, settings, work)
     targets = prepare(guide_for_later(reference.guide, subjects, settings, work), subjects, work)
     starts = start_fits(targets, template, work)
     return fits_of(_place(targets, starts, template, settings, work), reference)

@@ -64,7 +64,7 @@ def place_points(
     samples = scattered(surface, len(template.mesh.points))
     samples = samples[inside(planes, samples)]
     warped, sites = _smooth_fit(locator, start.registration, planes, template)
-    projected = None
+    projection = None
     if method == "fitted":
         tight = tighten(warped, graph, sites, Pins(template, landmarks, locator))
         sweeps = _FEW_SWEEPS if options == Restoration() else _MORE_SWEEPS
@@ -75,7 +75,7 @@ def place_points(
         sites.held &= locator.closest(warped.points).on_rim
         sites.project(warped.points)
     if method == "mrf":
-        projected = warped.with_points(sites.points)
+        projection = sites.points, SurfaceGaps.between(samples, warped.with_points(sites.points))
         sites.project(warped.points, warped.normals)
         restore(warped, graph, sites, options)
     mesh = warped.with_points(sites.points)
@@ -88,7 +88,7 @@ def place_points(
         folded(mesh.triangles, sites) & ~template.rough,
         SurfaceGaps.between(samples, mesh),
         norms(mesh.points - warped.points),
-        projected and (projected.points, SurfaceGaps.between(samples, projected)),
+        projection,
     )
 
 

@@ -42,7 +42,7 @@ class MeanVariation(Record):
 
 
 def freedom_to_slide(mean: Surface, description: Description, graph: Graph) -> Array:
-    """`MeanVariation.freedom`: most where the shape hardly changes, and so says little about place."""
+    """How far each point may slide: most where the shape is plain, and says little about place."""
     samples = description.samples
     nearest = cKDTree(samples.points).query(description.frame.inverse()(mean.points))[1]
     change = graph.smooth((samples.slopes[nearest, :, 3:].astype(float) ** 2).sum(axis=(1, 2)), 1)
