@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Subject
 from ..model.misfits import misfit_limit
@@ -32,7 +34,7 @@ EXAMPLES = 12
 SURVEY = 16
 """This many subjects show whether the cohort shares a frame and has a handedness."""
 FRAME_COSTS = (0.25, 0.6)
-"""The range of `ContourAtlas.frame_cost`. A subject that was scanned askew can overcome the least."""
+"""The range of an atlas's `frame_cost`. A subject that was scanned askew can overcome the least."""
 MISFIT_FLOOR, MISFIT_CEILING = 0.32, 0.65
 """A match under the floor is good, and one over the ceiling is not, whatever the others are."""
 MISFIT_RATIO = 2.3
@@ -54,11 +56,10 @@ def build_atlas(
 ) -> tuple[ContourAtlas, dict[str, ContourPose]]:
     """The atlas, and its members' poses by ID, in its order."""
     chosen = _shortlist(subjects, template)
+    outlines = [Outline.of(cast(Contour, subject.shape.load())) for subject in chosen]
     candidates = [
-        AtlasCandidate(
-            Outline.of(subject.shape.load()), subject.landmarks, subject.side, subject.accepted
-        )
-        for subject in chosen
+        AtlasCandidate(outline, subject.landmarks, subject.side, subject.accepted)
+        for outline, subject in zip(outlines, chosen, strict=True)
     ]
     first = next((row for row, subject in enumerate(chosen) if subject.id == template), None)
     atlas, poses = work.once("Choosing a template", _assemble, candidates, first)
@@ -148,7 +149,7 @@ def _survey(
 ) -> tuple[ContourAtlas, float]:
     """The atlas with its frame, handedness and side judged from shapes alone; and a misfit limit.
 
-    Each candidate comes with its place in the atlas, if it has one, and is not compared with itself.
+    Each candidate comes with its place in the atlas, if any, and is not compared with itself.
     """
     seated = [pair for pair in seated if pair[1] is None or len(atlas.samples) > 1]
     if not seated:

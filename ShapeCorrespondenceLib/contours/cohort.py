@@ -66,12 +66,9 @@ class ContourLayout(Record):
 
     def first_run(self, start: ContourStart) -> Array:
         if not self.elastic:
-            return self.by_arc_length(start)
+            return self.grid + self.closed * np.mean(start.run - self.nodes)
         run = carry(self.grid, self.nodes, start.run, self.closed)
         return pull(run, self.landmarks_on(run), start.places, self.closed)
-
-    def by_arc_length(self, start: ContourStart) -> Array:
-        return self.grid + self.closed * np.mean(start.run - self.nodes)
 
     def landmarks_on(self, run: Array) -> Array:
         return carry(self.anchors, self.grid, run, self.closed)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..features.calibration import Calibration
 from ..features.detector import Sighting, SoftDetector, learn_detector, log_student, posterior
+from ..features.patches import patches, unlikeness
 from ..geometry.arrays import Array
 from ..work.archive import Record
 from .elastic import Matches, Patterns
@@ -21,7 +22,7 @@ FLOOR = 0.001
 """No landmark is expected to be found within less than this share of the length."""
 OFFSETS = (np.arange(SAMPLES) - SAMPLES // 2) / SAMPLES
 """The places tried for a landmark, about where the matches expect it."""
-WIDEN = 0.6
+WIDEN = 0.9
 """The spread of the prior about the consensus, as a share of the consensus's `radius90`."""
 UNTESTED = 1.5
 """The same for a landmark with one example, where nothing has shown that matching is good."""
@@ -29,7 +30,7 @@ LONE = 0.3
 """The prior's weight in choosing features from one example, whose match to itself is perfect."""
 SLACK = 0.15
 """The share by which the spacing of two landmarks is thought to vary before any is measured."""
-SHARP = 4
+SHARP = 3
 """A vote weighs as this power of its example's nearness."""
 
 
@@ -66,6 +67,8 @@ class ContourFinder(Record):
     """What leaving each example out showed. Lengths are shares of an outline's length."""
 
     detectors: tuple[SoftDetector, ...]
+    usual: Array
+    """(landmarks, kinds, size): the mean of the examples' patches at each landmark."""
     matching: Calibration
     """Of the consensus alone."""
     slack: Array
@@ -77,14 +80,16 @@ class ContourFinder(Record):
         self, consensus: Consensus, features: Array, given: Array, closed: bool
     ) -> tuple[Array, Array]:
         """Every landmark's place, and its `radius90`. `given` ones keep theirs, and have NaN."""
-        scores = [detector.scores(features) for detector in self.detectors]
-        places, doubts = self._place(consensus, scores, given, closed)
+        places, doubts = self._place(consensus, self._scores(features, closed), given, closed)
         return places, np.where(np.isnan(given), self.finding.radius90(doubts), np.nan)
 
     def beliefs(self, consensus: Consensus, features: Array, closed: bool) -> Array:
         """Each landmark's log score at the samples, on its own, (landmarks, SAMPLES)."""
-        scores = np.array([detector.scores(features) for detector in self.detectors])
-        return scores + self._priors(consensus, closed)
+        return self._scores(features, closed) + self._priors(consensus, closed)
+
+    def _scores(self, features: Array, closed: bool) -> Array:
+        own, pairs = patches(features, closed), zip(self.detectors, self.usual, strict=True)
+        return np.array([d.scores(np.hstack([features, unlikeness(own, u)])) for d, u in pairs])
 
     def _spreads(self, consensus: Consensus) -> Array:
         return np.where(np.isnan(self.matching.usual), UNTESTED, WIDEN) * self.matching.radius90(
@@ -96,7 +101,7 @@ class ContourFinder(Record):
         return log_student(gaps / self._spreads(consensus)[:, None])
 
     def _place(
-        self, consensus: Consensus, scores: Sequence[Array], given: Array, closed: bool
+        self, consensus: Consensus, scores: Array, given: Array, closed: bool
     ) -> tuple[Array, Array]:
         known = np.flatnonzero(np.isfinite(consensus.places))
         places, doubts = given.copy(), np.full(len(given), np.nan)
@@ -136,31 +141,45 @@ def learn_finder(atlas: ContourAtlas, features: Sequence[Array]) -> ContourFinde
     tested = np.where(np.isfinite(truths).sum(axis=0) > 1, truths, np.nan)
     errors = apart(np.array([guess.places for guess in guesses]), tested, closed)
     matching = _calibrated(errors, [guess.doubts for guess in guesses])
-    draft = ContourFinder((), matching, _slack(errors, truths, matching, closed), matching)
+    draft = ContourFinder(
+        (), np.empty(0), matching, _slack(errors, truths, matching, closed), matching
+    )
 
     priors = np.array([draft._priors(guess, closed) for guess in guesses])
-    detectors, scores = [], np.zeros_like(priors)
-    for landmark, places in enumerate(truths.T):
-        rows = np.flatnonzero(np.isfinite(places))
-        own = priors[:, landmark] * (1 if len(rows) > 1 else LONE)
-        sightings = [_sight(features[row], places[row], own[row], closed) for row in rows]
-        detector, held_out = learn_detector(sightings)
-        detectors.append(detector)
-        scores[rows, landmark] = np.reshape(held_out, (len(rows), SAMPLES))
+    around = np.array([patches(own, closed) for own in features])
+    learned = [
+        _learn_landmark(places, np.array(features), around, priors[:, landmark], closed)
+        for landmark, places in enumerate(truths.T)
+    ]
+    detectors, usual, held_out = zip(*learned, strict=True)
+    scores = np.stack(held_out, axis=1)
     found = [draft._place(*pair, nothing, closed) for pair in zip(guesses, scores, strict=True)]
     errors = apart(np.array([places for places, _ in found]), tested, closed)
     finding = _calibrated(errors, [doubts for _, doubts in found])
-    return replace(draft, detectors=tuple(detectors), finding=finding)
+    return replace(draft, detectors=detectors, usual=np.array(usual), finding=finding)
 
 
 def _calibrated(errors: Array, doubts: Sequence[Array]) -> Calibration:
     return Calibration.fit(np.abs(errors), np.array(doubts), floor=FLOOR, dimensions=1)
 
 
-def _sight(features: Array, place: float, prior: Array, closed: bool) -> Sighting:
-    at = np.array([resample(column, np.array(place), closed) for column in features.T])
-    distances = np.abs(apart(even_places(SAMPLES, closed), np.array(place), closed))
-    return Sighting(at, features, distances, prior)
+def _learn_landmark(
+    places: Array, features: Array, around: Array, priors: Array, closed: bool
+) -> tuple[SoftDetector, Array, Array]:
+    """One landmark's detector and usual patches, and each member's held-out scores."""
+    rows = np.flatnonzero(np.isfinite(places))
+    distances = np.abs(apart(even_places(SAMPLES, closed), places[rows, None], closed))
+    own = around[rows, :, distances.argmin(axis=1)]
+    total, lone, sightings = own.sum(axis=0), len(rows) == 1, []
+    for row, patch, away in zip(rows, own, distances, strict=True):
+        others = patch if lone else (total - patch) / (len(rows) - 1)
+        table = np.hstack([features[row], unlikeness(around[row], others)])
+        at = np.array([resample(column, places[row], closed) for column in table.T])
+        sightings.append(Sighting(at, table, away, priors[row] * (LONE if lone else 1)))
+    detector, held_out = learn_detector(sightings)
+    scores = np.zeros_like(priors)
+    scores[rows] = np.reshape(held_out, (len(rows), SAMPLES))
+    return detector, total / max(len(rows), 1), scores
 
 
 def _slack(errors: Array, truths: Array, matching: Calibration, closed: bool) -> Array:

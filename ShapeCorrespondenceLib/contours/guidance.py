@@ -71,7 +71,10 @@ def select_guide(
         ]
         guides.append(guide)
         errors.append(np.mean(found, axis=0))
-    return guides[overall_errors(*np.transpose(errors), threshold).argmin()] if guides else None
+    if not guides:
+        return None
+    target, basin = np.transpose(errors)
+    return guides[overall_errors(target, basin, threshold).argmin()]
 
 
 def overall_errors(target: Array, basin: Array, threshold: float) -> Array:

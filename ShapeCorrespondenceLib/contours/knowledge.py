@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import NAMES
+from ..features.patches import PATCH_NAMES
 from ..geometry.arrays import Array
 from ..geometry.correspondence import LandmarkSummary
 from ..geometry.subject import Note, Subject
@@ -106,7 +107,7 @@ def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers)
         partial(work.report, "Shortening the description length"),
     )
     samples = np.array([start.samples for start in sound.values()])
-    before = np.array([model.layout.by_arc_length(start) for start in sound.values()])
+    before = np.array([model.layout.first_run(start) for start in sound.values()])
     measures = {
         "description_length_before": measure(samples, before, atlas.closed),
         "description_length_after": measure(samples, runs, atlas.closed),
@@ -180,7 +181,7 @@ def _summaries(knowledge: ContourKnowledge, length: float) -> tuple[LandmarkSumm
     words: list[tuple[str, ...]] = [()] * len(counts)
     radii = np.full(len(counts), np.nan)
     if knowledge.finder:
-        words = [detector.words(NAMES) for detector in knowledge.finder.detectors]
+        words = [detector.words(NAMES + PATCH_NAMES) for detector in knowledge.finder.detectors]
         radii = knowledge.finder.finding.typical
     elif knowledge.transfer:
         words = [guide.words if guide else () for guide in knowledge.transfer.guides]

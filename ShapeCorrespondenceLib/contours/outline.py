@@ -39,7 +39,6 @@ class Outline(Record):
     def of(cls, contour: Contour) -> Outline:
         if not contour.length > 0:
             raise ShapeCorrespondenceError("The outline has no length. Draw it again.")
-        even = contour.with_points(_along(contour, even_places(SAMPLES, contour.closed)))
         middles = (contour.path[1:] + contour.path[:-1]) / 2
         centre = np.average(middles, axis=0, weights=contour.steps)
         offsets = contour.points - centre
@@ -48,7 +47,7 @@ class Outline(Record):
         # The slight bias settles ties between the corners of a symmetric outline.
         start = np.argmax(norms(offsets) + offsets @ [1e-4, 3e-4, 7e-4]) if contour.closed else 0
         rolled = contour.with_points(np.roll(contour.points, -start, axis=0))
-        outline = cls(rolled, centre, plane_axes(even) * radius)
+        outline = cls(rolled, centre, plane_axes(contour) * radius)
         flat = outline.samples
         area = np.sum(flat.conj() * np.roll(flat, -1)).imag
         return outline if area >= 0 else outline.reversed()

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.correspondence import Correspondence, Fit, Placement
+from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy
@@ -45,13 +48,12 @@ def place(
 
 def paint(knowledge: ContourKnowledge, subject: Subject, work: Workers) -> Array:
     """Each landmark's score at each of the contour's points, (landmarks, points), 0 to 1."""
-    subject = replace(subject, landmarks=subject.landmarks.missing(knowledge.names))
+    subject = replace(subject, landmarks=Landmarks.missing(knowledge.names))
     atlas, finder, transfer = knowledge.atlas, knowledge.finder, knowledge.transfer
     starts = start_all([subject], atlas, finder, work)
     if not starts:
         raise ShapeCorrespondenceError(work.failures[subject.id])
-    start, contour = starts[subject.id], subject.shape.load()
-    assert isinstance(contour, Contour)
+    start, contour = starts[subject.id], cast(Contour, subject.shape.load())
     features = describe(contour, subject.image.load() if subject.image else None, start.pose)
     logs = np.full((len(knowledge.names), SAMPLES), np.nan)
     if finder:
@@ -63,6 +65,9 @@ def paint(knowledge: ContourKnowledge, subject: Subject, work: Workers) -> Array
         run = _runs(knowledge, [subject], starts, work)[subject.id]
         logs = transfer.beliefs(knowledge.model.layout.landmarks_on(run), features, atlas.closed)
     scores = np.nan_to_num(np.exp(logs - logs.max(axis=1, keepdims=True)))
+    # A sharp peak must not fall between two of the contour's points.
+    width = 1 + 2 * (SAMPLES // len(contour.points))
+    scores = maximum_filter1d(scores, width, mode="wrap" if atlas.closed else "nearest")
     places = start.pose.orient(Outline.of(contour)).places_of(contour.points)
     return np.array([resample(row, places, atlas.closed) for row in scores])
 
@@ -140,9 +145,10 @@ def _outcomes(
     if knowledge.model:
         subjects = [subject for subject in subjects if subject.id in runs]
     poses = {subject.id: starts[subject.id].pose for subject in subjects if subject.id in starts}
-    features = describe_all(subjects, poses, work) if knowledge.guided else dict.fromkeys(poses)
-    limit, outcomes = doubt_limit(misfits), {}
-    for done, (name, own) in enumerate(features.items()):
-        work.report("Finding landmarks", done, len(features))
-        outcomes[name] = knowledge.outcome(starts[name], runs.get(name), own and own.load(), limit)
+    features = describe_all(subjects, poses, work) if knowledge.guided else {}
+    names, limit, outcomes = features if knowledge.guided else poses, doubt_limit(misfits), {}
+    for done, name in enumerate(names):
+        work.report("Finding landmarks", done, len(names))
+        own = features[name].load() if features else None
+        outcomes[name] = knowledge.outcome(starts[name], runs.get(name), own, limit)
     return outcomes

@@ -18,6 +18,8 @@ from .outline import Outline, apart, mean_place
 PANEL = 5
 """The first so many members of an atlas decide a pose."""
 TURNS = np.exp(2j * np.pi * np.arange(18) / 18)
+HOPELESS = 20.0
+"""A rotation whose coarse match costs this much more than the best is not tried."""
 NOISE = 0.1
 """Outlines of one structure are rarely nearer than this, so smaller distances prove nothing."""
 FRAME_ANGLE = np.radians(40)
@@ -198,7 +200,7 @@ def _likely_turns(samples: Array, given: Array, atlas: ContourAtlas) -> Array:
     between = (before - after)[dips] / np.maximum(2 * (before + after - 2 * costs)[dips], 1e-9)
     turns = TURNS[dips] * TURNS[1] ** between
     upright = np.flatnonzero(np.abs(np.angle(turns)) < FRAME_ANGLE)
-    return turns[np.union1d(np.arange(len(turns))[:2], upright[:1])]
+    return turns[np.union1d(np.flatnonzero(costs[dips] < costs.min() + HOPELESS)[:2], upright[:1])]
 
 
 def _in_order(given: Array, expected: Array, closed: bool) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import outline_features
+from ..features.patches import patches
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.correspondence import Fit, Placement
@@ -91,9 +92,8 @@ def image_notes(features: Array, columns: Sequence[Array], given: Array) -> tupl
         "There is no image, so landmarks that were learned from appearance were found from shape "
         "alone. Add the image, or check them."
     )
-    blind = any(
-        np.isnan(features[0, columns[row]]).any() for row in np.flatnonzero(np.isnan(given))
-    )
+    absent = np.isnan(np.r_[features[0], patches(features[:1], True)[:, 0, 0]])
+    blind = any(absent[own].any() for own, at in zip(columns, given, strict=True) if np.isnan(at))
     return (Note(text),) * blind
 
 

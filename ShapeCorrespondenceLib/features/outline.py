@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from ..geometry.arrays import Array
 
@@ -74,14 +73,18 @@ def outline_features(
 
 def smooth(values: Array, width: float, closed: bool, *, derivative: bool = False) -> Array:
     """Gaussian smoothing along a curve, `width` in samples. Open ends stay where they are."""
-    margin = int(4 * width + 1)
-    padded = _extended(values, margin, closed)
-    return gaussian_filter1d(padded, width, order=int(derivative))[margin:-margin]
+    margin = 0 if closed else int(4 * width + 1)
+    padded = _extended(values, margin) if margin else values
+    # Less the line between its ends, an open curve joins up smoothly, as the transform needs.
+    slope = 0 if closed else (padded[-1] - padded[0]) / (len(padded) - 1)
+    line, rates = slope * np.arange(len(padded)), 2 * np.pi * np.fft.fftfreq(len(padded))
+    gains = np.exp(-((rates * width) ** 2) / 2) * (1j * rates if derivative else 1)
+    result = np.fft.ifft(np.fft.fft(padded - line) * gains) + (slope if derivative else line)
+    result = result[margin : len(padded) - margin]
+    return result if np.iscomplexobj(values) else result.real
 
 
-def _extended(values: Array, margin: int, closed: bool) -> Array:
-    if closed:
-        return np.pad(values, margin, mode="wrap")
+def _extended(values: Array, margin: int) -> Array:
     return np.pad(values, margin, mode="reflect", reflect_type="odd")
 
 
@@ -90,7 +93,7 @@ def _area_invariants(samples: Array, closed: bool, radii: Array) -> Array:
 
     Each edge spans a triangle with the disc's centre, or a sector if it lies beyond the rim.
     """
-    path = np.r_[samples, samples[0]] if closed else _extended(samples, len(samples) // 4, False)
+    path = np.r_[samples, samples[0]] if closed else _extended(samples, len(samples) // 4)
     x, y = (part.astype("f4") for part in (path.real, path.imag))
     x, y = x - samples.real.astype("f4")[:, None], y - samples.imag.astype("f4")[:, None]
     triangles = (x[:, :-1] * y[:, 1:] - y[:, :-1] * x[:, 1:]) / 2
