@@ -85,10 +85,10 @@ def _covariates(results: Results) -> list[dict[str, Any]]:
 
 
 def _new_subjects(results: Results) -> dict[str, Any]:
-    table = results.subjects[results.subjects["status"] != "failed"]
+    table = results.subjects.loc[results.ids]
     modes = [f"mode_{mode + 1}" for mode in range(min(len(results.model.modes_), _SLIDERS))]
-    new = {"ids": list(table.index), "scores": table[modes].to_numpy().T.round(3).tolist()}
-    if "distance" in table:
+    new = {"ids": results.ids, "scores": table.reindex(columns=modes).T.round(3).values.tolist()}
+    if results.ids and "distance" in table:
         furthest = table.nlargest(_MAP_BUDGET // len(results.model.mean_), "distance").index
         new["distances"], new["limits"] = list(table["distance"]), list(table["distance_limit"])
         new["maps"] = [

@@ -31,7 +31,8 @@ def score_subjects(frozen: Results, new: Results) -> None:
     for subject in table.index[table["status"] != "failed"]:
         rows[subject] = _score(subject, frozen, new, norms)
         ratio = rows[subject]["centroid_size"] / np.median(model.sizes_)
-        if not (model.scaling or 1 / _WRONG_UNITS < ratio < _WRONG_UNITS):
+        plausible = model.scaling or 1 / _WRONG_UNITS < ratio < _WRONG_UNITS
+        if table.at[subject, "status"] == "ok" and not plausible:
             table.at[subject, "status"] = "check"
             table.at[subject, "message"] = (
                 f"{table.at[subject, 'message'] or f'{subject}:'} It is {ratio:.3g} times the "

@@ -49,7 +49,9 @@ function drawSurface(id, [x, y, z], values, colouring, axes) {
   const [i, j, k] = triangles;
   const lighting = { ambient: 0.68, diffuse: 0.4, specular: 0.08, vertexnormalsepsilon: 0, facenormalsepsilon: 0 };
   const lightposition = { x: 0, y: 0, z: 0 }; // At the camera, so that no side is in shadow.
-  const mesh = { type: "mesh3d", x, y, z, i, j, k, intensity: values, lighting, lightposition, ...colouring };
+  // Past the ends of the scale, a mesh's colours would wrap round.
+  const intensity = values.map((value) => Math.min(Math.max(value, colouring.cmin), colouring.cmax));
+  const mesh = { type: "mesh3d", x, y, z, i, j, k, intensity, lighting, lightposition, ...colouring };
   const sides = axes.map(({ range }) => range[1] - range[0]);
   const [width, depth, height] = sides.map((side) => (1.9 * side) / Math.hypot(...sides));
   const scene = {
@@ -60,7 +62,7 @@ function drawSurface(id, [x, y, z], values, colouring, axes) {
     camera: byId(id).layout?.scene.camera ?? { eye: viewpoint(values) },
     dragmode: "orbit",
   };
-  draw(id, [{ ...mesh, hovertemplate: "%{intensity:.3g}<extra></extra>" }], { scene, uirevision: id });
+  draw(id, [{ ...mesh, text: values.map((value) => value.toPrecision(3)), hoverinfo: "text" }], { scene, uirevision: id });
 }
 
 // A map opens facing its strongest part, which could otherwise be on the far side.
@@ -68,7 +70,7 @@ function viewpoint(values) {
   const facing = normals.map((axis) => axis.reduce((sum, n, i) => sum + n * values[i] ** 4, 0));
   const length = Math.hypot(...facing);
   const direction = length ? facing.map((n) => n / length) : [0.58, 0.58, 0.58];
-  const [x, y, z] = direction.map((n) => 2.1 * n + 0.25);
+  const [x, y, z] = direction.map((n) => 2.25 * n + 0.25);
   return { x, y, z };
 }
 

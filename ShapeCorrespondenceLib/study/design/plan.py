@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 
 from ...errors import ShapeCorrespondenceError
 from ...io.delimited import BLANKS
@@ -39,7 +38,7 @@ class Request:
 
     def __post_init__(self) -> None:
         low, high = PERMUTATION_RANGE
-        if not (isinstance(self.permutations, Integral) and low <= self.permutations <= high):
+        if not (isinstance(self.permutations, int) and low <= self.permutations <= high):
             raise ShapeCorrespondenceError(
                 f"Cannot use {self.permutations} permutations. Give from {low} to {high:,}."
             )

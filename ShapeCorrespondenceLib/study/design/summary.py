@@ -36,7 +36,7 @@ def summarise(plan: Plan, design: Design, found: Comparison, unit: str | None) -
         "effect": _describe_effect(plan, labels, unit),
         "effect_label": f"{label} ({unit or 'file units'}, {plan.request.space})",
         "contrasts": labels,
-        "permutations": int(plan.request.permutations),
+        "permutations": plan.request.permutations,
         "block": plan.block and plan.block.name,
         "exchanged": exchanged,
         "realigned": found.realigned,
