@@ -112,6 +112,11 @@ def test_everyone_left_out_is_named_with_a_reason_and_counted_by_group(tmp_path)
     assert "control: 10 (2 lost); patient: 10 (2 lost)." in " ".join(test.describe())
 
 
+def test_a_level_with_one_subject_is_pointed_out(tmp_path):
+    results = planted(tmp_path, ROWS % 2, columns={"group": ["contrl", *COLUMNS["group"][1:]]})
+    assert "Only one subject has group = contrl" in quickly(results).summary["notes"][0]
+
+
 def test_side_is_a_term_where_it_is_known(tmp_path):
     results = planted(tmp_path, ROWS % 2, rows={"side": np.where(ROWS % 2, "right", "left")})
     test = quickly(results, "side", "side", block="person")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,9 @@ def _notes(plan: Plan, design: Design, found: Comparison) -> list[str]:
         few = column.kind == "number" and 2 < len(values) <= _FEW_VALUES
         if few and all(value.is_integer() for value in values):
             notes.append(f"If the numbers in {name} are codes, give --categorical {name}.")
+        counts = Counter(column.values[subject] for subject in plan.ids)
+        if name in plan.tested and (lone := [x for x in column.levels if counts[x] == 1]):
+            notes.append(f"Only one subject has {name} = {' or '.join(lone)}. Check the spelling.")
     if (ways := arrangements(design)) <= 2 / LEVEL:
         notes.append(
             f"The subjects can be arranged in only {ways} ways, so even a large effect may not "
