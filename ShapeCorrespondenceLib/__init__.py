@@ -21,6 +21,7 @@ _HOMES = {
     "Surface": "geometry.surface",
     "read_image": "io.images",
     "read_landmarks": "io.landmarks",
+    "read_settings": "io.settings",
     "read_shape": "io.shapes",
     "ShapeModel": "model.shape_model",
     "LandmarkDetector": "api.detector",

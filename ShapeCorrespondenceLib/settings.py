@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 from .errors import ShapeCorrespondenceError
@@ -113,18 +111,6 @@ class Settings:
             _check_names(values["restoration"], Restoration)
             values["restoration"] = Restoration(**values["restoration"])
         return cls(**values)
-
-    @classmethod
-    def read(cls, path: str | Path) -> Settings:
-        """Settings from a TOML file."""
-        from charset_normalizer import from_path
-
-        try:
-            return cls.from_dict(tomllib.loads(str(from_path(path).best() or "?")))
-        except (OSError, tomllib.TOMLDecodeError) as error:
-            raise ShapeCorrespondenceError(
-                f"Cannot read the settings file {path}: {error}. Mend it or leave it out."
-            ) from error
 
 
 def _refusal(name: str, value: object, wanted: str) -> ShapeCorrespondenceError:

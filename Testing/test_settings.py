@@ -1,6 +1,6 @@
 import pytest
 
-from ShapeCorrespondenceLib import Restoration, Settings, ShapeCorrespondenceError
+from ShapeCorrespondenceLib import Restoration, Settings, ShapeCorrespondenceError, read_settings
 
 TEXT = 'method = "mrf"\n[restoration]\np = 1.5\n[confidence]\n"cúspide" = 0.5\n'
 
@@ -9,7 +9,7 @@ TEXT = 'method = "mrf"\n[restoration]\np = 1.5\n[confidence]\n"cúspide" = 0.5\n
 def test_a_settings_file_is_read_as_editors_save_it(tmp_path, encoding):
     (tmp_path / "s.toml").write_text(TEXT, encoding=encoding, newline="\r\n")
     expected = Settings("mrf", confidence={"cúspide": 0.5}, restoration=Restoration(p=1.5))
-    assert Settings.read(tmp_path / "s.toml") == expected
+    assert read_settings(tmp_path / "s.toml") == expected
 
 
 @pytest.mark.parametrize(

@@ -36,5 +36,7 @@ StopFile = Annotated[Path | None, Option(help="Cancel as soon as this file exist
 
 
 def settings_from(path: Path | None, **given: Any) -> Settings:
+    from ..io.settings import read_settings
+
     chosen = {name: value for name, value in given.items() if value is not None}
-    return replace(Settings.read(path) if path else Settings(), **chosen)
+    return replace(read_settings(path) if path else Settings(), **chosen)

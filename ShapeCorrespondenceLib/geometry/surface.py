@@ -11,6 +11,8 @@ import numpy as np
 from ..work.archive import Record
 from .arrays import Array, as_points, norms, rms_radius, unit
 
+_BLOCK = 65_536  # Triangles at a time, which keeps a large scan's temporaries small.
+
 
 @dataclass(frozen=True, eq=False)
 class Surface(Record):
@@ -29,8 +31,12 @@ class Surface(Record):
     @cached_property
     def area_vectors(self) -> Array:
         """Each triangle's normal times its area, (m, 3)."""
-        first, second, third = (self.points.take(corner, axis=0) for corner in self.triangles.T)
-        return np.cross(second - first, third - first) / 2
+        vectors = np.empty(self.triangles.shape)
+        for start in range(0, len(vectors), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            first, second, third = self.points.take(self.triangles[rows].T, axis=0)
+            vectors[rows] = np.cross(second - first, third - first) / 2
+        return vectors
 
     @cached_property
     def areas(self) -> Array:

@@ -47,7 +47,7 @@ def test_a_run_with_a_failed_subject_ends_with_3(study, tmp_path):
     [
         (["--method", "mrf"], "for contours"),
         (["--points", "3"], "'points' is 3"),
-        (["--settings", "absent.toml"], "settings file"),
+        (["--settings", "absent.toml"], "absent.toml"),
         (["--detector", "absent"], "does not exist"),
     ],
 )
