@@ -35,7 +35,7 @@ SURVEY = 16
 """This many subjects show whether the cohort shares a frame and has a handedness."""
 FRAME_COSTS = (0.25, 0.6)
 """The range of an atlas's `frame_cost`. A subject that was scanned askew can overcome the least."""
-MISFIT_FLOOR, MISFIT_CEILING = 0.32, 0.65
+MISFIT_FLOOR, MISFIT_CEILING = 0.38, 0.65
 """A match under the floor is good, and one over the ceiling is not, whatever the others are."""
 MISFIT_RATIO = 2.3
 """Over so many times the median, a misfit is in doubt even if strays have widened the range."""
@@ -76,7 +76,9 @@ def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subjec
     """Examples that cover every landmark, then others from all through the cohort."""
     if not subjects:
         raise ShapeCorrespondenceError("No subject is left to work on. Mend those that failed.")
-    pool = [subject for subject in subjects if subject.trusted] or list(subjects)
+    pool = [subject for subject in subjects if subject.trusted or subject.accepted] or list(
+        subjects
+    )
     present = np.array([subject.landmarks.present for subject in pool])
     rows: list[int] = []
     while True:

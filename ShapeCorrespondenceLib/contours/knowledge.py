@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import NAMES
@@ -42,6 +43,8 @@ class ContourKnowledge(Record):
     atlas: ContourAtlas
     misfits: Array
     """Those of the outlines that it was learned from."""
+    strays: Array
+    """(landmarks,): how far off the outline nine in ten are placed, as shares of its length."""
     points: int
     finder: ContourFinder | None
     """For `joint`, if there are landmarks."""
@@ -71,7 +74,8 @@ class ContourKnowledge(Record):
             notes += image_notes(features, self.transfer.columns, pose.given)
         mirrored = pose.mirrored != self.atlas.mirrored
         notes += (UNLIKE,) * (pose.misfit > limit) + (MIRRORED,) * mirrored
-        return ContourOutcome(pose, mirrored, places, np.maximum(radii, pose.rivalry), notes)
+        radii = np.hypot(np.maximum(radii, pose.rivalry), self.strays)
+        return ContourOutcome(pose, mirrored, places, radii, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +91,7 @@ class Lesson:
 
 
 def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Lesson:
+    """Choose an atlas, match everyone to it, and optimise the sound subjects together."""
     method, by_id = settings.method_for("contour"), {subject.id: subject for subject in subjects}
     atlas, poses = build_atlas(subjects, settings.template, work)
     template, finder, features = list(poses)[atlas.template], None, {}
@@ -94,6 +99,7 @@ def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers)
         described = describe_all([by_id[name] for name in poses], poses, work)
         features = {name: values.load() for name, values in described.items()}
         if len(features) < len(poses):
+            # A member's image could not be read. It has failed, so choose again without it.
             return study_cohort([s for s in subjects if s.id not in work.failures], settings, work)
         if method == "joint":
             finder = work.once("Learning landmarks", learn_finder, atlas, list(features.values()))
@@ -106,15 +112,12 @@ def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers)
         method == "joint",
         partial(work.report, "Shortening the description length"),
     )
-    samples = np.array([start.samples for start in sound.values()])
-    before = np.array([model.layout.first_run(start) for start in sound.values()])
-    measures = {
-        "description_length_before": measure(samples, before, atlas.closed),
-        "description_length_after": measure(samples, runs, atlas.closed),
-    }
+    measures = _measures(list(sound.values()), runs, model)
     misfits = np.array([start.pose.misfit for start in sound.values()])
     names, points = subjects[0].landmarks.names, settings.points_for("contour")
-    knowledge = ContourKnowledge(method, names, atlas, misfits, points, finder, model)
+    knowledge = ContourKnowledge(
+        method, names, atlas, misfits, _strays(sound), points, finder, model
+    )
     lesson = Lesson(knowledge, template, starts, dict(zip(sound, runs, strict=True)), measures)
     if finder is None and features:
         knowledge = _with_transfer(lesson, features, replace(settings, method=method), work)
@@ -154,6 +157,22 @@ def _sound(
     } or dict(starts)
 
 
+def _measures(starts: Sequence[ContourStart], runs: Array, model: ContourModel) -> dict[str, float]:
+    samples, closed = np.array([start.samples for start in starts]), model.layout.closed
+    before = np.array([model.layout.first_run(start) for start in starts])
+    return {
+        "description_length_before": measure(samples, before, closed),
+        "description_length_after": measure(samples, runs, closed),
+    }
+
+
+def _strays(starts: Mapping[str, ContourStart]) -> Array:
+    """Found landmarks lie on the outline, so their radii must allow for true ones that do not."""
+    strays = np.array([start.strays for start in starts.values()])
+    counts = np.maximum(np.isfinite(strays).sum(axis=0), 1)
+    return ndtri(0.95) * np.sqrt(np.nansum(strays**2, axis=0) / counts)
+
+
 def _with_transfer(
     lesson: Lesson, features: Mapping[str, Array], settings: Settings, work: Workers
 ) -> ContourKnowledge:
@@ -182,9 +201,10 @@ def _summaries(knowledge: ContourKnowledge, length: float) -> tuple[LandmarkSumm
     radii = np.full(len(counts), np.nan)
     if knowledge.finder:
         words = [detector.words(NAMES + PATCH_NAMES) for detector in knowledge.finder.detectors]
-        radii = knowledge.finder.finding.typical
+        radii = knowledge.finder.calibration.typical
     elif knowledge.transfer:
         words = [guide.words if guide else () for guide in knowledge.transfer.guides]
         radii = knowledge.transfer.radii(float(np.median(knowledge.misfits)))
-    rows = zip(knowledge.names, counts.tolist(), words, (length * radii).tolist(), strict=True)
+    radii = length * np.where(counts, np.hypot(radii, knowledge.strays), np.nan)
+    rows = zip(knowledge.names, counts.tolist(), words, radii.tolist(), strict=True)
     return tuple(LandmarkSummary(*row) for row in rows)

@@ -161,6 +161,7 @@ def places_through(anchors: Array, count: int, closed: bool) -> Array:
     """Nearly even places, shifted so that one falls on each anchor that has one to itself."""
     even, steps = even_places(count, closed), count if closed else count - 1
     anchors = np.sort(anchors[np.isfinite(anchors)] % 1 if closed else anchors[anchors >= 0])
+    anchors = anchors[np.diff(anchors, prepend=anchors[-1:] - 1 if closed else 0) > 0.5 / steps]
     nearest = np.round(anchors * steps)
     slots, first = np.unique(nearest % steps, return_index=True)
     first = np.sort(first if closed else first[slots > 0])

@@ -19,8 +19,9 @@ from ..settings import Settings
 from ..work.archive import Lazy
 from ..work.workers import Workers
 from .atlas import doubt_limit
+from .chain import Consensus
 from .cohort import fit_to_cohort
-from .finder import FINENESS, Consensus
+from .finder import FINENESS
 from .knowledge import ContourKnowledge, describe_all, start_all, study_cohort
 from .outline import SAMPLES, Outline, resample
 from .subject import ContourOutcome, ContourStart, describe, finish_fit, finish_placement
@@ -57,10 +58,8 @@ def paint(knowledge: ContourKnowledge, subject: Subject, work: Workers) -> Array
     features = describe(contour, subject.image.load() if subject.image else None, start.pose)
     logs = np.full((len(knowledge.names), SAMPLES), np.nan)
     if finder:
-        consensus = Consensus.of(
-            atlas.fine, atlas.fine.match(start.samples, start.pose.given, FINENESS)
-        )
-        logs = finder.beliefs(consensus, features, atlas.closed)
+        matches = atlas.fine.match(start.samples, start.pose.given, FINENESS)
+        logs = finder.beliefs(Consensus.of(atlas.fine, matches), features)
     elif transfer and knowledge.model:
         run = _runs(knowledge, [subject], starts, work)[subject.id]
         logs = transfer.beliefs(knowledge.model.layout.landmarks_on(run), features, atlas.closed)

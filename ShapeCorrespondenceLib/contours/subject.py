@@ -10,14 +10,15 @@ import numpy as np
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import outline_features
 from ..features.patches import patches
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, norms
 from ..geometry.contour import Contour
 from ..geometry.correspondence import Fit, Placement
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Note
 from ..work.archive import Record
-from .finder import FINENESS, Consensus, ContourFinder
+from .chain import Consensus
+from .finder import FINENESS, ContourFinder
 from .outline import SAMPLES, Outline, even_places, project
 from .pose import ContourAtlas, ContourPose, find_pose
 
@@ -35,6 +36,8 @@ class ContourStart(Record):
     """(landmarks,): the given ones, and those that a finder found; else NaN."""
     radii: Array
     """(landmarks,): the found ones' `radius90`, as shares of the length."""
+    strays: Array
+    """(landmarks,): how far the given ones lie off the outline, likewise."""
     notes: tuple[Note, ...]
 
 
@@ -65,7 +68,9 @@ def start_subject(
         )
     outline = Outline.of(contour)
     pose = find_pose(outline, landmarks, side, atlas)
-    samples = pose.samples(pose.orient(outline))
+    outline = pose.orient(outline)
+    samples = pose.samples(outline)
+    strays = norms(outline.world(pose.given) - landmarks.points) / contour.length
     places, radii, notes = pose.given, np.full(len(pose.given), np.nan), pose.notes
     if finder is None or np.isfinite(places).all():
         template = atlas.fine[atlas.template : atlas.template + 1]
@@ -75,8 +80,8 @@ def start_subject(
         run, features = matches.places[atlas.template], describe(contour, image, pose)
         notes += image_notes(features, [d.columns for d in finder.detectors], places)
         consensus = Consensus.of(atlas.fine, matches)
-        places, radii = finder.find(consensus, features, places, atlas.closed)
-    return ContourStart(pose, samples, contour.length, run, places, radii, notes)
+        places, radii = finder.find(consensus, features, places)
+    return ContourStart(pose, samples, contour.length, run, places, radii, strays, notes)
 
 
 def describe(contour: Contour, image: Image | None, pose: ContourPose) -> Array:

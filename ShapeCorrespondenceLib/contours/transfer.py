@@ -11,7 +11,7 @@ from ..features.calibration import Calibration
 from ..geometry.arrays import Array
 from ..settings import Settings
 from ..work.archive import Record
-from .finder import FLOOR
+from .chain import calibrated
 from .guidance import LandmarkGuide, descend, distance_transform, select_guide
 from .outline import SAMPLES, apart, even_places
 
@@ -60,7 +60,7 @@ class GuidedTransfer(Record):
         # The example that a landmark is carried from is no test of it.
         errors[present.argmax(axis=0), np.arange(given.shape[1])] = np.nan
         doubts = _doubts(examples.misfits, given.shape[1])
-        return cls(guides, Calibration.fit(errors, doubts, floor=FLOOR, dimensions=1))
+        return cls(guides, calibrated(errors, doubts))
 
     @property
     def columns(self) -> list[Array]:
