@@ -71,7 +71,7 @@ class GroupTest:
             f"{facts['permutations']:,} permutations "
             f"{_EXCHANGED[facts['exchanged']].format(block=facts['block'])}.",
             *(_describe_column(name, column) for name, column in facts["columns"].items()),
-            f"{facts['n']} subjects in all. By group, {'; '.join(groups)}.",
+            f"Subjects used, {'; '.join(groups)}.",
             *(f"Left out, {reason}: {', '.join(who)}." for reason, who in reasons.items()),
             *facts["notes"],
         ]
