@@ -40,8 +40,9 @@ def generate(name: str) -> list[Specimen]:
     return SAMPLES[name]()
 
 
-def write_sample(name: str, folder: Path) -> None:
+def write_sample(name: str, folder: str | Path) -> None:
     """Write a sample study, or finish writing it. A folder with anything else in it is refused."""
+    folder = Path(folder)
     with tempfile.TemporaryDirectory() as scratch:
         write_study(generate(name), Path(scratch))
         files = {path.relative_to(scratch): path for path in Path(scratch).rglob("*.*")}

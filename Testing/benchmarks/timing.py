@@ -1,11 +1,13 @@
 """Timing whole commands, each in a process of its own. Needs Linux, for pinning to cores."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
@@ -29,14 +31,18 @@ def measure(*command, cores=1):
             env=os.environ | ONE_THREAD,
             preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         )
-        _, status, usage = os.wait4(process.pid, 0)
+        kilobytes = 0
+        while process.poll() is None:
+            # The peak that getrusage gives would include this process's own.
+            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            kilobytes = int(peak[1]) if peak else kilobytes
+            time.sleep(0.02)
         seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         output = log.read()
     if process.returncode:
         raise SystemExit(f"{command} ended with {process.returncode}:\n{output[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024, output)
+    return Cost(seconds, kilobytes / 1024, output)
 
 
 def shapecorr(*arguments, cores=1):
