@@ -20,7 +20,8 @@ from .topology import compact, pieces_of
 # The windowed sinc removes ripples of a few voxels and passes larger features at full height.
 _PASS_BAND = 0.15
 _SINC_TERMS = 20
-_CUT_OFF_STEPS = 9  # The same for an outline: the wavelength, in pixel edges, that is halved.
+_CUT_OFF_STEPS = 14  # The same for an outline: the wavelength, in pixel edges, that is halved.
+_OUTLINE_ROUNDS = 10
 _FURTHEST_MOVE = 0.5  # In voxels. Any further, and the boundary would contradict the mask.
 # A rounded end that just touches the border has at most half the section there that it has one
 # slice further in. A cut has nearly all of it.
@@ -39,7 +40,7 @@ def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
     used = [np.flatnonzero(filled.any(axis=other)) for other in ((1, 2), (0, 2), (0, 1))]
     low, high = np.array([(rows[0], rows[-1]) for rows in used]).T
     box = filled[tuple(map(slice, low, high + 1))]
-    if (count := np.count_nonzero(box)) < _SMALLEST_MASK or sorted(box.shape)[1] == 1:
+    if (count := int(np.count_nonzero(box))) < _SMALLEST_MASK or sorted(box.shape)[1] == 1:
         raise ShapeCorrespondenceError(
             f"Its {counted(count, 'labelled voxel')} cannot make a shape. Check the segmentation."
         )
@@ -62,11 +63,11 @@ def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
 def _surface(box: Array) -> tuple[Shape, list[Note]]:
     padded = np.pad(box.T, 1).view(np.uint8)
     faces = sum(np.count_nonzero(np.diff(padded, axis=axis)) for axis in range(3))
-    check_limit("vertices", faces)
+    check_limit("vertices", int(faces))
     rough = _isosurface(padded)
     pieces = pieces_of(rough)
     volumes = np.bincount(pieces, _cone_volumes(rough))
-    kept, notes = _choose_parts(volumes, "voxel")
+    kept, notes = _choose_parts(volumes, "all are kept")
     rough = rough if kept.all() else compact(rough.points, rough.triangles[kept[pieces]])
     smooth = rough.with_points(_held_near(_low_passed(rough), rough.points))
     wanted = _voxels_within(rough)
@@ -130,16 +131,25 @@ def _held_near(points: Array, start: Array) -> Array:
 def _contour(box: Array, flat: int) -> tuple[Shape, list[Note]]:
     loops = _loops(box.squeeze(flat))
     areas = np.array([_area(loop) for loop in loops])
-    _, notes = _choose_parts(areas, "pixel")
+    _, notes = _choose_parts(areas, "only the largest is outlined")
     rough = loops[areas.argmax()]
-    gain = 1 / (1 + (np.fft.rfftfreq(len(rough)) * _CUT_OFF_STEPS) ** 4)
-    smooth = np.fft.irfft(np.fft.rfft(rough, axis=0) * gain[:, None], len(rough), axis=0)
-    smooth = _held_near(smooth, rough)
+    smooth = _smooth_loop(rough)
     # Cutting the pixels' corners costs a closed outline exactly half a pixel.
     lack = (areas.max() + 0.5 - _area(smooth)) / Contour(smooth).length
     along = unit(np.roll(smooth, -1, axis=0) - np.roll(smooth, 1, axis=0))
     smooth += lack * along[:, ::-1] * [1, -1]
     return Contour(np.insert(smooth, flat, 0, axis=1)), notes
+
+
+def _smooth_loop(rough: Array) -> Array:
+    """A low pass, drawn back towards the pixels wherever it would blunt a corner or a bump."""
+    gain = 1 / (1 + (np.fft.rfftfreq(len(rough))[:, None] * _CUT_OFF_STEPS) ** 4)
+    target = rough.copy()
+    for _ in range(_OUTLINE_ROUNDS):
+        smooth = np.fft.irfft(np.fft.rfft(target, axis=0) * gain, len(rough), axis=0)
+        held = _held_near(smooth, rough)
+        target += held - smooth
+    return held
 
 
 def _loops(pixels: Array) -> list[Array]:
@@ -173,13 +183,12 @@ def _area(loop: Array) -> float:
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
-def _choose_parts(sizes: Array, cell: str) -> tuple[Array, list[Note]]:
+def _choose_parts(sizes: Array, outcome: str) -> tuple[Array, list[Note]]:
     """Which parts to keep, by their signed sizes: a cavity's is negative."""
     kept = sizes >= _LIKE_SIZE * sizes.max()
     strays, cavities, notes = sizes[~kept & (sizes > 0)], sizes[sizes < 0], []
     if kept.sum() > 1:
         second, first = np.sort(sizes)[-2:]
-        outcome = "all are kept" if cell == "voxel" else "only the largest is outlined"
         text = (
             f"The mask has {kept.sum()} separate parts of like size, the second "
             f"{second / first:.0%} of the first; {outcome}. Join them, or erase or relabel "
@@ -188,15 +197,19 @@ def _choose_parts(sizes: Array, cell: str) -> tuple[Array, list[Note]]:
         notes.append(Note(text, flag=True))
     if len(strays):
         share = strays.sum() / sizes[sizes > 0].sum()
-        text = f"Dropped {counted(len(strays), 'stray part')}, {share:.1%} of the mask's {cell}s."
+        text = f"Dropped {counted(len(strays), 'stray part')}, {_percent(share)} of the mask."
         if share > _LIKE_SIZE:
             text += " That much may be anatomy: join the parts that belong."
         notes.append(Note(text, flag=bool(share > _LIKE_SIZE)))
     if len(cavities):
         share = -cavities.sum() / sizes[kept].sum()
         filled = counted(len(cavities), "inner cavity", "inner cavities")
-        notes.append(Note(f"Filled {filled}, {share:.1%} of the shape."))
+        notes.append(Note(f"Filled {filled}, {_percent(share)} of the shape."))
     return kept, notes
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
 
 
 def _is_cut(box: Array, shape: Shape, ends: Array) -> bool:

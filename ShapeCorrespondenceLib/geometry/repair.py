@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
 from math import inf
 
 import numpy as np
@@ -145,7 +146,7 @@ def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Array]:
         triangles = np.where(reverse[:, None], triangles[:, ::-1], triangles)
         sides = Sides.of(triangles)
     surface = Surface(surface.points, triangles)
-    if pinched := np.sum(sides.uses > 2):
+    if pinched := int(np.sum(sides.uses > 2)):
         mended["pinched edge"] = pinched
         surface = topology.unpinched(surface, sides)
         sides = Sides.of(surface.triangles)
@@ -177,7 +178,7 @@ def _sort_pieces(
     main = areas.argmax()
     if not areas[main] > 0:
         raise ShapeCorrespondenceError("No face of the mesh has any area. Export it again.")
-    centres = sum(surface.points.take(corner, axis=0) for corner in surface.triangles.T) / 3
+    centres = reduce(np.add, (surface.points.take(row, axis=0) for row in surface.triangles.T)) / 3
     bulges = _bulges(surface, centres, pieces, rims)
     turn, notes = np.full(len(areas), bulges[main] < 0), []
     triangles, sizes = surface.triangles, np.bincount(pieces)
@@ -185,7 +186,7 @@ def _sort_pieces(
         apart, outside = _placement(surface, centres, pieces, areas)
         small = areas < _SMALL_PIECE * areas[main]
         specks = small & (apart | (areas < _DUST * areas[main]) | (sizes < _FEW_TRIANGLES))
-        mended["loose speck"] = np.count_nonzero(sizes[specks])
+        mended["loose speck"] = int(np.count_nonzero(sizes[specks]))
         # An inner wall faces its cavity, so only a piece outside can be judged on its own.
         turn = np.where(outside & (np.abs(bulges) > -_CLEARLY_INWARD), bulges < 0, turn)
         if (outside & ~small & (apart | (areas > _TWIN * areas[main]))).any():

@@ -144,7 +144,7 @@ def without_slivers(surface: Surface, flat: Array, sides: Sides) -> Surface:
     longest = _squared_sides(surface, flat).argmax(axis=1)
     middle = np.full(surface.triangles.size, -1)
     middle[3 * flat + longest] = surface.triangles[flat, longest - 1]
-    inserts = {}
+    inserts: dict[int, int] = {}
     for own, other in (pairs := sides.pairs(), pairs[::-1]):
         across = middle[own] >= 0
         inserts |= dict(zip(other[across].tolist(), middle[own[across]].tolist(), strict=True))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,10 +41,9 @@ def parse_volume(path: Path, *, labels: bool = False) -> Volume:
     from .formats.through_itk import parse_volume_file
 
     volume = parse_volume_file(path)
-    to_world = np.diag([volume.scale or 1] * 3 + [1]) @ volume.to_world
-    if not (np.isfinite(to_world).all() and _spans_space(to_world[:3, :3].T)):
+    if not (np.isfinite(volume.to_world).all() and _spans_space(volume.to_world[:3, :3].T)):
         raise ValueError("its header gives the voxels no size or no direction")
-    return replace(volume, to_world=to_world)
+    return volume
 
 
 def grey_image(volume: Volume) -> Image:

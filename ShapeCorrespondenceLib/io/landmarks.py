@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from .formats.morphometric import parse_pp, parse_tps
 from .formats.points import PointList
 from .frames import to_lps, to_ras
 from .marks import Marks, describe_point, parse_description
-from .names import POINT_LISTS, composed, known_extension, name_key
+from .names import POINT_LISTS, composed, extension, known_extension, name_key
 
 _PARSERS = {
     ".mrk.json": parse_json,
@@ -40,7 +41,7 @@ def read_landmarks(path: str | Path, *, specimen: str | int | None = None) -> La
     """
     path = Path(path)
     with reading(path):
-        landmarks = landmarks_of(pick_specimen(parse_point_lists(path), specimen))
+        landmarks = landmarks_of(parse_specimen(path, specimen))
     names = tuple(name or str(place) for place, name in enumerate(landmarks.names, 1))
     return replace(landmarks, names=names)
 
@@ -74,17 +75,19 @@ def parse_point_lists(path: Path) -> list[PointList]:
     return parse(read_text(path))
 
 
-def pick_specimen(specimens: Sequence[PointList], wanted: str | int | None) -> PointList:
-    """The only specimen, or else the one with an ID or at a place."""
+def parse_specimen(path: Path, wanted: str | int | None) -> PointList:
+    """A file's only specimen, or the one with an ID or at a place. Call it within `reading`."""
+    if extension(path) != ".tps":
+        return parse_point_lists(path)[0]
+    status = path.stat()
+    specimens, named = _indexed(path, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     if len(specimens) == 1:
         return specimens[0]
     if isinstance(wanted, int):
-        matches = list(specimens[wanted : wanted + 1])
+        matches = specimens[wanted : wanted + 1]
     else:
         key = name_key(wanted or "")
-        matches = [item for item in specimens if key in map(name_key, item.ids[:1])] or [
-            item for item in specimens if key in map(name_key, item.ids)
-        ]
+        matches = named.get((key, True)) or named.get((key, False), [])
     if len(matches) != 1:
         ids = ", ".join(item.ids[0] for item in specimens[:3] if item.ids)
         cause = "none was chosen" if wanted is None else f"{len(matches)} are called '{wanted}'"
@@ -109,3 +112,36 @@ def landmarks_of(listed: PointList) -> Landmarks:
             )
     confidence, found, radius90 = np.array(marks, float).reshape(-1, 3).T
     return Landmarks(names, points * scale, confidence, found, radius90 * scale)
+
+
+@lru_cache(maxsize=2)
+def _indexed(
+    path: Path, _version: tuple[int, ...]
+) -> tuple[list[PointList], dict[tuple[str, bool], list[PointList]]]:
+    """A file's specimens, also by name and whether it is their first. Each subject asks again."""
+    specimens, named = parse_point_lists(path), defaultdict(list)
+    for specimen in specimens:
+        for place, id in enumerate(specimen.ids):
+            named[name_key(id), place == 0].append(specimen)
+    return specimens, named
+
+
+def pick_specimen(specimens: list[PointList], wanted: str | int | None) -> PointList:
+    """The only specimen, or else the one with an ID or at a place."""
+    if len(specimens) == 1:
+        return specimens[0]
+    if isinstance(wanted, int):
+        matches = list(specimens[wanted : wanted + 1])
+    else:
+        key = name_key(wanted or "")
+        matches = [item for item in specimens if key in map(name_key, item.ids[:1])] or [
+            item for item in specimens if key in map(name_key, item.ids)
+        ]
+    if len(matches) != 1:
+        ids = ", ".join(item.ids[0] for item in specimens[:3] if item.ids)
+        cause = "none was chosen" if wanted is None else f"{len(matches)} are called '{wanted}'"
+        raise ShapeCorrespondenceError(
+            f"It holds {len(specimens)} specimens ({ids or 'unnamed'}, ...), and {cause}. "
+            "Name one specimen by the text after its ID=."
+        )
+    return matches[0]

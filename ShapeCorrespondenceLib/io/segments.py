@@ -131,7 +131,8 @@ def _segments(volume: Volume) -> list[Segment]:
     if not _is_segmentation(volume):
         labels = _levels(volume.values[..., 0]).tolist()
         return [Segment(f"{label:.12g}", 0, label) for label in labels if label]
-    fields, segments = volume.fields, []
+    fields = volume.fields
+    segments: list[Segment] = []
     while (prefix := f"Segment{len(segments)}_") + "ID" in fields or prefix + "Name" in fields:
         # Before Slicer 4.11 each segment had a layer to itself, and no stated label.
         layer = int(fields.get(prefix + "Layer", len(segments)))

@@ -21,7 +21,7 @@ from .formats.ply import ply_bytes
 from .formats.points import PointList
 from .frames import to_lps, to_ras
 from .images import parse_volume
-from .landmarks import parse_point_lists, pick_specimen
+from .landmarks import parse_specimen
 from .meshes import parse_mesh
 from .names import IMAGES, MARKUPS, MESHES, SHAPES, extension, known_extension
 from .segments import choose_mask, scanned_range
@@ -81,7 +81,7 @@ def read_shape_file(
             return ShapeFile(
                 repair_outline(shape.points, shape.closed if closed is None else closed)
             )
-        return _outline(pick_specimen(parse_point_lists(path), specimen), closed, end in MARKUPS)
+        return _outline(parse_specimen(path, specimen), closed, end in MARKUPS)
 
 
 def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {}) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,10 +17,9 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.subject import Note, Shape, Subject
 from ..io.files import reading
-from ..io.formats.points import PointList
 from ..io.frames import extra_scale
 from ..io.images import with_data_file
-from ..io.landmarks import landmarks_of, parse_point_lists, pick_specimen
+from ..io.landmarks import landmarks_of, parse_specimen
 from ..io.names import extension, name_key
 from ..io.planes import read_planes
 from ..io.shapes import ShapeFile
@@ -28,10 +27,10 @@ from ..limits import check_limit
 from ..settings import Settings
 from ..work.archive import Lazy, fingerprint
 from ..work.workers import Workers
-from . import comparison
+from .comparison import common_kind, compare
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
 from .landmark_checks import without
-from .landmark_names import match_names
+from .landmark_names import Matching, match_names
 from .pairing import some_of
 from .study import Entry, Study
 
@@ -68,12 +67,12 @@ def load_cohort(
     if not entries:
         raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
     hashes, subjects, steps = {}, {}, {}
-    hash_of, specimens_in = cache(_hash), cache(parse_point_lists)
+    hash_of = cache(_hash)
     for done, (id, entry) in enumerate(entries.items()):
         work.report("Opening files", done, len(entries))
         try:
             hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
-            subjects[id] = _beside_shape(entry, hashes[id], specimens_in)
+            subjects[id] = _beside_shape(entry, hashes[id])
         except ShapeCorrespondenceError as error:
             work.failures[id] = str(error)
             continue
@@ -120,7 +119,7 @@ def cohort_of(
     }
     files = work.map("Repairing shapes", repair_step, {id: (shapes[id],) for id in sorted(shapes)})
     cohort = _assemble(files, companions, settings, work, names)
-    return replace(cohort, ids=sorted(shapes), covariates={id: {} for id in sorted(shapes)})
+    return replace(cohort, covariates={id: {} for id in sorted(shapes)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,13 +142,11 @@ def _hash(path: Path) -> str:
         return digest.hexdigest()
 
 
-def _beside_shape(
-    entry: Entry, hashes: Mapping[str, str], specimens_in: Callable[[Path], list[PointList]]
-) -> _Companions:
+def _beside_shape(entry: Entry, hashes: Mapping[str, str]) -> _Companions:
     landmarks, image = Landmarks.missing(), None
     if entry.landmarks:
         with reading(entry.landmarks):
-            listed = pick_specimen(specimens_in(entry.landmarks), entry.id)
+            listed = parse_specimen(entry.landmarks, entry.id)
             # In a shape's own file, points are landmarks only if an outline comes with them.
             if entry.landmarks != entry.shape or listed.outlines:
                 landmarks = landmarks_of(listed)
@@ -169,56 +166,48 @@ def _assemble(
     names: Sequence[str] | None,
 ) -> Cohort:
     matching = match_names({id: item.landmarks for id, item in companions.items()}, names)
-    weights = _confidence(matching.names, settings)
-    steps = {}
-    for id, file in files.items():
-        given, beside = (
-            matching.landmarks.get(id, Landmarks.missing(matching.names)),
-            companions[id],
-        )
-        # What the product found earlier is no evidence: only a person's points are.
-        placed = without(replace(given, confidence=given.confidence * weights), given.found)
-        steps[id] = (file, placed, beside.image, beside.planes, beside.accepted)
-    inspected = {id: x.load() for id, x in work.map("Checking inputs", inspect_step, steps).items()}
-    kind, inspected = _of_one_kind(inspected, work)
-
-    notes = comparison.own_notes(inspected)
-    landmarks = {id: item.landmarks for id, item in inspected.items()}
-    for id, note, landmarks[id] in comparison.order_flags(inspected):
-        notes[id].append(note)
-    reclosed = dict(comparison.closure_flags(inspected))
-    for id, note in (*comparison.size_flags(inspected), *reclosed.items()):
-        notes[id].append(note)
-    flat = comparison.too_flat_to_orient(inspected)
-    placed_names = _placed_names(matching.names, landmarks) if names is None else matching.names
-
-    subjects = []
-    for id, item in inspected.items():
-        beside, notes[id] = companions[id], matching.notes.get(id, []) + notes[id]
-        if item.bulge < 0 and not flat:
-            notes[id].append(Note("Its triangles were wound inward, and were turned."))
-        reverse = id in reclosed or (flat and item.bulge < 0)
-        subject = Subject(
+    placed = _placed_landmarks(matching, files, settings)
+    steps = {
+        id: (file, placed[id], companions[id].image, companions[id].planes, companions[id].accepted)
+        for id, file in files.items()
+    }
+    results = work.map("Checking inputs", inspect_step, steps)
+    kind, inspected = _of_one_kind({id: result.load() for id, result in results.items()}, work)
+    compared = compare(inspected)
+    notes = {id: (*matching.notes.get(id, ()), *own) for id, own in compared.notes.items()}
+    used = _placed_names(matching.names, compared.landmarks) if names is None else matching.names
+    subjects = [
+        Subject(
             id,
-            Lazy(f"{files[id].key}{reverse:d}", partial(_shape_in, files[id], reverse)),
-            landmarks[id].ordered(placed_names),
-            beside.image if item.image_fits else None,
+            _shape_of(files[id], id in compared.overruled),
+            compared.landmarks[id].ordered(used),
+            beside.image if inspected[id].image_fits else None,
             beside.planes,
             beside.side,
             trusted=beside.accepted or not any(note.flag for note in notes[id]),
             accepted=beside.accepted,
         )
-        subjects.append(subject)
-    return Cohort(
-        kind,
-        "mm" if all(item.scale for item in inspected.values()) else None,
-        placed_names,
-        subjects,
-        {id: tuple(own) for id, own in notes.items()},
-        _study_notes(inspected, [n for n in matching.names if n not in placed_names], flat),
-        list(inspected),
-        dict.fromkeys(companions, 1.0),
-    )
+        for id, beside in sorted(companions.items())
+        if id in inspected
+    ]
+    remarks = compared.study_notes
+    if unplaced := [name for name in matching.names if name not in used]:
+        remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
+    unit = "mm" if all(item.scale for item in inspected.values()) else None
+    ids = sorted(companions)
+    return Cohort(kind, unit, used, subjects, notes, remarks, ids, dict.fromkeys(ids, 1.0))
+
+
+def _placed_landmarks(
+    matching: Matching, ids: Iterable[str], settings: Settings
+) -> dict[str, Landmarks]:
+    """What a person placed, with its confidence. What the product found before is no evidence."""
+    weights, nothing = _confidence(matching.names, settings), Landmarks.missing(matching.names)
+    given = {id: matching.landmarks.get(id, nothing) for id in ids}
+    return {
+        id: without(replace(own, confidence=own.confidence * weights), own.found)
+        for id, own in given.items()
+    }
 
 
 def _confidence(names: Sequence[str], settings: Settings) -> np.ndarray:
@@ -239,7 +228,7 @@ def _of_one_kind(
     if not inspected:
         causes = " ".join(f"{id}: {work.failures[id]}" for id in sorted(work.failures)[:3])
         raise ShapeCorrespondenceError(f"No subject could be read. {causes or 'Give some shapes.'}")
-    kind = comparison.common_kind(inspected)
+    kind = common_kind(inspected)
     for id, item in inspected.items():
         if item.kind != kind:
             work.failures[id] = (
@@ -253,31 +242,14 @@ def _placed_names(names: Sequence[str], landmarks: Mapping[str, Landmarks]) -> t
     return tuple(name for name, somewhere in zip(names, placed, strict=True) if somewhere)
 
 
-def _shape_in(file: Lazy[ShapeFile], reverse: bool) -> Shape:
-    """A file's shape. `reverse` undoes what was decided on it alone: its winding or closure."""
+def _shape_of(file: Lazy[ShapeFile], overruled: bool) -> Lazy[Shape]:
+    return Lazy(fingerprint((file.key, overruled)), partial(_load_shape, file, overruled))
+
+
+def _load_shape(file: Lazy[ShapeFile], overruled: bool) -> Shape:
     shape = file.load().repaired.shape
-    if not reverse:
+    if not overruled:
         return shape
     if isinstance(shape, Contour):
         return Contour(shape.points, not shape.closed)
     return shape.turned_inside_out()
-
-
-def _study_notes(inspected: Mapping[str, Inspection], unplaced: list[str], flat: bool) -> list[str]:
-    notes = []
-    if unplaced:
-        notes.append(
-            f"No subject has a usable point for {some_of(unplaced)}, so they are left out."
-        )
-    unscaled = [id for id, item in inspected.items() if not item.scale]
-    if 0 < len(unscaled) < len(inspected):
-        notes.append(
-            f"The files of {some_of(unscaled)} have no scale, while the others are in mm. Sizes "
-            "are compared as they stand. Give the unit in the column 'units'."
-        )
-    if flat:
-        notes.append(
-            "The surfaces are too flat to tell their outer side, so their files' winding was kept. "
-            "Check that all face the same way."
-        )
-    return notes

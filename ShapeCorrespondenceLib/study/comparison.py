@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,6 +25,46 @@ _OTHER_UNITS = 5.0
 # In `Repaired.bulge`: a patch may be this flat and still bulge to the same side in everyone.
 _SHALLOW = 0.15
 _WAVERING = 0.3  # Of the median bulge.
+_DISORDERS = {
+    "swapped": "Its landmarks {} seem to be swapped, and were not used: each lies where other "
+    "subjects have the other. Exchange their names.",
+    "coincident": "Its landmarks {} lie on one spot, though other subjects have them apart, and "
+    "were not used. Place them again.",
+    "shuffled": "Its landmarks seem to be in another order than the other subjects', and were not "
+    "used. Check their names and order.",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    notes: dict[str, list[Note]]
+    landmarks: dict[str, Landmarks]
+    """Those that may steer the fit."""
+    overruled: set[str]
+    """The subjects whose winding or closure, as judged alone, must be reversed to suit the rest."""
+    study_notes: list[str]
+
+
+def compare(subjects: Inspections) -> Comparison:
+    """Hold each of some subjects of one kind against the others."""
+    notes, study_notes = _own_notes(subjects), _scale_notes(subjects)
+    landmarks = {id: item.landmarks for id, item in subjects.items()}
+    for id, note, kept in _order_flags(subjects):
+        notes[id].append(note)
+        landmarks[id] = kept
+    reclosed = dict(_closure_flags(subjects))
+    for id, note in (*_size_flags(subjects), *reclosed.items()):
+        notes[id].append(note)
+    turned = {id for id, item in subjects.items() if item.bulge < 0}
+    if _too_flat_to_orient(subjects):
+        study_notes.append(
+            "The surfaces are too flat to tell their outer side, so their files' winding was kept. "
+            "Check that all face the same way."
+        )
+        return Comparison(notes, landmarks, turned, study_notes)
+    for id in turned:
+        notes[id].append(Note("Its triangles were wound inward, and were turned."))
+    return Comparison(notes, landmarks, set(reclosed), study_notes)
 
 
 def common_kind(subjects: Inspections) -> str:
@@ -38,7 +79,7 @@ def common_kind(subjects: Inspections) -> str:
     return kind
 
 
-def own_notes(subjects: Inspections) -> dict[str, list[Note]]:
+def _own_notes(subjects: Inspections) -> dict[str, list[Note]]:
     """Each subject's own notes. Separate parts are no fault if most subjects have them."""
     usual = 2 * sum(SEPARATE_PARTS in item.notes for item in subjects.values()) > len(subjects) > 1
     return {
@@ -47,7 +88,17 @@ def own_notes(subjects: Inspections) -> dict[str, list[Note]]:
     }
 
 
-def size_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
+def _scale_notes(subjects: Inspections) -> list[str]:
+    unscaled = [id for id, item in subjects.items() if not item.scale]
+    if len(unscaled) in (0, len(subjects)):
+        return []
+    return [
+        f"The files of {some_of(unscaled)} have no scale, while the others are in mm. Sizes are "
+        "compared as they stand. Give the unit in the column 'units'."
+    ]
+
+
+def _size_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
     """The subjects whose size sets them apart from the largest group."""
     radii = np.sort([item.radius for item in subjects.values()])
     groups = np.split(radii, np.flatnonzero(radii[1:] > _SIZE_GAP * radii[:-1]) + 1)
@@ -63,7 +114,7 @@ def size_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
             yield id, Note(text, flag=True)
 
 
-def closure_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
+def _closure_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
     """The contours that are open among closed ones, or closed among open ones."""
     closed = 2 * sum(item.closed for item in subjects.values()) >= len(subjects)
     own, usual = ("open", "closed") if closed else ("closed", "open")
@@ -74,31 +125,19 @@ def closure_flags(subjects: Inspections) -> Iterator[tuple[str, Note]]:
     return ((id, Note(text, flag=True)) for id, item in subjects.items() if item.closed != closed)
 
 
-def too_flat_to_orient(subjects: Inspections) -> bool:
+def _too_flat_to_orient(subjects: Inspections) -> bool:
     """Whether open patches bulge so little that only their files can say which side is out."""
     bulges = np.sort([abs(item.bulge) for item in subjects.values()])
     median = bulges[len(bulges) // 2]
     return bool(median < _SHALLOW and bulges[len(bulges) // 10] <= max(_WAVERING * median, 1e-6))
 
 
-def order_flags(subjects: Inspections) -> Iterator[tuple[str, Note, Landmarks]]:
+def _order_flags(subjects: Inspections) -> Iterator[tuple[str, Note, Landmarks]]:
     """The subjects whose landmarks are swapped or out of order, and those they can keep."""
     for id, disorder in find_disorder({id: item.layout for id, item in subjects.items()}).items():
         landmarks = subjects[id].landmarks
         names = landmarks.names
-        if disorder.pairs:
-            pairs = some_of(
-                f"{names[first]} and {names[second]}" for first, second in disorder.pairs
-            )
-            text = (
-                f"Its landmarks {pairs} seem to be swapped, and were not used: each lies where "
-                "other subjects have the other. Exchange their names."
-            )
-            kept = without(landmarks, np.isin(np.arange(len(names)), disorder.pairs))
-        else:
-            text = (
-                "Its landmarks seem to be in another order than the other subjects', and were not "
-                "used. Check their names and order."
-            )
-            kept = Landmarks.missing(names)
-        yield id, Note(text, flag=True), kept
+        pairs = some_of(f"{names[first]} and {names[second]}" for first, second in disorder.pairs)
+        wrong = np.isin(np.arange(len(names)), disorder.pairs) | (not disorder.pairs)
+        note = Note(_DISORDERS[disorder.kind].format(pairs), flag=True)
+        yield id, note, without(landmarks, wrong)

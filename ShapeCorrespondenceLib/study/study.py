@@ -158,10 +158,9 @@ def _paired(row: Row, folder: Path, found: dict[str, Found]) -> Entry:
         # Within a study's folder, a file's name or its ID is enough.
         known = None if os.access(path, os.F_OK) else found[role].paths.get(file_key(cell))
         paths[role] = known or path
-    shape = paths.pop("shape")
+    shape, image, landmarks, planes = (paths[role] for role in ROLES)
     assert shape is not None
     # Subjects that share a label map share its grey image.
-    paths["image"] = paths["image"] or found["image"].paths.get(name_key(subject_id(shape)))
-    if extension(shape) == ".tps":
-        paths["landmarks"] = paths["landmarks"] or shape
-    return Entry(row.id, shape, **paths, **row.options, covariates=row.covariates)
+    image = image or found["image"].paths.get(name_key(subject_id(shape)))
+    landmarks = landmarks or (shape if extension(shape) == ".tps" else None)
+    return Entry(row.id, shape, image, landmarks, planes, **row.options, covariates=row.covariates)

@@ -1,4 +1,4 @@
-"""Finding landmarks that are swapped or out of order, by comparing subjects.
+"""Finding landmarks that are swapped, coincident or out of order, by comparing subjects.
 
 Everything compared is a distance, so pose and side do not matter: from each landmark to the
 others, to the shape's own points and, on a contour, along it.
@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -24,6 +25,9 @@ _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _MOST_ANCHORS = 64  # Distances to this many landmarks fix a point as well as those to all.
 _MOST_PEERS = 25
 _MOST_PAIRS = 16
+# How many times a swap must lower the pair's squared mismatch. With few landmarks an unusual shape
+# can pass for a swap, so more is asked: 5 times with four of them, 14 with two.
+_CLEAR, _FEW_LANDMARKS = 2, 48
 _FEWEST_SHUFFLED = 5  # Landmarks. Fewer have too few distances to tell.
 # In RMS radii.
 _LEAST_SPREAD = 0.01  # The error of placing a point, however alike the shapes.
@@ -31,6 +35,8 @@ _UNKNOWN_SPREAD = 0.1  # With one other subject to go by: as much as species dif
 _SHUFFLED = 0.3  # The RMS change in the distances between landmarks that may mean a wrong order.
 _SHUFFLED_SPREADS = 2.5  # The same, in the cohort's own spread.
 _SAME_SET = 3  # How many times better those distances must agree when names are ignored.
+_ONE_SPOT = 0.002  # Nearer than this, two points are one click.
+_APART = 0.2
 _SAME_PLACE = 0.05  # Along a contour: closer landmarks may come in either order.
 
 
@@ -68,8 +74,9 @@ def layout_of(shape: Shape, points: Array) -> LandmarkLayout:
 class Disorder:
     """What is wrong with one subject's landmarks."""
 
-    pairs: tuple[tuple[int, int], ...]
-    """Those that are swapped. If there are none, the whole list is out of order."""
+    kind: Literal["swapped", "coincident", "shuffled"]
+    pairs: tuple[tuple[int, int], ...] = ()
+    """The landmarks concerned, unless all are."""
 
 
 def find_disorder(layouts: Mapping[str, LandmarkLayout]) -> dict[str, Disorder]:
@@ -86,15 +93,29 @@ def find_disorder(layouts: Mapping[str, LandmarkLayout]) -> dict[str, Disorder]:
         expected, spread = everyone
         if id in fullest:
             expected, spread = _usual(np.delete(tables, fullest.index(id), axis=0), len(anchors))
-        table = _table(layouts[id], anchors) / spread
         peers = [layouts[peer] for peer in fullest if peer != id]
-        pairs = _swapped_pairs(table, expected / spread, anchors, layouts[id], peers)
-        between = table[:, : len(anchors)] * spread[0]
-        if _is_shuffled(between, expected[:, : len(anchors)], spread[0], bool(pairs)):
-            found[id] = Disorder(())
-        elif pairs:
-            found[id] = Disorder(pairs)
+        if disorder := _disorder(layouts[id], peers, anchors, expected, spread):
+            found[id] = disorder
     return found
+
+
+def _disorder(
+    layout: LandmarkLayout,
+    peers: list[LandmarkLayout],
+    anchors: Array,
+    expected: Array,
+    spread: Array,
+) -> Disorder | None:
+    table, between = _table(layout, anchors), np.s_[:, : len(anchors)]
+    rows, columns = np.nonzero((table[between] < _ONE_SPOT) & (expected[between] > _APART))
+    ends = zip(rows.tolist(), anchors[columns].tolist(), strict=True)
+    if together := {(min(pair), max(pair)) for pair in ends}:
+        return Disorder("coincident", tuple(sorted(together)))
+    scaled = table / spread
+    pairs = _swapped_pairs(scaled, expected / spread, anchors, layout, peers)
+    if _is_shuffled(scaled[between] * spread[0], expected[between], spread[0], bool(pairs)):
+        return Disorder("shuffled")
+    return Disorder("swapped", pairs) if pairs else None
 
 
 def _usual(tables: Array, anchors: int) -> tuple[Array, Array]:
@@ -158,8 +179,7 @@ def _swapped_pairs(
         now = np.diag(costs)
         gains = (now[:, None] + now) / (costs + costs.T + 1) * (counts * counts.T > 0)
         clear = gains * (costs < now[:, None]) * (now > costs.T)
-        # With few landmarks, an unusual shape can pass for a swap, so more is asked.
-        if clear.max() > 2 + 48 / max(np.count_nonzero(np.diag(counts)), 1) ** 2:
+        if clear.max() > _CLEAR + _FEW_LANDMARKS / max(np.sum(np.diag(counts) > 0).item(), 1) ** 2:
             pair: tuple[int, int] | None = _best_pairs(clear)[0]
         else:
             pair = None if pairs else _pair_out_of_turn(layout, peers, gains)

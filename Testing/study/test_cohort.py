@@ -141,6 +141,12 @@ def test_a_swap_is_named_among_five_subjects_of_any_pose_and_side(work, figure, 
     assert tuple(np.flatnonzero(~cohort.subjects[4].landmarks.present)) == pair
 
 
+def test_two_landmarks_on_one_spot_are_flagged(work):
+    shapes, landmarks = five(leaf)
+    landmarks["s4"].points[1] = landmarks["s4"].points[0]
+    assert "apex and base lie on one spot" in only_flag(checked(work, shapes, landmarks))
+
+
 def test_a_list_in_another_order_is_flagged(work):
     shapes, landmarks = five(pebble)
     landmarks["s4"] = landmarks["s4"].with_points(np.roll(landmarks["s4"].points, 1, axis=0))
@@ -175,6 +181,16 @@ def test_other_units_are_flagged_with_the_ratio_until_declared(tmp_path, work):
         assert np.allclose(subject.shape.load().points, shape.points)
         assert np.allclose(subject.landmarks.points, points.points)
         assert subject.planes[0].origin[0] == 70
+
+
+def test_a_unit_that_an_image_states_is_applied_once(tmp_path, work):
+    nifti = save_image(tmp_path / "a.nii", ball())
+    nifti.write_bytes(nifti.read_bytes()[:123] + b"\3" + nifti.read_bytes()[124:])
+    nrrd, field = save_image(tmp_path / "b.nrrd", ball()), b'space units: "um" "um" "um"\nkinds'
+    nrrd.write_bytes(nrrd.read_bytes().replace(b"kinds", field))
+    for table in (None, "id,units\na,um\nb,um\n"):
+        radii = [subject.shape.load().radius for subject in loaded(work, tmp_path, table).subjects]
+        assert radii == pytest.approx([0.008, 0.008], rel=0.01)
 
 
 def test_found_points_count_as_missing_until_moved(tmp_path, work):

@@ -84,7 +84,7 @@ def _parse_header(header: str) -> tuple[str, dict[str, tuple[int, list[_Property
         if (name := _TYPES.get(name, name)) not in _TYPES.values():
             raise ValueError(f"its header has the unknown type '{name}'")
         # Text is parsed into doubles first, and then read like a binary file.
-        return np.dtype(float if form == "ascii" else name).newbyteorder(_ORDERS[form])
+        return np.dtype(_ORDERS[form] + np.dtype(float if form == "ascii" else name).char)
 
     for line in header.splitlines():
         match line.split():

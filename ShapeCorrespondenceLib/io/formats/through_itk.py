@@ -31,6 +31,7 @@ _READERS = {
     ".mha": "MetaImageIO",
     ".mhd": "MetaImageIO",
 }
+_NIFTI_UNITS = {1: 1000.0, 3: 0.001}
 _CHUNK = 2**16
 _MOST_PACKED = 1100  # How many times smaller zlib can make data.
 
@@ -53,9 +54,14 @@ def parse_volume_file(path: Path) -> Volume:
         cause = str(error).strip().splitlines()[-1].rpartition("): ")[2]
         raise ValueError(f"it is damaged or cut short ({cause.strip()})") from error
     fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    if end.startswith(".nii"):
+        # ITK has already converted to mm.
+        return _volume(image, fields, _NIFTI_UNITS.get(int(fields["xyzt_units"]) & 7, 1.0), 1.0)
     stated = re.search(r'(?m)^space units: *"([^"]+)"', header)
-    unit = stated[1] if stated else "mm"
-    return _volume(image, None if unit.startswith("pixel") else millimetres(unit), fields)
+    if stated and stated[1].startswith("pixel"):
+        return _volume(image, fields, None, 1.0)
+    scale = millimetres(stated[1] if stated else "mm")
+    return _volume(image, fields, scale, scale)
 
 
 def volume_bytes(image: Image, end: str) -> bytes:
@@ -74,13 +80,16 @@ def volume_bytes(image: Image, end: str) -> bytes:
         return path.read_bytes()
 
 
-def _volume(image: sitk.Image, scale: float | None, fields: dict[str, str]) -> Volume:
+def _volume(
+    image: sitk.Image, fields: dict[str, str], scale: float | None, factor: float
+) -> Volume:
     rank, sizes = image.GetDimension(), (*image.GetSize(), 1)[:3]
     axes = np.reshape(image.GetDirection(), (rank, rank)) * image.GetSpacing()
     to_lps, space = np.eye(4), min(rank, 3)
     to_lps[:space, :space], to_lps[:space, 3] = axes[:3, :3], image.GetOrigin()[:3]
     if rank == 2:
         to_lps[2, 2] = min(image.GetSpacing())
+    to_lps[:3] *= factor
     values = sitk.GetArrayFromImage(image)
     if values.dtype.kind == "c":
         raise ValueError("its voxels are complex numbers")

@@ -50,8 +50,8 @@ def parse_obj(path: Path) -> Mesh:
     from vtkmodules.vtkIOGeometry import vtkOBJReader
 
     with path.open("rb") as file:
-        comments = b"".join(takewhile(lambda line: line.strip()[:1] in b"#", file))
-    return _mesh(_read(vtkOBJReader(), path), tagged_frame(comments))
+        comments = list(takewhile(lambda line: line.strip()[:1] in b"#", file))
+    return _mesh(_read(vtkOBJReader(), path), tagged_frame(b"".join(comments)))
 
 
 def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:

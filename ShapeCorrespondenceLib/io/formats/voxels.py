@@ -21,9 +21,9 @@ class Volume:
     values: Array
     """Indexed k, j, i, then layer or colour."""
     to_world: Array
-    """(4, 4): from (i, j, k, 1) to RAS, in the file's unit."""
+    """(4, 4): from (i, j, k, 1) to RAS, in mm if there is a scale."""
     scale: float | None = 1.0
-    """The size of that unit in mm; None for pixels."""
+    """The size in mm of the file's own unit; None for pixels."""
     fields: dict[str, str] = field(default_factory=dict)
 
 

@@ -10,6 +10,8 @@ import lzma
 import re
 import zlib
 from binascii import a2b_base64
+from collections.abc import Callable
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -20,7 +22,7 @@ from ...limits import check_limit
 from .cells import CUT_SHORT, Cells, Mesh, binary_values, text_values
 
 _APPENDED = re.compile(rb"<AppendedData[^>]*?encoding=.(\w+)[^>]*>\s*_")
-_COMPRESSORS = {
+_COMPRESSORS: dict[str, Callable[[], Any]] = {
     "vtkZLibDataCompressor": zlib.decompressobj,
     "vtkLZMADataCompressor": lzma.LZMADecompressor,
 }
@@ -76,7 +78,7 @@ class _Arrays:
         name = element.attrib["type"].lower()
         if not re.fullmatch(r"u?int(8|16|32|64)|float(32|64)", name):
             raise ValueError(f"it has an array of the unknown type '{name}'")
-        kind = np.dtype(name).newbyteorder(self._order)
+        kind = np.dtype(self._order + np.dtype(name).char)
         if element.get("format") == "ascii":
             values = text_values((element.text or "").encode(), count * width)
         else:
