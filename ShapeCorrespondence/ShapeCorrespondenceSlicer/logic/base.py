@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,19 @@ from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.geometry.subject import Shape
 from ShapeCorrespondenceLib.io.images import read_image
+from ShapeCorrespondenceLib.io.planes import read_planes
 from ShapeCorrespondenceLib.study.results import Results
 
 from ..translation import _
 from . import intake, workspace
-from .drawing import drawImage, drawShape
+from .drawing import drawImage, drawShape, setPlane
 from .export import readShape
 from .fingerprint import fingerprintOf
 from .folders import copyForUser, resultFiles
 from .jobs import BlockingRunner, Command, Job, Runner
 from .nodes import Folder, Node, setVisible
 from .placed import PlacedLandmarks
-from .stage import Sight, clearStage, stageOf
+from .stage import Sight, clearStage, facingAxes, stageOf
 from .state import Subject
 from .study import SceneStudy
 
@@ -94,6 +96,11 @@ class StudyLogic:
         """Add a study folder or table, or the covariates of a table that lists no shapes."""
         self.runner.run(self._addFiles(self.study, Path(path).resolve()))
 
+    def removeSubjects(self, ids: Sequence[str]) -> None:
+        """Take subjects out, with the scene's copy of their files. The originals stay."""
+        self.study.remove(ids)
+        self.runner.run(intake.copyIntoScene(self.study))
+
     def trySample(self, name: str) -> None:
         """Generate a sample as a new study, and do this module's work on it."""
         self.runner.run(self._trySample(name))
@@ -109,7 +116,7 @@ class StudyLogic:
 
     def saveResults(self, folder: str | Path) -> None:
         """Copy the results to a new or empty folder."""
-        self.runner.run(copyForUser(self._freshResults().folder, Path(folder)))
+        self.runner.run(copyForUser(self.results.folder, Path(folder)))
 
     def export(self, fileFormat: str, path: str | Path) -> None:
         """Write the corresponding points as "csv", "tps" or "particles"."""
@@ -126,10 +133,15 @@ class StudyLogic:
 
     def showLandmarks(self) -> None:
         """Bring the shown subject's landmarks up to date, keeping any that the user has moved."""
-        if sight := self.sight:
+        if (sight := self.sight) and not sight.beside:
             id = sight.subject or ""
             if id in self.study.ids:
                 sight.editable = self.placed.draw(stageOf(self.study), id, self._found(id))
+
+    def showNames(self, shown: bool) -> None:
+        """Write the landmarks' names beside them, or not."""
+        self.study.labelled = shown
+        self.showLandmarks()
 
     def _work(self, study: SceneStudy) -> Job:
         """The module's main job."""
@@ -152,15 +164,14 @@ class StudyLogic:
     def _showWith(self, id: str, shape: Shape, model: Node) -> Sight:
         """Make a sight of a model that stands for the subject, with all that belongs to it."""
         study = self.study
-        sight = self._sight = Sight(model, id)
+        sight = self._sight = Sight(model, facingAxes(shape), id)
         if isinstance(shape, Contour):
             sight.plane = Plane(shape.points.mean(axis=0), np.cross(*plane_axes(shape)))
         if id in study.ids:
             subject = study.subject(id)
             sight.image = _imageNode(study, subject, stageOf(study))
             sight.withSlices = sight.image is not None
-            for plane in study.planeNodes(subject):
-                setVisible(plane, True)
+            _showPlanes(study, subject, shape)
             self.showLandmarks()
         return sight
 
@@ -196,6 +207,17 @@ def foundIn(results: Results | None, id: str) -> Landmarks:
 
 def hasFit(results: Results, id: str) -> bool:
     return results.subjects["status"].get(id, "failed") != "failed"
+
+
+def _showPlanes(study: SceneStudy, subject: Subject, shape: Shape) -> None:
+    nodes, path = study.planeNodes(subject), study.file(subject, "planes")
+    for node in nodes:
+        setVisible(node, True)
+    for plane in read_planes(path) if path and path.is_file() and not nodes else ():
+        name = _("{subject} plane").format(subject=subject.id)
+        node = stageOf(study).add("vtkMRMLMarkupsPlaneNode", name)
+        setPlane(node, plane, shape)
+        node.SetLocked(True)
 
 
 def _imageNode(study: SceneStudy, subject: Subject, folder: Folder) -> Node | None:

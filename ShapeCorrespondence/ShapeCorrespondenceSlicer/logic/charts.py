@@ -63,7 +63,14 @@ def scores(
         series.append(Series(id, own, (0, 0, 0), [id], marker="Diamond"))
     text, shares = _("Mode {mode} (SD; {share:.0%})"), model.explained_variance_ratio_
     xTitle, yTitle = (text.format(mode=mode, share=shares[mode - 1]) for mode in modes)
-    return _drawChart(folder, _("Scores"), xTitle, yTitle, series)
+    chart = _drawChart(folder, _("Scores"), xTitle, yTitle, series)
+    # Left to itself, a chart puts the outermost points on its border.
+    x, y = np.abs(np.vstack([one.points for one in series])).max(axis=0) + 0.5
+    chart.SetXAxisRangeAuto(False)
+    chart.SetXAxisRange(-x, x)
+    chart.SetYAxisRangeAuto(False)
+    chart.SetYAxisRange(-y, y)
+    return chart
 
 
 def variance(folder: Folder, results: Results) -> Node:

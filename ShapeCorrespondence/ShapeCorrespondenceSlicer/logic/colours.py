@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import numpy as np
 import slicer
 
@@ -9,8 +11,10 @@ from ShapeCorrespondenceLib.geometry.arrays import Array
 
 from .nodes import Node, nodesOfClass
 
-# Plotly's names, as in the report.
-SEQUENTIAL, DIVERGING, CYCLIC = "Viridis", "RdBu_r", "mrybm"
+# Plotly's names. HEAT is pale where a value is low, so a shape's shading still shows there.
+SEQUENTIAL, HEAT, DIVERGING = "Viridis", "YlOrRd", "RdBu_r"
+BANDS = "Bands"
+"""Stripes of `DISTINCT`, three times over. A smooth map would hide points that have slid."""
 DISTINCT = (
     (0.00, 0.45, 0.70),
     (0.84, 0.37, 0.00),
@@ -25,11 +29,15 @@ OUTLINE = (1.0, 0.85, 0.1)
 PLACED, FOUND = (1.0, 0.45, 0.1), (0.2, 0.75, 1.0)
 
 _MAP = "ShapeCorrespondence.ColourMap"
+_TITLE_WIDTH = 20
 _LEVELS = 255  # Odd, so that zero has the middle colour of a diverging map.
 
 
 def sample(colourMap: str, count: int) -> Array:
     """Evenly spaced colours, (count, 3), from 0 to 1."""
+    if colourMap == BANDS:
+        stripes = np.tile(DISTINCT, (3, 1))
+        return stripes[np.arange(count) * len(stripes) // count]
     from plotly.colors import sample_colorscale
 
     return np.array(sample_colorscale(colourMap, np.linspace(0, 1, count), colortype="tuple"))
@@ -48,9 +56,13 @@ def colourBy(node: Node, array: str, colourMap: str, limits: tuple[float, float]
 
 def showLegend(model: Node, title: str) -> None:
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(model)
-    legend.SetTitleText(title)
+    legend.SetTitleText("\n".join(textwrap.wrap(title, _TITLE_WIDTH, break_on_hyphens=False)))
+    for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
+        text.SetFontFamilyToArial()
+    legend.SetVisibility2D(not model.GetPolyData().GetNumberOfPolys())
     legend.SetLabelFormat("%.2g")
-    legend.SetSize(0.16, 0.6)
+    legend.SetSize(0.1, 0.5)
+    legend.SetPosition(0.98, 0.1)
     legend.SetVisibility(True)
 
 

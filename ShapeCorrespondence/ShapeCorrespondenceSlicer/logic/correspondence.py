@@ -6,21 +6,24 @@ from dataclasses import dataclass
 from math import nan
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.study.results import Results
 
 from ..translation import _
-from . import workspace
+from . import colours, workspace
 from .base import StudyLogic, foundIn, hasFit
-from .drawing import drawCurve, drawLandmarks
+from .drawing import drawCurve, drawLandmarks, drawShape
 from .export import checkKind, exportStudy, writeSettings
 from .fingerprint import fingerprintOf
 from .folders import copyFiles, jobFolder, resultFiles
 from .gallery import drawGallery
+from .intake import copyIntoScene
 from .jobs import Command, Job, Progress
 from .nodes import Folder, Node, setVisible
-from .stage import Sight, clearStage
+from .stage import Sight, clearStage, stageOf
 from .study import SceneStudy
 
 
@@ -114,6 +117,19 @@ class CorrespondenceLogic(StudyLogic):
 class ContourCorrespondenceLogic(CorrespondenceLogic):
     kind = "contour"
 
+    def showSubject(self, id: str) -> Sight:
+        """Show a subject's curve, in colours that mean the same points on every subject."""
+        sight = super().showSubject(id)
+        if sight.model.IsA("vtkMRMLMarkupsCurveNode"):
+            contour = self.results.shape(id)
+            numbers = np.arange(len(contour.points), dtype=float)
+            name = _("{subject} colours").format(subject=id)
+            line = drawShape(stageOf(self.study), name, contour, {"point": numbers})
+            colours.colourBy(
+                line, "point", colours.BANDS, sight.model.GetDisplayNode().GetScalarRange()
+            )
+        return sight
+
     def _drawFit(self, folder: Folder, results: Results, id: str) -> Node:
         contour = results.shape(id)
         assert isinstance(contour, Contour)
@@ -122,6 +138,7 @@ class ContourCorrespondenceLogic(CorrespondenceLogic):
 
 def correspond(study: SceneStudy) -> Job:
     """Run the study, and store the results in it."""
+    yield from copyIntoScene(study)  # The files may have been edited since they were added.
     ranOn, output = fingerprintOf(study), jobFolder(study.key, "run")
     if study.results:
         # With the last results in place, the run repeats their group tests.

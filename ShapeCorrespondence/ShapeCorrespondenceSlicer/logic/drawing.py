@@ -24,7 +24,7 @@ from ShapeCorrespondenceLib.io.marks import Marks, describe_point
 from . import colours
 from .nodes import Folder, Node
 
-_LINE_WIDTH = 3
+_LINE_WIDTH = 4
 
 
 def drawShape(folder: Folder, name: str, shape: Shape, scalars: Mapping[str, Array] = {}) -> Node:
@@ -82,8 +82,8 @@ def drawCurve(folder: Folder, name: str, contour: Contour) -> Node:
     display.SetFillVisibility(False)
     display.SetSelectedColor(1, 1, 1)
     display.SetGlyphScale(0.7)
-    display.SetLineThickness(1.6)
-    colours.colourBy(curve, "PedigreeIDs", colours.CYCLIC, (0, len(contour.path) - 1))
+    display.SetVisibility2D(False)  # Slice views cannot colour a curve along its length.
+    colours.colourBy(curve, "PedigreeIDs", colours.BANDS, (0, len(contour.path) - 1))
     return curve
 
 
@@ -108,8 +108,9 @@ def fillPointList(node: Node, landmarks: Landmarks) -> None:
     display = node.GetDisplayNode()
     display.SetSelectedColor(colours.PLACED)
     display.SetColor(colours.FOUND)
-    display.SetGlyphScale(2)
-    display.SetTextScale(2.5)
+    display.SetGlyphScale(2.2)
+    display.SetTextScale(3)
+    display.SetOccludedVisibility(True)
 
 
 def addUnplaced(node: Node, label: str) -> int:
@@ -118,14 +119,21 @@ def addUnplaced(node: Node, label: str) -> int:
     return index
 
 
-def stylePlane(node: Node, plane: Plane | None = None) -> None:
-    """Make a markups plane let the shape show through, and put it at `plane`."""
-    if plane:
-        node.SetNormalWorld(plane.normal)
-        node.SetOriginWorld(plane.origin)
+def setPlane(node: Node, plane: Plane, shape: Shape) -> None:
+    """Put a markups plane at `plane`, around the place where it cuts the shape."""
+    heights = np.abs(plane.heights(shape.points))
+    centre = shape.points[heights <= np.quantile(heights, 0.05)].mean(axis=0)
+    node.SetNormalWorld(plane.normal)
+    node.SetOriginWorld(centre - plane.heights(centre) * plane.normal)
+    node.SetSizeWorld(2 * shape.radius, 2 * shape.radius)
+    stylePlane(node)
+
+
+def stylePlane(node: Node) -> None:
     display = node.GetDisplayNode()
     display.SetFillOpacity(0.25)
     display.SetPropertiesLabelVisibility(False)
+    display.SetHandlesInteractive(False)
 
 
 def drawImage(folder: Folder, name: str, image: Image) -> Node:

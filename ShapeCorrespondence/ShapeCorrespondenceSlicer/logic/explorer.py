@@ -26,16 +26,14 @@ from .correspondence import correspond
 from .drawing import drawShape, moveMesh, setScalars
 from .export import exportCovariates, exportPatient
 from .folders import copyFiles, copyForUser, resultFiles
-from .gallery import facingAxes
 from .jobs import Command, Job, Runner
-from .nodes import Folder, Node
-from .stage import Sight, clearStage
+from .nodes import Node
+from .stage import Sight, clearStage, facingAxes, plotsOf
 from .study import SceneStudy
 
 MAPS = ("fwe", "fdr", "effect", "p_fwe")
 """The effect where the family-wise p or the FDR allows, the effect everywhere, the p-value."""
 _STANDARD_SCORES = 4.0
-_MEAN_LINE = 6
 
 
 class ShapeModelExplorerLogic(StudyLogic):
@@ -72,7 +70,6 @@ class ShapeModelExplorerLogic(StudyLogic):
         """Show the model's mean, which `setWeights` and `showTest` then change."""
         mean = self.results.mean
         model = drawShape(clearStage(self.study), _("Mean shape"), mean)
-        model.GetDisplayNode().SetLineWidth(_MEAN_LINE if mean.kind == "contour" else 1)
         self._sight = Sight(model, axes=facingAxes(mean), withPlot=True)
         return self._sight
 
@@ -90,13 +87,13 @@ class ShapeModelExplorerLogic(StudyLogic):
             )
         values = self.covariates()[covariate] if covariate else None
         modes = first, second
-        return charts.scores(self._plots(), self.results, modes, values, self.study.patient)
+        return charts.scores(plotsOf(self.study), self.results, modes, values, self.study.patient)
 
     def plotVariance(self) -> Node:
-        return charts.variance(self._plots(), self.results)
+        return charts.variance(plotsOf(self.study), self.results)
 
     def plotQuality(self) -> Node:
-        return charts.quality(self._plots(), self.results)
+        return charts.quality(plotsOf(self.study), self.results)
 
     def test(
         self,
@@ -125,7 +122,7 @@ class ShapeModelExplorerLogic(StudyLogic):
         maps = test.maps()
         if which == "p_fwe":
             values = -np.log10(np.nan_to_num(maps["p_fwe"], nan=1.0))
-            colourMap, limits = colours.SEQUENTIAL, (0.0, max(values.max(), -np.log10(LEVEL)))
+            colourMap, limits = colours.HEAT, (0.0, max(values.max(), -np.log10(LEVEL)))
             title = _("-log10 of the family-wise p")
         else:
             values = np.nan_to_num(maps["effect"])
@@ -137,6 +134,8 @@ class ShapeModelExplorerLogic(StudyLogic):
         setScalars(model, "test", values)
         colours.colourBy(model, "test", colourMap, limits)
         colours.showLegend(model, title)
+        strongest = int(np.abs(values).argmax()) if values.any() else None
+        self._sight = Sight(model, axes=facingAxes(self.results.mean, strongest), withPlot=True)
 
     def scorePatient(
         self,
@@ -161,11 +160,13 @@ class ShapeModelExplorerLogic(StudyLogic):
         id = patient.subjects.index[0]
         shape, scalars = patient.shape(id), patient.scalars(id)
         model = drawShape(clearStage(self.study), _("{id} fit").format(id=id), shape, scalars)
+        oddest = None
         if "standard_score" in scalars:
+            oddest = int(np.abs(np.nan_to_num(scalars["standard_score"])).argmax())
             limits = -_STANDARD_SCORES, _STANDARD_SCORES
             colours.colourBy(model, "standard_score", colours.DIVERGING, limits)
             colours.showLegend(model, _("standard score (outward)"))
-        self._sight = Sight(model, id, axes=facingAxes(shape), withPlot=True)
+        self._sight = Sight(model, facingAxes(shape, oddest), id, withPlot=True)
         return self._sight
 
     def savePatient(self, folder: str | Path) -> None:
@@ -183,9 +184,6 @@ class ShapeModelExplorerLogic(StudyLogic):
     def _meanNode(self) -> Node:
         sight = self.sight
         return (sight if sight and sight.subject is None else self.showMean()).model
-
-    def _plots(self) -> Folder:
-        return Folder(self.study.node, "plot", _("Plot"))
 
     def _test(self, study: SceneStudy, results: Results, options: list[str]) -> Job:
         with workspace.scratch() as folder:

@@ -17,18 +17,12 @@ from ..translation import _
 from . import colours
 from .drawing import drawLandmarks, drawShape, setScalars, toMesh
 from .nodes import Folder
-from .stage import Sight
+from .stage import Sight, facingAxes
 
 _MOST = 12  # More would be too small to compare.
+_NAME_AT = np.array([-0.38, 0.36])  # From a cell's centre, in cells.
 _SPACING = 1.3  # Of the mean's extent.
 _BANDS = 6  # Stripes along each axis of a surface; a smooth colour would hide sliding.
-
-
-def facingAxes(shape: Shape) -> Array:
-    """Across and up, (2, 3), to see a mean shape from its broadest side."""
-    if isinstance(shape, Contour):
-        return np.array([[-1.0, 0, 0], [0, 1, 0]])  # As in an axial slice view.
-    return np.linalg.eigh(np.cov(shape.points.T))[1].T[:0:-1]
 
 
 def drawGallery(folder: Folder, results: Results) -> Sight:
@@ -50,22 +44,23 @@ def drawGallery(folder: Folder, results: Results) -> Sight:
     pointColours = np.tile(_pointColours(mean, axes), (len(ids), 1))
     setScalars(model, "colour", np.round(255 * pointColours).astype(np.uint8))
     display = model.GetDisplayNode()
+    display.SetVisibility2D(False)
     display.SetActiveScalar("colour", 0)
     display.SetScalarRangeFlag(display.UseDirectMapping)
     display.SetScalarVisibility(True)
-    display.SetVisibility2D(False)
     names = drawLandmarks(
-        folder, _("Gallery names"), Landmarks(tuple(ids), centres - 0.47 * cell[1] * axes[1])
+        folder, _("Gallery names"), Landmarks(tuple(ids), centres + (_NAME_AT * cell) @ axes)
     )
     names.SetLocked(True)
     names.GetDisplayNode().SetGlyphScale(0)
+    names.GetDisplayNode().SetTextScale(2.2)
     names.GetDisplayNode().SetSelectedColor(1, 1, 1)
     return Sight(model, axes=axes)
 
 
 def _pointColours(mean: Shape, axes: Array) -> Array:
     if isinstance(mean, Contour):
-        return colours.sample(colours.CYCLIC, len(mean.path))[: len(mean.points)]
+        return colours.sample(colours.BANDS, len(mean.path))[: len(mean.points)]
     flat = mean.points @ axes.T
     shares = (flat - flat.min(axis=0)) / np.ptp(flat, axis=0)
     hues = colours.sample(colours.SEQUENTIAL, 256)[(255 * shares[:, 0]).astype(int)]

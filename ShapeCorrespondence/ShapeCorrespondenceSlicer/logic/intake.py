@@ -132,17 +132,18 @@ def matchLandmarks(study: SceneStudy, ids: Sequence[str]) -> list[str]:
 
 
 def copyIntoScene(study: SceneStudy) -> Job:
-    """Keep a copy of the study's files in the scene, unless they are too large."""
+    """Keep a copy of the study's files in the scene; of a large study, only the points placed."""
     files: dict[str, Path] = {}
-    onlyCopies: dict[str, Path] = {}
-    for original in {path for subject in study.subjects for path in subject.files.values()}:
+    needed: dict[str, Path] = {}
+    for role, original in {pair for subject in study.subjects for pair in subject.files.items()}:
         path = study.reachable(original)
         folder = copyName(original).partition("/")[0]
         parts = {f"{folder}/{part.name}": part for part in with_data_file(path) if part.is_file()}
         files |= parts
-        onlyCopies |= {} if path == Path(original) else parts
+        if role in ("landmarks", "planes") or path != Path(original):
+            needed |= parts
     whole = sum(path.stat().st_size for path in files.values()) <= MOST_COPIED_BYTES
-    if kept := files if whole else onlyCopies:
+    if kept := files if whole else needed:
         yield from study.filesArchive.store(kept)
     else:
         study.filesArchive.clear()

@@ -47,6 +47,7 @@ class Command:
         self.arguments += ["--json", "--stop-file", str(self._stopFile)]
         self.progress = Progress(_("Starting"))
         self.pid: int | None = None
+        self.messages: list[str] = []
         self._unread = b""
         self._error: str | None = None
         self._log: list[str] = []
@@ -64,6 +65,8 @@ class Command:
                     self.pid = pid
                 case {"stage": stage, "done": done, "total": total}:
                     self.progress = Progress(stage, done, total)
+                case {"message": text}:
+                    self.messages += text.splitlines()
                 case {"error": error}:
                     self._error = error
                 case _:

@@ -159,6 +159,7 @@ class PlacedLandmarks:
             _noteDrawn(lists[-1], id)
         for node in lists:
             setVisible(node, True)
+            node.GetDisplayNode().SetPointLabelsVisibility(self._study.labelled)
         return lists
 
     def adoptMoved(self) -> bool:

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ShapeCorrespondenceLib.geometry.arrays import Array
+import numpy as np
+
+from ShapeCorrespondenceLib.contours.frame import plane_axes
+from ShapeCorrespondenceLib.geometry.arrays import Array, unit
+from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.plane import Plane
+from ShapeCorrespondenceLib.geometry.subject import Shape
 
 from ..translation import _
 from .nodes import Folder, Node, setVisible
@@ -19,12 +24,12 @@ class Sight:
 
     model: Node
     """The main shape."""
+    axes: Array
+    """The directions, (2, 3), to see as across and up."""
     subject: str | None = None
     image: Node | None = None
     plane: Plane | None = None
     """A contour's plane, to be seen in a slice view."""
-    axes: Array | None = None
-    """The directions, (2, 3), to see as across and up. None leaves the camera turned as it is."""
     beside: Node | None = None
     """A model to see to the left of the main one."""
     withSlices: bool = False
@@ -33,8 +38,24 @@ class Sight:
     """The point lists whose points the user may move."""
 
 
+def facingAxes(shape: Shape, point: int | None = None) -> Array:
+    """Across and up, (2, 3), to see a shape's broadest side, or to face one point of a surface."""
+    if isinstance(shape, Contour):
+        return plane_axes(shape) * [[-1], [1]]  # At z = 0, as in an axial slice view.
+    longest, middle = np.linalg.eigh(np.cov(shape.points.T))[1].T[:0:-1]
+    if point is None:
+        return np.array([longest, middle])
+    towards = shape.normals[point]
+    up = unit(np.cross(towards, middle if abs(longest @ towards) > 0.9 else longest))
+    return np.array([np.cross(up, towards), up])
+
+
 def stageOf(study: SceneStudy) -> Folder:
     return Folder(study.node, "shown", _("On show"))
+
+
+def plotsOf(study: SceneStudy) -> Folder:
+    return Folder(study.node, "plot", _("Plot"))
 
 
 def clearStage(study: SceneStudy) -> Folder:
@@ -42,6 +63,7 @@ def clearStage(study: SceneStudy) -> Folder:
     for other in SceneStudy.all():
         PlacedLandmarks(other).adoptMoved()
         stageOf(other).clear()
+        plotsOf(other).clear()
         for node in other.referencedNodes():
             setVisible(node, False)
     return stageOf(study)

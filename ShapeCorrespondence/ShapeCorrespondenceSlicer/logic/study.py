@@ -28,6 +28,7 @@ from .state import State, Subject
 
 DETECTOR = "landmarks.detector"
 
+_MOST_LABELS = 10
 _NODE_CLASS = "vtkMRMLScriptedModuleNode"
 _SELECTION = "ShapeCorrespondence"
 
@@ -138,6 +139,16 @@ class SceneStudy:
     def shown(self, id: str) -> None:
         self.node.SetParameter("shown", id)
 
+    @property
+    def labelled(self) -> bool:
+        """Whether landmarks are shown with their names. By default, unless those would crowd."""
+        default = "yes" if len(self.state.names) <= _MOST_LABELS else "no"
+        return (self.node.GetParameter("labelled") or default) == "yes"
+
+    @labelled.setter
+    def labelled(self, shown: bool) -> None:
+        self.node.SetParameter("labelled", "yes" if shown else "no")
+
     def subject(self, id: str, state: State | None = None) -> Subject:
         """A subject's row, from the state being edited if that is given."""
         for one in (state or self.state).subjects:
@@ -177,9 +188,13 @@ class SceneStudy:
     def setSlice(self, plane: Plane | None, ids: Sequence[str] | None = None) -> None:
         """Cut subjects' segments on a plane to get contours; by default everyone's."""
         with self.editing() as state:
+            wasSliced = any(one.slice for one in state.subjects)
             for id in self.ids if ids is None else ids:
                 cut = [plane.origin.tolist(), plane.normal.tolist()] if plane else None
                 self.subject(id, state).slice = cut
+            if wasSliced != any(one.slice for one in state.subjects):
+                # Contours and surfaces have methods and numbers of points of their own.
+                state.settings |= {"method": None, "points": None}
 
     def addNames(self, names: Iterable[str]) -> None:
         """Add landmarks."""

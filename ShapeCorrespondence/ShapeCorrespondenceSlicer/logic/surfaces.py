@@ -17,11 +17,11 @@ from ..translation import _
 from . import colours, workspace
 from .base import foundIn, hasFit
 from .correspondence import CorrespondenceLogic
-from .drawing import drawShape, drawSpline, stylePlane
+from .drawing import drawShape, drawSpline, setPlane, stylePlane
 from .export import exportStudy, readShape, writeSettings
 from .jobs import Command, Job, Runner
 from .nodes import Folder, Node
-from .stage import Sight, clearStage, stageOf
+from .stage import Sight, clearStage, facingAxes, stageOf
 from .study import SceneStudy
 
 _SPLINE_POINTS = 100  # Of the mesh, where the landmarks cannot span a spline.
@@ -40,8 +40,9 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
         """A new plane on a subject, for the user to place. It bounds everyone's region."""
         subject = self.study.subject(id)
         if not self.study.planeNodes(subject) and (path := self.study.file(subject, "planes")):
-            for plane in read_planes(path):
-                stylePlane(self.study.addUserNode(subject, "planes"), plane)
+            shape = readShape(self.study, subject)
+            for plane in read_planes(path):  # The subject's nodes take the place of its file.
+                setPlane(self.study.addUserNode(subject, "planes"), plane, shape)
         node = self.study.addUserNode(subject, "planes")
         stylePlane(node)
         node.SetPlaneType(slicer.vtkMRMLMarkupsPlaneNode.PlaneType3Points)
@@ -77,8 +78,8 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
         values = slicer.util.arrayFromModelPointData(sight.model, array)
         unit = self.results.unit if sight.subject not in self.results.info["scales"] else None
         for model in models:
-            colours.colourBy(model, array, colours.SEQUENTIAL, (0, float(np.nanmax(values))))
-        colours.showLegend(sight.model, f"{array} ({unit})" if unit and array != "valid" else array)
+            colours.colourBy(model, array, colours.HEAT, (0, float(np.nanmax(values))))
+        colours.showLegend(models[-1], f"{array} ({unit})" if unit and array != "valid" else array)
 
     def compare(self, id: str) -> None:
         """Show a subject's mesh by plain projection beside its restored one."""
@@ -104,9 +105,10 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
             shape, scalars = projected.shape(id), projected.scalars(id)
         stage = clearStage(study)
         beside = drawShape(stage, _("{subject} projected").format(subject=id), shape, scalars)
-        self._sight = Sight(self._drawFit(stage, results, id), id, beside=beside)
+        self._sight = Sight(self._drawFit(stage, results, id), facingAxes(shape), id, beside=beside)
         for model in (beside, self._sight.model):
             model.GetDisplayNode().SetEdgeVisibility(True)
+            model.GetDisplayNode().SetEdgeColor(0.45, 0.45, 0.45)
         self.colourBy(self._colouring)
 
     def _drawFit(self, folder: Folder, results: Results, id: str) -> Node:

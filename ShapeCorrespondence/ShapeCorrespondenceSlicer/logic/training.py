@@ -24,7 +24,7 @@ from .folders import copyForUser, jobFolder, resultFiles
 from .jobs import Command, Job, Runner
 from .nodes import Node
 from .placed import PlacedLandmarks, Status
-from .stage import clearStage
+from .stage import clearStage, facingAxes
 from .study import DETECTOR, SceneStudy
 
 
@@ -67,6 +67,11 @@ class LandmarkTrainingLogic(StudyLogic):
         self.showLandmarks()
         return node
 
+    def highlight(self, name: str) -> None:
+        """Make one landmark on show stand out."""
+        for node in self.sight.editable if self.sight else ():
+            node.GetDisplayNode().SetActiveControlPoint(node.GetControlPointIndexByLabel(name))
+
     def snap(self, id: str, name: str) -> None:
         """Move a point that was just clicked beside the contour on show onto it."""
         sight = self.sight
@@ -87,7 +92,7 @@ class LandmarkTrainingLogic(StudyLogic):
         self.showLandmarks()
 
     def train(self) -> None:
-        """Learn from the subjects that have landmarks."""
+        """Learn from the subjects that have landmarks. `notes` then names any that were in doubt."""
         self.runner.run(self._train(self.study))
 
     def findLandmarks(self) -> None:
@@ -148,7 +153,11 @@ class LandmarkTrainingLogic(StudyLogic):
             examples = {id: placed.get(id) for id, count in counts.items() if count}
             table = yield from exportStudy(study, folder / "study", examples)
             settings = writeSettings(study.settings, folder)
-            yield Command("train", table, "-o", folder / DETECTOR, "--settings", settings)
+            command = Command("train", table, "-o", folder / DETECTOR, "--settings", settings)
+            yield command
+            self.notes = [
+                line for line in command.messages if any(f"{id}: " in line for id in examples)
+            ]
             yield from self._keepDetector(study, folder / DETECTOR, loaded=False)
 
     def _keepDetector(self, study: SceneStudy, path: Path, *, loaded: bool) -> Job:
@@ -167,7 +176,8 @@ class LandmarkTrainingLogic(StudyLogic):
             table = yield from exportStudy(study, folder)
             yield Command("place", detector, table, "-o", output)
         yield from study.foundArchive.store(resultFiles(output))
-        study.shown = Results(output).subjects.index[0]
+        worstFirst, counts = Results(output).subjects.index, PlacedLandmarks(study).counts()
+        study.shown = min(worstFirst, key=lambda id: counts[id] == len(study.names))
 
     def _paint(self, study: SceneStudy, detector: Path, id: str, name: str) -> Job:
         with workspace.scratch() as folder:
@@ -181,6 +191,6 @@ class LandmarkTrainingLogic(StudyLogic):
             )
         study.shown = id
         model = drawShape(clearStage(study), id, shape, scores)
-        colours.colourBy(model, name, colours.SEQUENTIAL, (0, 1))
+        colours.colourBy(model, name, colours.HEAT, (0, 1))
         colours.showLegend(model, name)
-        self._showWith(id, shape, model)
+        self._showWith(id, shape, model).axes = facingAxes(shape, int(scores[name].argmax()))

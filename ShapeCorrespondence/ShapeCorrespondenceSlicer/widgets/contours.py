@@ -16,5 +16,5 @@ class ContourPanel(CorrespondencePanel[ContourCorrespondenceLogic]):
             _("joint: both at once (default)"),
         ]
         logic = ContourCorrespondenceLogic(sharedRunner())
-        samples = sampleChoices("texture", "peaks")
+        samples = sampleChoices("peaks", "texture")
         super().__init__(parent, logic, "ContourCorrespondence", samples, methods)

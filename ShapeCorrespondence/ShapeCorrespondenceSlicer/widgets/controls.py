@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +26,14 @@ class Table:
 
     def __init__(self, widget: Widget) -> None:
         self.widget = widget
-        self._rows: list[Sequence[str]] | None = None
+        self._rows: list[list[str]] | None = None
         widget.verticalHeader().hide()
         widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + 6)
         widget.horizontalHeader().setStretchLastSection(True)
         widget.setWordWrap(False)
         widget.connect("cellChanged(int,int)", self._forget)
 
-    def fill(self, rows: list[Sequence[str]], editable: Collection[int] = ()) -> None:
+    def fill(self, rows: list[list[str]], editable: Collection[int] = ()) -> None:
         if rows == self._rows:
             return
         widget = self.widget
@@ -48,7 +48,8 @@ class Table:
                     item.setFlags(qt.Qt.ItemIsSelectable | qt.Qt.ItemIsEnabled)
                 widget.setItem(row, column, item)
         widget.blockSignals(False)
-        widget.resizeColumnsToContents()
+        for column in range(widget.columnCount - 1):
+            widget.resizeColumnToContents(column)
         shown = min(max(len(rows), 1), _VISIBLE_ROWS) + 2  # The header and a scroll bar.
         widget.setFixedHeight(shown * widget.verticalHeader().defaultSectionSize + 4)
         self._rows = rows
@@ -75,8 +76,12 @@ class Table:
 
 
 def fillBox(box: Widget, choices: Mapping[str, str], value: str | None = None) -> None:
-    """List `choices`, labels by value, and select `value`, or else keep the selection."""
-    value = choice(box) if value is None else value
+    """List `choices`, labels by value, and select `value`.
+
+    By default the selection stays; if there was nothing to choose between, it is the first.
+    """
+    if value is None:
+        value = choice(box) if box.count > 1 else next(iter(choices), "")
     listed = [(box.itemData(index), box.itemText(index)) for index in range(box.count)]
     box.blockSignals(True)
     if listed != list(choices.items()):

@@ -36,6 +36,7 @@ class CorrespondencePanel(Panel[Logic]):
         self.review, self.files = ReviewSection(self), FilesSection(self)
         self.sections += [self.subjects, self.review, self.files]
         self._methods = dict(reversed(list(zip(METHODS[logic.kind], methods, strict=True))))
+        self._reviewed: tuple[str, str | None] | None = None
         ui.pointsBox.setRange(*POINT_RANGE[logic.kind])
         ui.pointsBox.setKeyboardTracking(False)
         self.onChoice(ui.methodBox, lambda: self.configure(method=choice(ui.methodBox)))
@@ -44,7 +45,7 @@ class CorrespondencePanel(Panel[Logic]):
             ui.templateBox, lambda: self.configure(template=choice(ui.templateBox) or None)
         )
         self.connect(ui.pointsBox, "valueChanged(int)", lambda count: self.configure(points=count))
-        self.onClick(ui.runButton, self._run)
+        self.onClick(ui.runButton, lambda: logic.run())
 
     def configure(self, **settings: Any) -> None:
         self.logic.study.configure(**settings)
@@ -57,10 +58,6 @@ class CorrespondencePanel(Panel[Logic]):
         fillBox(ui.templateBox, templates, settings.template or "")
         ui.pointsBox.value = settings.points or DEFAULT_POINTS[self.logic.kind]
         ui.runButton.enabled = bool(study.ids)
-
-    def _run(self) -> None:
-        self.logic.run()
-        self.afterJob(self._makeRoomForReview)
-
-    def _makeRoomForReview(self) -> None:
-        self.subjects.ui.subjectsBox.collapsed = True
+        if self._reviewed != (study.key, study.state.ranOn):
+            self._reviewed = study.key, study.state.ranOn
+            self.subjects.ui.subjectsBox.collapsed = study.results is not None  # Room for Review.

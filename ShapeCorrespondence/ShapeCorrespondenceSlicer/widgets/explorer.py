@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctk
 
 from ..logic.explorer import ShapeModelExplorerLogic
+from ..logic.stage import clearStage
 from ..logic.study import SceneStudy
 from ..translation import _
 from . import views
@@ -52,6 +53,8 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
             self.logic.showMean()
             self.tests.paint()
             self.plot()
+        else:
+            clearStage(study)
 
     def refresh(self, study: SceneStudy) -> None:
         ui, count = self.ui, self._modeCount(study)
@@ -61,7 +64,7 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
         fillBox(ui.xBox, modes)
         fillBox(ui.yBox, modes, choice(ui.yBox) or "2")
         covariates = {name: name for name in self.logic.covariates()}
-        fillBox(ui.covariateBox, covariates | {"": _("Nothing")}, self._covariate(covariates))
+        fillBox(ui.covariateBox, covariates | {"": _("Nothing")})
         for control in (ui.meanButton, ui.plotBox, ui.testBox, ui.patientBox):
             control.enabled = count > 0
         for control in (ui.xBox, ui.yBox, ui.covariateBox):
@@ -78,11 +81,6 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
                 logic.plotVariance() if choice(ui.plotBox) == "variance" else logic.plotQuality()
             )
         views.showChart(chart)
-
-    def _covariate(self, covariates: dict[str, str]) -> str:
-        """The user's choice, or the first covariate if there was nothing to choose from before."""
-        box = self.ui.covariateBox
-        return choice(box) if box.count > 1 else next(iter(covariates), "")
 
     @staticmethod
     def _modeCount(study: SceneStudy) -> int:
@@ -122,7 +120,8 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
         shown = min(self._modeCount(self.logic.study), self._wanted)
         self.logic.setWeights([slider.value for slider in self.sliders[:shown]])
         if self.logic.sight is not before:
-            self.perform(self.tests.paint)
+            self.perform(self.tests.paint)  # The mean has taken a patient's place.
+            self.perform(self.plot)
 
     def _moreModes(self) -> None:
         self._wanted += _SLIDERS_AT_ONCE

@@ -33,7 +33,7 @@ class GroupTestSection:
         ui, covariates = self._ui, self._logic.covariates()
         columns = {name: name for name in covariates}
         terms = columns | {SIZE: _("centroid size")}
-        fillBox(ui.termBox, terms, None if ui.termBox.count > 1 else "")
+        fillBox(ui.termBox, terms)
         term = choice(ui.termBox)
         fillChecks(ui.adjustBox, {name: label for name, label in terms.items() if name != term})
         fillChecks(ui.categoriesBox, columns)
@@ -44,7 +44,7 @@ class GroupTestSection:
 
         tests = self._logic.tests
         labels = {name: self._label(test.summary) for name, test in tests.items()}
-        fillBox(ui.resultBox, labels | {"": _("None")}, None if ui.resultBox.count > 1 else "?")
+        fillBox(ui.resultBox, labels | {"": _("None")})
         test = tests.get(choice(ui.resultBox))
         ui.mapBox.enabled = test is not None
         lines = test.describe() if test else []
@@ -58,7 +58,10 @@ class GroupTestSection:
     @staticmethod
     def _label(summary: dict[str, Any]) -> str:
         block = f", {summary['block']}" if summary["block"] else ""
-        text = _("{term} in {formula}").format(term=summary["term"], formula=summary["formula"])
+        alone = summary["term"] == summary["formula"]
+        text = ("{term}" if alone else _("{term} in {formula}")).format(
+            term=summary["term"], formula=summary["formula"]
+        )
         return f"{text} ({summary['space']}{block})"
 
     def _levels(self, term: str, cells: dict[str, str]) -> list[str]:

@@ -19,7 +19,7 @@ from .. import RESOURCES
 from ..logic.base import StudyLogic
 from ..logic.nodes import STUDY_KEY, Node
 from ..logic.placed import PlacedLandmarks
-from ..logic.stage import Sight
+from ..logic.stage import Sight, clearStage
 from ..logic.study import SceneStudy, selectionNode
 from ..translation import _
 from . import views
@@ -43,7 +43,7 @@ class Panel(Generic[Logic]):
         self.sections: list[Section] = []
         self.entered = False
         self._root = qt.QWidget(parent)
-        qt.QVBoxLayout(self._root).setContentsMargins(0, 0, 0, 0)
+        qt.QVBoxLayout(self._root).setContentsMargins(4, 0, 4, 0)
         parent.layout().addWidget(self._root)
         parent.layout().addStretch(1)
         self._controls: list[Widget] = []
@@ -54,7 +54,7 @@ class Panel(Generic[Logic]):
         self._timer = singleShotTimer(0, self._refreshAll, self._root)
         self.header = self.load("ShapeStudyHeader")
         self._setUpHeader(samples)
-        self.runner.changed.connect(self._onProgress)
+        self.runner.listeners.append(self._onProgress)
 
     def load(self, name: str, slot: Widget | None = None) -> Any:
         """Add a .ui file at the end of the panel or of `slot`, and give its widgets by name."""
@@ -114,6 +114,8 @@ class Panel(Generic[Logic]):
         """Put the module's main sight in the views."""
         if subject := self.logic.study.shown:
             self.logic.showSubject(subject)
+        else:
+            clearStage(self.logic.study)
 
     def refresh(self, study: SceneStudy) -> None:
         """Show the study's state in the module's own widgets."""
@@ -128,7 +130,7 @@ class Panel(Generic[Logic]):
 
     def cleanup(self) -> None:
         self.exit()
-        self.runner.changed.disconnect(self._onProgress)
+        self.runner.listeners.remove(self._onProgress)
         self._root.deleteLater()
 
     def _setUpHeader(self, samples: Mapping[str, str]) -> None:
@@ -168,16 +170,15 @@ class Panel(Generic[Logic]):
 
     def _show(self, study: SceneStudy) -> None:
         self.header.studySelector.setCurrentNode(study.node)
-        if study.ids or study.results:
-            self._presentIfNew(study)
+        self._presentIfNew(study)
         if PlacedLandmarks(study).adoptMoved():
             self.logic.showLandmarks()
         for section in self.sections:
             section.refresh(study)
         self.refresh(study)
-        if self.logic.sight not in (None, self._seen):
-            self._seen = self.logic.sight
-            views.look(self._seen)
+        if (sight := self.logic.sight) and sight is not self._seen:
+            self._seen = sight
+            views.look(sight)
 
     def _presentIfNew(self, study: SceneStudy) -> None:
         state = study.key, study.resultsArchive.stamp

@@ -23,6 +23,7 @@ class ReviewSection:
         panel.connect(ui.reviewTable, "currentCellChanged(int,int,int,int)", self._show)
         panel.onClick(ui.includeButton, lambda: self._include(True))
         panel.onClick(ui.excludeButton, lambda: self._include(False))
+        panel.connect(ui.namesBox, "toggled(bool)", self._logic.showNames)
         panel.onClick(ui.galleryButton, self._logic.showGallery)
         panel.onClick(ui.loadAllButton, self._loadAll)
 
@@ -31,6 +32,7 @@ class ReviewSection:
         ui.reviewBox.visible = results is not None
         self.table.fill([self._cells(row) for row in rows])
         self.table.select(study.shown)
+        ui.namesBox.checked = study.labelled
         setText(ui.noteLabel, next((row.message for row in rows if row.id == study.shown), ""))
         ui.includeButton.enabled = ui.excludeButton.enabled = study.shown in study.ids
         if results:

@@ -20,19 +20,20 @@ _TURN_SECONDS = 0.05  # Work between two repaints; the window still feels live.
 _GRACE_MS = 2000  # How long a cancelled child may take over its step before it is ended.
 
 
-class QtRunner(qt.QObject):
+class QtRunner:
     """Runs one job at a time and returns at once. Closing the scene or Slicer stops the job."""
 
-    changed = qt.Signal()
-
     def __init__(self) -> None:
-        super().__init__()
+        # Not a base class: a Python subclass of QObject that outlives Python crashes Slicer's exit.
+        self._owner = qt.QObject()
+        self.listeners: list[Callable[[], None]] = []
+        """Called when a job starts, moves on or ends."""
         self.progress = Progress("")
         self._job: Job | None = None
         self._child: tuple[Command, Any] | None = None
         self._onEnd: list[Callable[[Exception | None], None]] = []
-        self._turn = singleShotTimer(0, self._advance, self)
-        self._grace = singleShotTimer(_GRACE_MS, self._kill, self)
+        self._turn = singleShotTimer(0, self._advance, self._owner)
+        self._grace = singleShotTimer(_GRACE_MS, self._kill, self._owner)
         slicer.mrmlScene.AddObserver(slicer.vtkMRMLScene.StartCloseEvent, lambda *_: self.abort())
         slicer.app.connect("aboutToQuit()", self._quit)
 
@@ -94,7 +95,7 @@ class QtRunner(qt.QObject):
             self._end(None)
 
     def _start(self, command: Command) -> None:
-        process = qt.QProcess(self)
+        process = qt.QProcess(self._owner)
         process.setProcessChannelMode(qt.QProcess.MergedChannels)
         process.setWorkingDirectory(str(LIBRARY_PARENT))
         process.connect("readyReadStandardOutput()", self._read)
@@ -144,7 +145,8 @@ class QtRunner(qt.QObject):
 
     def _report(self, progress: Progress) -> None:
         self.progress = progress
-        self.changed.emit()
+        for listener in self.listeners:
+            listener()
 
     def _end(self, error: Exception | None) -> None:
         job, onEnd, self._job, self._onEnd = self._job, self._onEnd, None, []
@@ -152,7 +154,7 @@ class QtRunner(qt.QObject):
         self._releaseChild()
         if job:
             job.close()
-        self.changed.emit()
+        self._report(Progress(""))
         for callback in onEnd:
             callback(error)
         if error and not onEnd and not isinstance(error, Cancelled):

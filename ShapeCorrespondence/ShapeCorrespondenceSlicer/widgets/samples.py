@@ -8,6 +8,7 @@ def sampleChoices(*names: str) -> dict[str, str]:
     titles = {
         "texture": _("Outlines over images"),
         "peaks": _("Outlines with peaks"),
+        "bumps": _("Outlines with a sliding bump"),
         "organ": _("Organs of two groups"),
         "tubes": _("Tubes with a region of interest"),
     }

@@ -104,8 +104,8 @@ class SubjectsSection:
             self._logic.study.addCovariate(name)
 
     def _remove(self) -> None:
-        self._logic.study.remove(self.table.selected)
-        self._panel.present()
+        self._logic.removeSubjects(self.table.selected)
+        self._panel.afterJob(self._panel.present)
 
     def _slice(self, ids: Sequence[str]) -> None:
         self._logic.study.setSlice(views.slicePlane(choice(self.ui.sliceViewBox)), ids)

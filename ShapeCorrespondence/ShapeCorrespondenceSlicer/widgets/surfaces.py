@@ -87,7 +87,7 @@ class SurfacePanel(CorrespondencePanel[SurfaceCorrespondenceLogic]):
         plane = self.logic.addPlane(self.logic.study.shown or "")
         self.present()
         views.startPlacing(plane)
-        self.say(_("Click three points on the surface where the region should end."))
+        self.say(_("Click three points around the cut. The side with more landmarks is kept."))
 
     def _clearPlanes(self) -> None:
         self.logic.clearPlanes()

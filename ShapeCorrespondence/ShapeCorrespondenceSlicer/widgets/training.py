@@ -12,7 +12,7 @@ from ..logic.study import SceneStudy
 from ..logic.training import LandmarkTrainingLogic
 from ..translation import _
 from . import views
-from .controls import Table, Widget, askPath, choice, fillBox
+from .controls import Table, Widget, askPath, choice, fillBox, setText
 from .panel import Panel
 from .runner import sharedRunner
 from .samples import sampleChoices
@@ -25,15 +25,15 @@ _SET = (Status.PLACED, Status.UNSURE)
 class TrainingPanel(Panel[LandmarkTrainingLogic]):
     def __init__(self, parent: Widget) -> None:
         logic = LandmarkTrainingLogic(sharedRunner())
-        super().__init__(parent, logic, sampleChoices("texture", "peaks", "organ"))
+        super().__init__(parent, logic, sampleChoices("peaks", "texture", "organ"))
         self.subjects = SubjectsSection(self, slices=True)
         self.sections.append(self.subjects)
         ui = self.ui = self.loadMain("LandmarkTraining")
         self.landmarks, self.learned = Table(ui.landmarkTable), Table(ui.detectorTable)
         self._placing: str | None = None
         self._connectPlacing()
-        self.onClick(ui.trainButton, logic.train)
-        self.onClick(ui.findButton, logic.findLandmarks)
+        self.onClick(ui.trainButton, self._train)
+        self.onClick(ui.findButton, self._find)
         self.onClick(ui.paintButton, lambda: logic.paint(self._subject, self._name))
         self.connect(ui.detectorTable, "cellClicked(int,int)", self._paintRow)
         self.onClick(ui.saveButton, self._saveDetector)
@@ -42,6 +42,8 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
 
     def present(self) -> None:
         self._stopPlacing()
+        # Each subject starts at the first landmark, or the same clicks would swap the names.
+        self.landmarks.select(None)
         super().present()
 
     def exit(self) -> None:
@@ -56,6 +58,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
         statuses = self.logic.statuses(study.shown) if study.shown in study.ids else {}
         self._refreshLandmarks(study, statuses)
         self._refreshDetector(study)
+        setText(ui.doubtLabel, self.logic.doubt(self._subject))
         ui.suggestButton.enabled = ui.subjectBox.enabled = bool(study.ids)
         ui.previousButton.enabled = ui.subjectBox.currentIndex > 0
         ui.nextButton.enabled = ui.subjectBox.currentIndex < ui.subjectBox.count - 1
@@ -85,6 +88,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
             ui.unsureButton,
             lambda: logic.placed.setUnsure(self._subject, self._name, ui.unsureButton.checked),
         )
+        self.connect(ui.namesBox, "toggled(bool)", logic.showNames)
         self.onClick(ui.acceptButton, lambda: logic.acceptFound(self._subject))
 
     def _refreshLandmarks(self, study: SceneStudy, statuses: dict[str, Status]) -> None:
@@ -100,7 +104,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
             [name, words[statuses.get(name, Status.UNPLACED)], f"{confidence.get(name, 1):g}"]
             for name in study.names
         ]
-        self.landmarks.fill(list(rows), editable=(_NAME, _CONFIDENCE))
+        self.landmarks.fill(rows, editable=(_NAME, _CONFIDENCE))
         if study.names and not self._name:
             self.landmarks.select(study.names[0])
         if self._placing and not views.isPlacing():
@@ -110,6 +114,10 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
             if placed:
                 self.logic.snap(self._subject, self._name)
                 self._placeNext()
+            else:
+                self.say("")
+        self.logic.highlight(self._name)
+        ui.namesBox.checked = study.labelled
         status = statuses.get(self._name)
         ui.placeButton.checked = self._placing is not None
         ui.placeButton.enabled = any(status not in _SET for status in statuses.values())
@@ -121,17 +129,18 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
     def _refreshDetector(self, study: SceneStudy) -> None:
         ui, detector = self.ui, self.logic.detector
         unit = (detector.unit or "") if detector else ""
-        self.learned.fill(
+        rows = [
             [
-                [
-                    one.name,
-                    str(one.examples),
-                    f"{one.radius90:.2g} {unit}" if isfinite(one.radius90) else "",
-                    "; ".join(one.features) or _("matching alone"),
-                ]
-                for one in (detector.knowledge.summaries if detector else ())
+                one.name,
+                str(one.examples),
+                f"{one.radius90:.2g} {unit}" if isfinite(one.radius90) else "",
+                "; ".join(one.features) or _("matching alone"),
             ]
-        )
+            for one in (detector.knowledge.summaries if detector else ())
+        ]
+        self.learned.fill(rows)
+        learned = [row for row in rows if row[0] == self._name]
+        setText(ui.featuresLabel, "".join(f"{row[0]}: {row[-1]}" for row in learned))
         ui.detectorTable.visible = ui.saveButton.enabled = detector is not None
         ui.trainButton.enabled = bool(study.ids and study.names)
         ui.findButton.enabled = ui.paintButton.enabled = bool(detector and study.ids)
@@ -139,6 +148,19 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
 
     def _suggest(self) -> None:
         self.logic.suggest()
+        self.afterJob(self.present)
+
+    def _train(self) -> None:
+        self.logic.train()
+        self.afterJob(self._showTrained)
+
+    def _showTrained(self) -> None:
+        self.subjects.ui.subjectsBox.collapsed = True  # Room for what was learned.
+        self.logic.showLandmarks()
+        self.say("\n".join(self.logic.notes))
+
+    def _find(self) -> None:
+        self.logic.findLandmarks()
         self.afterJob(self.present)
 
     def _step(self, offset: int) -> None:
@@ -189,6 +211,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
         self.ui.landmarkTable.blockSignals(False)
         views.startPlacing(self.logic.preparePlacing(self._subject, name))
         self._placing = name
+        self.say(_("Click on {name}. A right click stops.").format(name=name))
 
     def _stopPlacing(self) -> None:
         if self._placing:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
+import qt
 import slicer
-from vtkmodules.vtkCommonDataModel import vtkBoundingBox
 
 from ShapeCorrespondenceLib.geometry.arrays import Array, unit
 from ShapeCorrespondenceLib.geometry.plane import Plane
@@ -13,7 +13,8 @@ from ..logic.nodes import Node
 from ..logic.stage import Sight
 from .controls import Widget
 
-_MARGIN = 1.3  # Of the field of view, around a contour.
+_MARGIN = 1.35  # The field of view over the shape's extent, with room for a legend.
+_LEGEND_TEXT = 4000  # Font size times pixels of width, for letters like the panel's.
 _THREE_D = """<item splitSize="600"><view class="vtkMRMLViewNode" singletontag="{0}">
 <property name="viewlabel" action="default">{0}</property></view></item>"""
 _PLOT = """<item splitSize="400"><view class="vtkMRMLPlotViewNode" singletontag="PlotView1">
@@ -26,43 +27,25 @@ _LAYOUTS = {
 }
 
 
-def addLayouts() -> None:
-    layouts = slicer.app.layoutManager().layoutLogic().GetLayoutNode()
-    for number, description in _LAYOUTS.items():
-        if not layouts.IsLayoutDescription(number):
-            layouts.AddLayoutDescription(number, description)
-
-
-def look(sight: Sight | None) -> None:
+def look(sight: Sight) -> None:
     """Choose a layout that suits the sight, and aim the views at it."""
-    manager = slicer.app.layoutManager()
-    if not (manager and sight):
-        return
-    addLayouts()
-    manager.setLayout(_layoutFor(sight))
-    slicer.util.setSliceViewerLayers(background=sight.image, foreground=None, label=None, fit=True)
-    bounds = _bounds(sight.model)
-    centre, size = bounds.mean(axis=1), float(np.ptp(bounds, axis=1).max())
-    if sight.plane:
-        _aimSlice(manager.sliceWidget("Red"), sight.plane, centre, size)
-        return
-    for name in manager.sliceViewNames():
-        manager.sliceWidget(name).mrmlSliceNode().JumpSliceByCentering(*centre)
-    models = [sight.beside, sight.model] if sight.beside else [sight.model]
-    for index, model in enumerate(models):
-        widget = manager.threeDWidget(index)
-        widget.mrmlViewNode().SetLinkedControl(bool(sight.beside))
-        if sight.beside:
-            model.GetDisplayNode().SetViewNodeIDs([widget.mrmlViewNode().GetID()])
-        _aimCamera(widget, bounds, sight.axes)
+    if slicer.app.layoutManager():
+        _setLayout(_layoutFor(sight))
+        # The views have their new sizes only after a turn of the event loop.
+        qt.QTimer.singleShot(0, lambda: _aim(sight))
 
 
 def showChart(chart: Node) -> None:
     if manager := slicer.app.layoutManager():
-        addLayouts()
-        manager.setLayout(_WITH_PLOT)
+        _setLayout(_WITH_PLOT)
         for index in range(manager.plotViewCount):
             manager.plotWidget(index).mrmlPlotViewNode().SetPlotChartNodeID(chart.GetID())
+
+
+def threeDWidget(number: int = 1) -> Widget:
+    """A 3D view by the number on its label. The layout manager's own order is arbitrary."""
+    node = slicer.mrmlScene.GetSingletonNode(str(number), "vtkMRMLViewNode")
+    return slicer.app.layoutManager().viewWidget(node)
 
 
 def slicePlane(viewName: str) -> Plane:
@@ -93,6 +76,14 @@ def _interaction() -> Node:
     return slicer.app.applicationLogic().GetInteractionNode()
 
 
+def _setLayout(number: int) -> None:
+    manager = slicer.app.layoutManager()
+    layouts = manager.layoutLogic().GetLayoutNode()
+    if not layouts.IsLayoutDescription(number):
+        layouts.AddLayoutDescription(number, _LAYOUTS[number])
+    manager.setLayout(number)
+
+
 def _layoutFor(sight: Sight) -> int:
     builtIn = slicer.vtkMRMLLayoutNode
     if sight.beside:
@@ -106,13 +97,50 @@ def _layoutFor(sight: Sight) -> int:
     return builtIn.SlicerLayoutOneUp3DView
 
 
-def _bounds(node: Node) -> Array:
-    bounds = [0.0] * 6
-    node.GetRASBounds(bounds)
-    return np.reshape(bounds if vtkBoundingBox(bounds).IsValid() else [-1, 1] * 3, (3, 2))
+def _aim(sight: Sight) -> None:
+    if not sight.model.GetScene():
+        return
+    manager, points = slicer.app.layoutManager(), _points(sight.model)
+    slicer.util.setSliceViewerLayers(background=sight.image, foreground=None, label=None, fit=True)
+    if sight.plane:
+        _aimSlice(manager.sliceWidget("Red"), sight.plane, points)
+        _sizeLegend(sight.model, manager.sliceWidget("Red"))
+        return
+    for name in manager.sliceViewNames():
+        manager.sliceWidget(name).mrmlSliceNode().JumpSliceByCentering(*points.mean(axis=0))
+    for index, model in enumerate([sight.beside, sight.model] if sight.beside else [sight.model]):
+        widget = threeDWidget(index + 1)
+        widget.mrmlViewNode().SetLinkedControl(bool(sight.beside))
+        if sight.beside:
+            model.GetDisplayNode().SetViewNodeIDs([widget.mrmlViewNode().GetID()])
+        _aimCamera(widget, points, sight.axes)
+        _sizeLegend(model, widget)
 
 
-def _aimSlice(widget: Widget, plane: Plane, centre: Array, size: float) -> None:
+def _sizeLegend(model: Node, widget: Widget) -> None:
+    """Undo Slicer's scaling of a legend's text with the width of the view."""
+    if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(model):
+        size = int(np.clip(_LEGEND_TEXT / max(widget.width, 1), 4, 12))
+        for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
+            text.SetFontSize(size)
+        legend.Modified()
+
+
+def _points(node: Node) -> Array:
+    if node.IsA("vtkMRMLModelNode"):
+        return slicer.util.arrayFromModelPoints(node)
+    return slicer.util.arrayFromMarkupsControlPoints(node)
+
+
+def _framed(points: Array, axes: Array, width: int, height: int) -> tuple[Array, float]:
+    """The middle of points seen along orthonormal axes, (3, 3), and the length of a pixel."""
+    seen = points @ axes.T
+    low, high = seen.min(axis=0), seen.max(axis=0)
+    pixel = ((high - low)[:2] / np.maximum([width, height], 1)).max()
+    return (low + high) / 2 @ axes, _MARGIN * float(pixel)
+
+
+def _aimSlice(widget: Widget, plane: Plane, points: Array) -> None:
     """Show the plane the way up that Slicer shows the nearest of its standard orientations."""
     node = widget.mrmlSliceNode()
     node.SetOrientation(("Sagittal", "Coronal", "Axial")[np.abs(plane.normal).argmax()])
@@ -122,22 +150,24 @@ def _aimSlice(widget: Widget, plane: Plane, centre: Array, size: float) -> None:
     matrix[:3, :3] = np.column_stack(
         [across, up * np.sign(up @ matrix[:3, 1]), normal * np.sign(normal @ matrix[:3, 2])]
     )
-    matrix[:3, 3] = centre - plane.heights(centre) * plane.normal
-    slicer.util.updateVTKMatrixFromArray(node.GetSliceToRAS(), matrix)
     width, height, _depth = node.GetDimensions()
-    perPixel = _MARGIN * size / max(min(width, height), 1)
+    matrix[:3, 3], perPixel = _framed(points, matrix[:3, :3].T, width, height)
+    slicer.util.updateVTKMatrixFromArray(node.GetSliceToRAS(), matrix)
     node.SetXYZOrigin(0, 0, 0)
     node.SetFieldOfView(perPixel * width, perPixel * height, node.GetFieldOfView()[2])
     node.UpdateMatrices()
 
 
-def _aimCamera(widget: Widget, bounds: Array, axes: Array | None) -> None:
+def _aimCamera(widget: Widget, points: Array, axes: Array) -> None:
     viewNode, view = widget.mrmlViewNode(), widget.threeDView()
     viewNode.SetBoxVisible(False)
     viewNode.SetAxisLabelsVisible(False)
-    camera = view.cameraNode().GetCamera()
-    if axes is not None:
-        across, up = axes
-        camera.SetPosition(np.array(camera.GetFocalPoint()) + np.cross(across, up))
-        camera.SetViewUp(up)
-    view.renderWindow().GetRenderers().GetFirstRenderer().ResetCamera(bounds.ravel().tolist())
+    towards, camera = np.cross(*axes), view.cameraNode().GetCamera()
+    centre, perPixel = _framed(points, np.vstack([axes, towards]), view.width, view.height)
+    half = perPixel * view.height / 2
+    distance = half / np.tan(np.radians(camera.GetViewAngle() / 2)) + np.ptp(points @ towards) / 4
+    camera.SetFocalPoint(centre)
+    camera.SetPosition(centre + distance * towards)
+    camera.SetViewUp(axes[1])
+    camera.SetParallelScale(half)
+    view.cameraNode().ResetClippingRange()

@@ -64,7 +64,7 @@ def segmentations_become_a_model_with_sliders(folder):
     found = slicer.util.arrayFromMarkupsControlPoints(surfaces.logic.sight.editable[0])
     assert np.linalg.norm(found - specimens[5].truth.points, axis=1).mean() < 3
     finish(surfaces, surfaces.ui.compareButton)
-    assert slicer.app.layoutManager().threeDWidget(1).visible
+    assert slicer.app.layoutManager().threeDWidget("View2").visible
 
     explorer = open_module("ShapeModelExplorer")
     model, node = explorer.logic.results.model, explorer.logic.sight.model
@@ -101,8 +101,7 @@ def outlines_are_corrected_tested_and_reopened(folder):
     from ShapeCorrespondenceLib.samples.outlines import two_peaks
 
     contours = open_module("ContourCorrespondence")
-    contours.header.sampleButton.menu().actions()[1].trigger()
-    wait_for(lambda: not contours.runner.busy)
+    finish(contours, contours.header.sampleButton)
     click_row(contours.review.table, "peaks04")
     found = slicer.util.arrayFromMarkupsControlPoints(contours.logic.sight.editable[0])[1]
     click_in_slice(found, drag_to=found + np.array([1.0, -1, 0]))
@@ -188,7 +187,6 @@ def _load_segmentation(specimen, folder):
 
 def _place_on_surface(training, specimen):
     centre = slicer.util.arrayFromModelPoints(training.logic.sight.model).mean(axis=0)
-    click_row(training.landmarks, specimen.truth.names[0])
     press(training.ui.placeButton)
     for point in specimen.truth.points:
         click_in_3d(point, (point - centre) / np.linalg.norm(point - centre))

@@ -109,7 +109,7 @@ def click_in_slice(position, drag_to=None):
 
 def click_in_3d(position, normal):
     """Turn the 3D view to face a point of a surface, and click on it."""
-    view = slicer.app.layoutManager().threeDWidget(0).threeDView()
+    view = slicer.app.layoutManager().threeDWidget("View1").threeDView()
     camera = view.cameraNode().GetCamera()
     distance = camera.GetDistance()
     camera.SetFocalPoint(position)
