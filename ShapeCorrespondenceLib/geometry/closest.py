@@ -14,6 +14,8 @@ from .surface import Surface
 
 # Triangles tried before walking downhill. More than four seldom changes the answer.
 _STARTS = 4
+# On a coarse mesh, the nearest few seeds often belong to one triangle.
+_COARSE_STARTS = 16
 # How much farther a match may lie to be on the right side of a wall, in RMS radii.
 _DETOUR = 0.1
 _TINY = np.finfo(float).tiny
@@ -68,8 +70,10 @@ class Locator:
         does not, unless that is a tenth of the surface's RMS radius farther: thin walls stay apart.
         Where two separate parts are almost equally near, either may be given.
         """
-        starts = self._seeds[1][self._tree.query(queries, _STARTS)[1]]
-        rows = np.arange(len(queries)).repeat(_STARTS)
+        owners = self._seeds[1]
+        count = _STARTS if len(owners) < 2 * len(self.surface.triangles) else _COARSE_STARTS
+        starts = owners[self._tree.query(queries, count)[1]]
+        rows = np.arange(len(queries)).repeat(count)
         costs = self._measure(queries, None, rows, starts.ravel())[0].reshape(starts.shape)
         found = self.walk(queries, starts[np.arange(len(queries)), costs.argmin(axis=1)])
         if normals is None:
@@ -175,7 +179,7 @@ class Locator:
         spacing = max(spacing, longest.mean() / 16, _TINY)
         counts = np.maximum(longest / spacing, 2 * self.surface.areas / spacing**2)
         counts = np.where(counts < 1.5, 0, np.ceil(2 * counts)).astype(np.intp)
-        counts[0] = max(counts[0], _STARTS)
+        counts[0] = max(counts[0], _COARSE_STARTS)
         owners = np.arange(len(counts)).repeat(counts)
         centres, extra = (first + second + third) / 3, _inside(self.surface, owners)
         return np.vstack([centres, extra]), np.concatenate([np.arange(len(counts)), owners])

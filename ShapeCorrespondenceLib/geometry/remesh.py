@@ -301,7 +301,7 @@ def _flip(mesh: Surface, random: np.random.Generator) -> Surface:
 
 
 def _relax(mesh: Surface, locator: Locator) -> Surface:
-    """Move each point of a smooth part along the surface to the centre of the triangles around it."""
+    """Move each point of a smooth part along the surface to the centre of its triangles."""
     centres = sum(mesh.points.take(corner, axis=0) for corner in mesh.triangles.T) / 3
     sums = np.column_stack([mesh.gather(mesh.areas * axis) for axis in np.transpose(centres)])
     movable = (~mesh.rim & (mesh.weights > 0) & (_sharpness(mesh) < _CREASE))[:, None]

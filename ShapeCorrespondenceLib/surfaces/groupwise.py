@@ -142,7 +142,7 @@ def _mean(
 def _detailed(mean: Surface, template: SurfaceTemplate, source: Surface) -> Surface:
     """The mean for matching. The source lends it what lies between points, such as sharp edges."""
     source = subdivide(coarsen(source, _DETAIL), 2 * even_edge(source, len(mean.points)))
-    moves = template.graph.smooth(mean.points - template.mesh.points, 1)
+    moves = mean.points - template.mesh.points
     return source.with_points(
         source.points + template.locator.closest(source.points).interpolate(moves)
     )

@@ -24,6 +24,7 @@ VARIANTS = {
 }
 REMARKS = """\
 The paper's 29 ear canals are not public, so only changes against projection can be compared.
+The template's own subject is not counted, as its points do not move.
 Variance is of shape alone: the teeth's sizes, which no method changes, would swamp it.
 The paper does not say how it scales its two energies, so its last column is not quite ours."""
 
@@ -64,7 +65,7 @@ def _ours(subjects):
     before, after = runs["projection"], runs["mrf, p = 2"]
     return _rows(
         {name: run["reconstruction_error"].mean() for name, run in runs.items()},
-        f"{(after['edge_variation'] < before['edge_variation']).sum()} of {len(subjects)}",
+        f"{(after['edge_variation'] < before['edge_variation']).sum()} of {len(subjects) - 1}",
         f"{1 - after['variance'] / before['variance']:.1%}",
         f"{before['folded']:.3%}",
         f"{after['folded']:.3%}",
@@ -85,9 +86,11 @@ def _rows(errors, evener, variance, folded_before, folded_after):
 
 def _run(subjects, settings):
     with Workers() as work:
-        fits = [fit.load() for fit in correspond(subjects, settings, work).fits.values()]
+        result = correspond(subjects, settings, work)
+    fits = [fit.load() for fit in result.fits.values()]
+    others = [fit for name, fit in zip(result.fits, fits, strict=True) if name != result.template]
     measures = {
-        name: np.array([fit.placement.measures[name] for fit in fits])
+        name: np.array([fit.placement.measures[name] for fit in others])
         for name in fits[0].placement.measures
     }
     mesh = fits[0].shape
