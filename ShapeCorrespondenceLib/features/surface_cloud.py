@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dots, norms, unit
+from ..geometry.closest import rim_edges
 from ..geometry.similarity import Similarity
 from ..geometry.surface import Surface
 
@@ -115,8 +116,8 @@ def cloud_of(surface: Surface, frame: Similarity, count: int) -> Cloud:
     _, patch = np.unique(_z_order(centres / cell) * 6 + direction, return_inverse=True)
     totals = np.bincount(patch, areas)
     means = np.column_stack([np.bincount(patch, areas * x) for x in (*centres.T, *normals.T)])
-    means /= totals[:, None]
-    rim = _rim_lengths(surface, points, means[:, :3])
+    means = means / totals[:, None]
+    rim = _rim_lengths(surface, points, means[:, :3], cell)
     return Cloud(means[:, :3], unit(means[:, 3:]), totals, rim, cell)
 
 
@@ -159,9 +160,13 @@ def _z_order(points: Array) -> Array:
     return cells[:, 0] << 2 | cells[:, 1] << 1 | cells[:, 2]
 
 
-def _rim_lengths(surface: Surface, points: Array, patches: Array) -> Array:
+def _rim_lengths(surface: Surface, points: Array, patches: Array, cell: float) -> Array:
     if not surface.rim.any():
         return np.zeros(len(patches))
-    ends = points[surface.edges[surface.rim[surface.edges].all(axis=1)]]
-    nearest = cKDTree(patches).query(ends.mean(axis=1))[1]
-    return np.bincount(nearest, norms(ends[:, 0] - ends[:, 1]), len(patches))
+    starts, ends = (points[end] for end in rim_edges(surface))
+    lengths = norms(ends - starts)
+    counts = 1 + (2 * lengths / cell).astype(int)
+    edges = np.arange(len(counts)).repeat(counts)
+    along = (counts.cumsum()[edges] - np.arange(len(edges)) - 0.5) / counts[edges]
+    nearest = cKDTree(patches).query(starts[edges] + along[:, None] * (ends - starts)[edges])[1]
+    return np.bincount(nearest, (lengths / counts)[edges], len(patches))

@@ -62,7 +62,7 @@ def paint(knowledge: SurfaceKnowledge, subject: Subject, work: Workers) -> Array
         raise ShapeCorrespondenceError(work.failures[subject.id])
     surface, description = subject.shape.load(), described[subject.id].load()
     assert isinstance(surface, Surface)
-    detail = detail_for(surface, subject.image and subject.image.load(), description)
+    detail = detail_for(surface, subject.image.load() if subject.image else None, description)
     agreed = _agreed(knowledge, description, matched[subject.id].load())
     cloud = detail.cloud
     scores = np.zeros((len(knowledge.refiners), len(cloud.points)), np.float32)
@@ -119,7 +119,7 @@ def _place(
         frame, detail = description.frame, detail_for(surface, image, description)
         points, radii = agreed.points.copy(), knowledge.calibration.radius90(agreed.doubts)
         grounded = []
-        for landmark in np.flatnonzero(wanted):
+        for landmark in np.flatnonzero(wanted).tolist():
             refiner = knowledge.refiners[landmark]
             if not agreed.present[landmark]:
                 radii[landmark] += norms(detail.cloud.points - points[landmark]).min() / 2
@@ -159,6 +159,9 @@ def _notes(matches: Matches, limit: float, lost: Array) -> tuple[Note, ...]:
             f"No example fits: {cause}. This may be another structure, or the wrong pose or side. "
             "Check the file and its side, or place four or more landmarks on it."
         )
+        notes.append(Note(text, flag=True))
+    if matches.contrary:
+        text = "Its mirror image fits far better than the side declared for it. Check its side."
         notes.append(Note(text, flag=True))
     if len(lost):
         notes.append(

@@ -6,7 +6,7 @@ Nothing here depends on exactly where an example's landmarks are, so moving one 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -17,9 +17,8 @@ from ...geometry.subject import Subject
 from ...model.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
-from ..matching import MISFIT_CEILING, MISFIT_FLOOR, Deformable, Description, Pairs, Registration
-from ..matching import deformable as make_deformable
-from ..matching.choice import best_pose, cost
+from ..matching import MISFIT_CEILING, Deformable, Description, Pairs, Registration, deformable
+from ..matching.choice import PLAIN, best_pose, cost
 from ..matching.pose import FLIP, chained, refined, reflects
 from ..matching.registration import own_pairs, register_at
 
@@ -27,6 +26,8 @@ from ..matching.registration import own_pairs, register_at
 JURORS, VOTERS, SCOUTS = 12, 6, 3
 # Where examples lack landmarks, more are matched until each landmark has this many.
 QUORUM = 3
+# Any misfit below this is sound. A few examples may be more alike than the subjects are to them.
+UNLIKE_FLOOR = 0.32
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,8 @@ class Matches(Record):
 
     fits: dict[int, Registration]
     mirrored: bool
+    contrary: bool = False
+    """Whether its shape is plainly of the other side than was declared."""
 
     @property
     def misfit(self) -> float:
@@ -84,7 +87,7 @@ def empanel(
     poses = {name: chained(standing.pose, flip) for name, standing in standings.items()}
     members = [ids[row] for row in rows]
     items = {name: (described[name],) for name in members}
-    models = work.map("Preparing examples", make_deformable, items, strict=True).values()
+    models = work.map("Preparing examples", deformable, items, strict=True).values()
     jury = Jury(
         tuple(m.load() for m in models), tuple(map(poses.__getitem__, members)), knows[rows]
     )
@@ -102,23 +105,29 @@ def match(
 
     `pairs` are its landmarks against each juror's, if it has any.
     """
-    own = [own_pairs(m, target, pairs and pairs[juror]) for juror, m in enumerate(jury.models)]
+    given = pairs or [None] * len(jury.models)
+    own = [own_pairs(model, target, each) for model, each in zip(jury.models, given, strict=True)]
     found = []
     for juror, model in enumerate(jury.models[:SCOUTS]):
         pose, price = best_pose(model, target, own[juror], mirrored, jury.mirrored(juror))
         found.append((price, juror, chained(pose, jury.poses[juror])))
-    return _fit_voters(target, min(found)[2], own, wanted, jury, None)
+    price, scout, pose = min(found)
+    matches = _fit_voters(target, pose, own, wanted, jury, None)
+    if mirrored is None:
+        return matches
+    other = best_pose(jury.models[scout], target, own[scout], not mirrored, jury.mirrored(scout))
+    return replace(matches, contrary=price - other[1] > PLAIN)
 
 
 def match_example(target: Description, pose: Similarity, seat: int | None, jury: Jury) -> Matches:
     """Fit the other jurors to an example, whose `pose` in the common frame is known."""
     pairs = [Pairs.none()] * len(jury.models)
-    return _fit_voters(target, pose, pairs, jury.knows.any(axis=0), jury, seat)
+    return _fit_voters(target, pose, pairs, jury.knows.sum(axis=0) > 0, jury, seat)
 
 
 def limit_of(misfits: Sequence[float]) -> float:
     """The misfit above which a fit among these is in doubt."""
-    return misfit_limit(misfits or [MISFIT_CEILING], floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
+    return misfit_limit(misfits or [MISFIT_CEILING], floor=UNLIKE_FLOOR, ceiling=MISFIT_CEILING)
 
 
 def _fit_voters(
@@ -153,7 +162,7 @@ def _standings(
     """The standing of each example that is sound."""
     signatures = np.array([_signature(described[each.id].load()) for each in examples])
     reference = examples[int(cdist(signatures, signatures).sum(axis=1).argmin())]
-    model = work.once("Preparing examples", make_deformable, described[reference.id])
+    model = work.once("Preparing examples", deformable, described[reference.id])
     items = {
         each.id: (
             described[each.id],
@@ -164,8 +173,9 @@ def _standings(
     }
     found = work.map("Aligning examples", _stand, items, model, strict=True)
     standings = {name: standing.load() for name, standing in found.items()}
-    misfits = [standings[name].misfit for name in standings if name != reference.id]
-    limit = limit_of(misfits)
+    misfits = sorted(standings[name].misfit for name in standings if name != reference.id)
+    # Among so few, one stray would widen the limit enough to pass itself.
+    limit = limit_of(misfits[: (len(misfits) + 1) // 2] if len(misfits) < 5 else misfits)
     return {
         each.id: standings[each.id]
         for each in examples

@@ -120,7 +120,7 @@ def _lesson(example: _Example, jury: Jury, marks: Sequence[Landmarks], teaches: 
     description, matches = example.description.load(), example.matches.load()
     truth = description.frame.inverse()(example.landmarks.points)
     agreed = consensus(description, matches, jury, marks)
-    alone = np.isnan(agreed.doubts) | (len(jury.models) == 1)
+    alone = np.isnan(agreed.doubts) | (example.seat in matches.fits)
     agreed = replace(
         agreed,
         points=np.where(alone[:, None], truth, agreed.points),
@@ -130,7 +130,7 @@ def _lesson(example: _Example, jury: Jury, marks: Sequence[Landmarks], teaches: 
     if teaches:
         shape = example.shape.load()
         assert isinstance(shape, Surface)
-        detail = detail_for(shape, example.image and example.image.load(), description)
+        detail = detail_for(shape, example.image.load() if example.image else None, description)
     return _Lesson(
         truth, agreed, example.seat is not None, description.frame.scale, matches.misfit, detail
     )

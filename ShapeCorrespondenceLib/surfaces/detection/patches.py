@@ -20,7 +20,7 @@ STEPS = 4
 
 def slid(template: Description, fit: Registration, target: Description, marks: Array) -> Array:
     """Where points on the template, (n, 3), belong on the target, in the target's own frame."""
-    into_own, girth, count = target.frame.inverse(), template.girth, len(marks)
+    into_own, grain, count = target.frame.inverse(), template.grain, len(marks)
     votes = into_own(fit.warp(marks))
     distances, rows = template.tree.query(fit.inward(marks), SIZE)
     window = np.exp(-2 * (distances / distances[:, -1:]) ** 2) * template.interest[rows]
@@ -28,8 +28,8 @@ def slid(template: Description, fit: Registration, target: Description, marks: A
     ours = template.samples[rows.ravel()]
     points = into_own(fit.warp(template.frame(ours.points)))
     normals = ours.normals @ (into_own.rotation @ fit.outward.rotation).T
-    places = joint(points, normals, ours.features, girth).reshape(count, SIZE, -1)
-    sheet = Sheet.of(target.samples[target.tree.query(votes, 3 * SIZE)[1].ravel()], girth)
+    places = joint(points, normals, ours.features, grain).reshape(count, SIZE, -1)
+    sheet = Sheet.of(target.samples[target.tree.query(votes, 3 * SIZE)[1].ravel()], grain)
     choices = sheet.places.reshape(count, 3 * SIZE, -1)
     shifts = np.zeros((count, 3))
     for _ in range(STEPS):

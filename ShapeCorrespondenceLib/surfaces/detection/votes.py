@@ -50,8 +50,9 @@ def consensus(
     ]
     votes, weights, facing, moments, present, guesses = map(np.array, zip(*ballots, strict=True))
     cast = weights > 0
+    voted = cast.sum(axis=0) > 0
     counts = np.maximum(cast.sum(axis=0), 1)
-    weights = weights / np.where(cast.any(axis=0), weights.sum(axis=0), 1)
+    weights = weights / np.where(voted, weights.sum(axis=0), 1)
     points = _soft_median(votes, weights, cast)
     squares = np.where(cast, norms(votes - points) ** 2, 0)
     # Close votes count for more than far ones, but a single heavy vote must not hide the rest.
@@ -60,10 +61,10 @@ def consensus(
     facing = unit((weights[..., None] * facing).sum(axis=0))
     hand = np.sign(np.linalg.det(target.frame.rotation)) * (-1 if matches.mirrored else 1)
     return Consensus(
-        np.where(cast.any(axis=0)[:, None], points, np.nan),
+        np.where(voted[:, None], points, np.nan),
         facing,
         nearest_rotations(moments.sum(axis=0), hand),
-        np.where(cast.any(axis=0), np.sqrt(variances * (1 + 1 / counts)), np.nan),
+        np.where(voted, np.sqrt(variances * (1 + 1 / counts)), np.nan),
         (cast & present).sum(axis=0) * 2 >= counts,
     )
 

@@ -64,7 +64,7 @@ def cost(
     strays = (norms(pose(pairs.target) - moved) / STRAY) ** 2
     # The constants keep the ratio of two nearly perfect fits from meaning anything.
     return float(
-        np.log(np.hypot(fit.gap, 0.02) / min(pose.scale, 1) ** 0.5)
+        np.log(np.hypot(fit.gap, 0.025) / min(pose.scale, 1) ** 0.5)
         + 0.1 * np.log(fit.strain + 5)
         + 0.3 * (1 - fit.matched.mean())
         + LANDMARK * np.log1p(strays) @ pairs.confidence

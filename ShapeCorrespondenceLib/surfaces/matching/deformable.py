@@ -18,7 +18,7 @@ AFFINE = 0.15
 # The samples and modes used at each level, from coarse to fine.
 LEVELS = ((300, 40), (700, 100), (1500, 200))
 # A surface with this area, such as a skull with its inner walls, needs a further level.
-CONVOLUTED_AREA, FINEST = 17.0, (5000, 400)
+CONVOLUTED_AREA, FINEST = 17.0, (6500, 500)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,7 +45,7 @@ class Deformation:
     gaps: Array
     """From each of those samples to the target's nearest in the joint space, in girths."""
     gap: float
-    """The mean distance between the two sheets, in girths."""
+    """The mean distance between the two sheets, in grains."""
 
     @property
     def strain(self) -> float:
@@ -60,19 +60,19 @@ def deform(
     schedule: Schedule,
 ) -> Deformation:
     """Fit the template to the target, which `pose` brings into its frame, where `pairs` are."""
-    girth = model.description.girth
+    girth, grain = model.description.girth, model.description.grain
     coefficients = np.zeros((model.modes.shape[1], 3), np.float32)
     for level, weights in zip(model.levels, schedule, strict=False):
         used = coefficients[: level.basis.shape[1]]
         theirs = target.subset(len(level.samples)).moved(pose)
         overlap = Overlap.of(level.deformed(used), target, pose, theirs, girth)
-        sheet, solver = Sheet.of(theirs, girth), _Solver(model, level.basis, pairs)
+        sheet, solver = Sheet.of(theirs, grain), _Solver(model, level.basis, pairs)
         for weight in weights:
             pull, kept, totals = _pair(level.deformed(used), sheet, overlap, girth)
             springs = (totals @ pull.springs).reshape(-1, 3, 3)
             used += solver.step(used, totals @ pull.forces, springs, girth**2 / weight)
     gap = float(np.average(pull.heights, weights=kept + 1e-9))
-    return Deformation(used, overlap.ours, pull.distances[: len(theirs)] / girth, gap / girth)
+    return Deformation(used, overlap.ours, pull.distances[: len(theirs)] / girth, gap / grain)
 
 
 def settled(model: Deformable, target: Description, pose: Similarity) -> Similarity:
@@ -91,7 +91,7 @@ def settled(model: Deformable, target: Description, pose: Similarity) -> Similar
         overlap = Overlap.of(ours, target, pose, theirs, girth)
         if not 0.1 < overlap.ours.mean() < 0.9:
             break
-        pull, _, totals = _pair(ours, Sheet.of(theirs, girth), overlap, girth)
+        pull, _, totals = _pair(ours, Sheet.of(theirs, model.description.grain), overlap, girth)
         springs = (totals @ pull.springs).reshape(-1, 3, 3)
         hessian = (motions.mT @ springs @ motions).sum(axis=0) + 1e-6 * np.eye(7)
         step = np.linalg.solve(hessian, np.einsum("nij,ni->j", motions, totals @ pull.forces))
@@ -104,7 +104,8 @@ def _pair(
     samples: Samples, sheet: Sheet, overlap: Overlap, girth: float
 ) -> tuple[Pull, Array, sparse.csc_array]:
     """The pull of each pair, whether it counts, and the weighted sum onto the template samples."""
-    count, places = len(samples), joint(samples.points, samples.normals, samples.features, girth)
+    count = len(samples)
+    places = joint(samples.points, samples.normals, samples.features, sheet.grain)
     ours = np.r_[np.arange(count), nearest_within(sheet.places, places, REACH * girth)]
     theirs = np.r_[nearest_within(places, sheet.places, REACH * girth), np.arange(count)]
     pull = sheet.pull(places.take(ours, axis=0), theirs)

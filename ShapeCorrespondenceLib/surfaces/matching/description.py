@@ -24,7 +24,6 @@ PATCHES = 4000
 STEPS = (1, 5, 20)
 # A compact surface, such as a sphere or a tooth, has about this area at an RMS radius of 1.
 COMPACT_AREA = 11.0
-CURVED = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +75,14 @@ class Description(Record):
         """The length that the anatomy's details scale with: 1, or less on a slender surface."""
         return min(1.0, float(np.sqrt(self.area / COMPACT_AREA)))
 
+    @property
+    def grain(self) -> float:
+        """The length that normals and features are weighed against.
+
+        It is the girth, or less on a convoluted surface, where they change between samples.
+        """
+        return self.girth * _plainness(self.area)
+
     @cached_property
     def tree(self) -> cKDTree:
         return cKDTree(self.samples.points)
@@ -95,7 +102,8 @@ def describe(surface: Surface) -> Description:
     (rim,) = diffused(cloud, cloud.rim * cloud.cell / cloud.areas, [1])
     parts = cloud.points, cloud.normals, cloud.tangents, features, slopes
     points, normals, tangents, features, slopes = (part.astype(np.float32) for part in parts)
-    interest = cloud.areas * (1 + CURVED * (features**2).mean(axis=1))
+    # Inside a convoluted surface, the most curved parts are the least alike between subjects.
+    interest = cloud.areas * (1 + _plainness(area) ** 2 * (features**2).mean(axis=1))
     samples = Samples(points, normals, tangents, features, slopes, rim > 0.3)
     return Description(frame, samples, interest / interest.sum(), area)
 
@@ -103,6 +111,11 @@ def describe(surface: Surface) -> Description:
 def patches_for(area: float) -> int:
     """How many patches describe a surface that has `area` in its own frame."""
     return int(PATCHES * np.clip((area / COMPACT_AREA) ** 1.4, 1, 4))
+
+
+def _plainness(area: float) -> float:
+    """1 for a compact or slender surface, and less for one that packs more area in."""
+    return float(np.clip(COMPACT_AREA / area, 0.3, 1))
 
 
 def descriptions(subjects: Sequence[Subject], work: Workers) -> dict[str, Lazy[Description]]:

@@ -119,14 +119,14 @@ def _search(
     size = len(rotations)
     starts = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
     rough = refine(starts, size=48)
-    whole = refine(_best(*rough, 6), size=64)
+    wholes = refine(_best(*rough, 6), size=64)
     lengthwise = starts[np.abs(rotations[:, 0, 0]) > 0.99]
     starts = _partial(_best(*rough, 2), template, BREAKS) + _partial(
         lengthwise, template, BREAKS[:2]
     )
-    broken = refine(_best(*refine(starts, size=48), 10), size=64)
-    whole, costs = refine(_best(*whole, 3), size=200)
-    broken, others = refine(_best(*broken, 3), size=200)
+    parts = refine(_best(*refine(starts, size=48), 10), size=64)
+    whole, costs = refine(_best(*wholes, 3), size=200)
+    broken, others = refine(_best(*parts, 3), size=200)
     poses = _best(whole, costs, 2)
     if (hopeful := others < costs.min() + HOPE).any():
         poses += _best(broken[hopeful], others[hopeful], 2)

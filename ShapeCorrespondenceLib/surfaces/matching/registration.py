@@ -17,6 +17,8 @@ from .description import Description
 from .pairs import Pairs
 from .pose import chained, reflects
 
+# The gap, in grains, that unrelated shapes leave.
+UNIT_GAP = 0.13
 # Below the first misfit any fit is good, and above the second none is.
 MISFIT_FLOOR, MISFIT_CEILING = 0.22, 1.0
 FIT: Schedule = ((1e3, 2e3, 4e3), (7e3, 1e4, 2e4, 3e4), (5e4, 1e5, 1e5), (2e5, 5e5, 1e6, 1e6))
@@ -42,7 +44,7 @@ class Registration(Record):
     strain: float
     """The deformation's squared length, in standard deviations."""
     misfit: float
-    """The square of the mean gap that sliding cannot close, in tenths of the girth."""
+    """The square of the mean gap that sliding cannot close, in units of `UNIT_GAP`."""
 
     @property
     def mirrored(self) -> bool:
@@ -93,5 +95,5 @@ def register_at(
         fit.matched,
         fit.gaps,
         fit.strain,
-        (fit.gap / 0.1) ** 2,
+        (fit.gap / UNIT_GAP) ** 2,
     )

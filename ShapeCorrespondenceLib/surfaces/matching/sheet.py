@@ -13,18 +13,18 @@ import numpy as np
 from ...geometry.arrays import Array, dots, unit
 from .description import Samples
 
-# What a unit of difference in the normal, and in all the features, counts as, in girths.
-NORMAL, FEATURE = 0.15, 0.06
+# What a unit of difference in the normal, and in all the features, counts as, in grains.
+NORMAL, FEATURE = 0.15, 0.09
 # The pull along the sheet, against 1 across it. It keeps a step within reach of its pairs.
 FRICTION = 0.05
 # A pair with this many times the median squared distance counts half.
-OUTLIER = 6.0
+OUTLIER = 15.0
 
 
-def joint(points: Array, normals: Array, features: Array, girth: float) -> Array:
+def joint(points: Array, normals: Array, features: Array, grain: float) -> Array:
     """Coordinates in the joint space, (..., 6 + f)."""
-    share = FEATURE * girth / features.shape[-1] ** 0.5
-    return np.concatenate([points, NORMAL * girth * normals, share * features], axis=-1)
+    share = FEATURE * grain / features.shape[-1] ** 0.5
+    return np.concatenate([points, NORMAL * grain * normals, share * features], axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +51,18 @@ class Sheet:
     """(m, 2, d), orthonormal."""
     springs: Array
     """(m, 9)."""
+    grain: float
 
     @classmethod
-    def of(cls, samples: Samples, girth: float) -> Sheet:
-        tangents = joint(samples.tangents, samples.slopes[..., :3], samples.slopes[..., 3:], girth)
+    def of(cls, samples: Samples, grain: float) -> Sheet:
+        tangents = joint(samples.tangents, samples.slopes[..., :3], samples.slopes[..., 3:], grain)
         first = unit(tangents[:, 0])
         second = unit(tangents[:, 1] - dots(tangents[:, 1], first)[:, None] * first)
         tangents = np.stack([first, second], axis=1)
         slides = tangents[..., :3].mT @ tangents[..., :3]
         springs = np.eye(3, dtype=np.float32) - (1 - FRICTION) * slides
-        places = joint(samples.points, samples.normals, samples.features, girth)
-        return cls(places, tangents, springs.reshape(-1, 9))
+        places = joint(samples.points, samples.normals, samples.features, grain)
+        return cls(places, tangents, springs.reshape(-1, 9), grain)
 
     def pull(self, places: Array, rows: Array) -> Pull:
         """The pull on `places`, (n, d), from the samples in `rows`, (n,)."""

@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from ShapeCorrespondenceLib.geometry.arrays import norms
+from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
+from ShapeCorrespondenceLib.geometry.surface import Surface
+from ShapeCorrespondenceLib.surfaces.matching import (
+    MISFIT_FLOOR,
+    Pairs,
+    deformable,
+    describe,
+    register,
+)
+from ShapeCorrespondenceLib.surfaces.matching.neighbours import nearest, nearest_within
+from Testing.surfaces.matching.knobs import AXES, cut, knobbly, posed, sphere
+
+TEMPLATE, TIPS = knobbly(0)
+# The shapes' RMS radius is about 13, and their knobs wander by about 2.
+CLOSE = 0.6
+
+
+@pytest.fixture(scope="module")
+def model():
+    return deformable(describe(TEMPLATE))
+
+
+@pytest.fixture(scope="module")
+def symmetric():
+    surface, tips = knobbly(0, symmetric=True)
+    return deformable(describe(surface)), tips
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, 4])
+def test_knobs_meet_knobs_from_any_pose_and_side(model, seed):
+    surface, tips = posed(*knobbly(seed), seed, mirror=seed > 2)
+    fit = register(model, describe(surface))
+    assert fit.mirrored == (seed > 2)
+    assert norms(fit.warp(TIPS) - tips).max() < CLOSE
+    assert fit.misfit < MISFIT_FLOOR
+    assert fit.matched(TEMPLATE.points).all()
+
+
+@pytest.mark.parametrize("scale", [0.001, 1000])
+def test_the_fit_does_not_depend_on_units_pose_or_side(model, scale):
+    surface = knobbly(1)[0]
+    plain = register(model, describe(surface)).warp(TIPS)
+    moved, expected = posed(surface, plain, 5, scale=scale, mirror=True)
+    assert norms(register(model, describe(moved)).warp(TIPS) - expected).max() < 1e-3 * scale
+
+
+def test_a_coarse_mesh_is_fitted_like_a_fine_one(model):
+    surface, tips = knobbly(1, count=600)
+    assert norms(register(model, describe(surface)).warp(TIPS) - tips).mean() < CLOSE
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, 4])
+def test_a_nearly_symmetric_shape_is_not_reflected(symmetric, seed):
+    surface = posed(*knobbly(seed, symmetric=True), seed, mirror=seed > 2)[0]
+    assert not register(symmetric[0], describe(surface)).mirrored
+
+
+def test_landmarks_or_a_declared_side_reflect_a_nearly_symmetric_shape(symmetric):
+    model, ours = symmetric
+    surface, tips = posed(*knobbly(1, symmetric=True), 1, mirror=True)
+    target = describe(surface)
+    for fit in (
+        register(model, target, Pairs(ours, tips, np.ones(5))),
+        register(model, target, mirrored=True),
+    ):
+        assert fit.mirrored
+        assert norms(fit.warp(ours) - tips).mean() < CLOSE
+
+
+@pytest.mark.parametrize("rows", [[0], [0, 3], [0, 0, 3, 3], [0, 1, 2], [1, 1, 1, 1]])
+def test_too_few_or_coincident_landmarks_still_give_a_sound_fit(model, rows):
+    surface, tips = posed(*knobbly(2), 2, mirror=True)
+    pairs = Pairs(TIPS[[*rows, 4]], np.vstack([tips[rows], [np.nan] * 3]), np.ones(len(rows) + 1))
+    assert norms(register(model, describe(surface), pairs).warp(TIPS) - tips).max() < CLOSE
+
+
+def test_a_landmark_pulls_by_its_confidence(model):
+    surface, tips = knobbly(1)
+    tips[0] += [0, 0, 2]
+    target = describe(surface)
+    fits = (register(model, target, Pairs(TIPS, tips, np.full(5, c))) for c in (0.01, 0.1, 1))
+    unsure, middling, sure = (norms(fit.warp(TIPS) - tips)[0] for fit in fits)
+    assert sure < unsure / 2 and sure < middling < unsure
+
+
+def test_found_landmarks_pull_less_the_larger_their_expected_error():
+    placed = Landmarks(tuple("abcde"), TIPS)
+    found = Landmarks.missing(placed.names).completed(TIPS, np.arange(5.0))
+    confidence = Pairs.between(placed, found).confidence
+    assert confidence[0] == 1 and (np.diff(confidence) < 0).all()
+
+
+@pytest.mark.parametrize("capped", [False, True])
+def test_a_broken_specimen_is_fitted_where_it_has_surface(model, capped):
+    whole, tips = knobbly(1)
+    flattened = whole.with_points(np.minimum(whole.points, [6, np.inf, np.inf]))
+    surface, tips = posed(flattened if capped else cut(whole, 6), tips, 3)
+    fit = register(model, describe(surface))
+    matched, x = fit.matched(TEMPLATE.points), TEMPLATE.points[:, 0]
+    assert norms(fit.warp(TIPS) - tips)[[1, 2, 3]].max() < CLOSE
+    assert matched[x < 3].mean() > 0.98 and matched[x > 10].mean() < 0.05
+    # The lost tip was 15 from the break, so it has not been squashed onto it.
+    assert norms(fit.warp(TIPS) - tips)[0] < 7
+
+
+def test_loose_pieces_and_an_inner_wall_do_not_disturb_the_fit(model):
+    surface, tips = knobbly(1)
+    ball, count = sphere(200), len(surface.points)
+    points = np.vstack([surface.points, 3 * ball.points, ball.points + 20])
+    triangles = [surface.triangles, ball.triangles[:, ::-1] + count, ball.triangles + count + 200]
+    fit = register(model, describe(Surface(points, np.vstack(triangles))))
+    assert norms(fit.warp(TIPS) - tips).max() < CLOSE
+
+
+def test_another_structure_has_a_large_misfit(model):
+    box = sphere().with_points(sphere().points.clip(-0.5, 0.5) * AXES)
+    assert register(model, describe(box)).misfit > MISFIT_FLOOR
+
+
+def test_a_featureless_shape_is_fitted_without_complaint():
+    first, second = (sphere().with_points(sphere().points * size) for size in (1, 3))
+    fit = register(deformable(describe(first)), describe(second))
+    np.testing.assert_allclose(norms(fit.warp(first.points)), 3, rtol=0.02)
+    assert not fit.mirrored and fit.misfit < MISFIT_FLOOR
+
+
+def test_nearest_neighbours_agree_with_all_distances():
+    rng = np.random.default_rng(0)
+    points, queries = rng.random((3000, 5)), rng.random((400, 5))
+    queries = queries[np.argsort(queries[:, 0])]
+    expected = cdist(queries, points).argmin(axis=1)
+    assert (nearest(queries, points) == expected).all()
+    assert (nearest_within(queries, points, 0.3) == expected).all()
