@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from math import inf
@@ -13,7 +14,7 @@ from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
 from ..work.archive import Record
 from . import topology
-from .arrays import Array, as_points, dots, norms, rms_radius
+from .arrays import Array, as_points, dots, norms, rms_radius, unit
 from .contour import Contour
 from .subject import Note, Shape
 from .surface import Surface
@@ -28,6 +29,8 @@ _TWIN = 0.5  # Of the largest piece's area: a second structure, however near.
 _CLEARLY_INWARD = -0.1  # A `Repaired.bulge`; a tooth's crown has about 0.5.
 _CLOSING_STEPS = 3
 _OUT_OF_PLANE = 0.1  # Of the RMS radius.
+_HAIRPIN = -0.9  # The cosine of a turn that doubles back.
+_FEW_HAIRPINS = 8
 _FARTHEST = 1e30  # Squares and cubes of larger coordinates overflow; they stand for "no value".
 _FIN_ROUNDS = 8
 
@@ -82,13 +85,21 @@ def repair_outline(points: Array, closed: bool | None = None) -> Repaired:
     if closed is None:
         closed = bool(gap <= _CLOSING_STEPS * np.median(norms(np.diff(points, axis=0))))
     contour = Contour(points[:-1] if closed and gap <= tiny else points, closed)
+    return Repaired(contour, (*notes, *_outline_flags(contour)))
+
+
+def _outline_flags(contour: Contour) -> Iterator[Note]:
     spread = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(contour.points.T, bias=True))))
-    if closed and spread[1] < 1e-6 * spread[2]:
+    if contour.closed and spread[1] < 1e-6 * spread[2]:
         raise ShapeCorrespondenceError("The outline's points lie on one line. Trace it again.")
     if spread[0] > _OUT_OF_PLANE * contour.radius:
         text = "The curve does not lie in one plane, as a contour must. Draw it on one slice."
-        notes.append(Note(text, flag=True))
-    return Repaired(contour, tuple(notes))
+        yield Note(text, flag=True)
+    headings = unit(np.diff(contour.points, axis=0))
+    hairpins = dots(headings[1:], headings[:-1]) < _HAIRPIN
+    if hairpins.sum() > max(_FEW_HAIRPINS, len(hairpins) / 4):
+        text = "The outline zigzags, so its points are probably sorted. List them in traced order."
+        yield Note(text, flag=True)
 
 
 def repair_surface(surface: Surface) -> Repaired:

@@ -126,3 +126,9 @@ def test_a_curve_that_leaves_its_plane_is_flagged():
         np.column_stack([np.cos(angle), np.sin(angle), np.cos(2 * angle)])
     ).notes
     assert note.flag and "one plane" in note.text
+
+
+def test_an_outline_that_a_spreadsheet_has_sorted_is_flagged():
+    points = leaf()[0].points
+    (note,) = repair_outline(points[points[:, 0].argsort()]).notes
+    assert note.flag and "traced order" in note.text

@@ -94,7 +94,7 @@ def test_loose_line_segments_are_joined_into_one_contour(tmp_path):
         read_shape(save_text(path, head + "LINES 2 6\n2 0 1\n2 3 2\n"))
 
 
-@pytest.mark.parametrize("form", [form for form in MESH_FORMS if form != (".obj",)], ids=" ".join)
+@pytest.mark.parametrize("form", MESH_FORMS, ids=" ".join)
 @pytest.mark.parametrize("share", [0, 0.01, 0.3, 0.7, 0.95])
 def test_a_truncated_mesh_is_refused_by_name_and_in_silence(tmp_path, capfd, form, share):
     path = save_mesh(tmp_path / f"s07{form[0]}", pebble()[0], *form[1:])

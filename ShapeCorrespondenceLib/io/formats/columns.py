@@ -37,7 +37,8 @@ def parse_columns(text: str) -> list[PointList]:
 
 def parse_pts(text: str) -> list[PointList]:
     """A .pts file of Landmark Editor (a count, then named rows) or ibug (rows in braces)."""
-    stated = re.search(r"(?im)^[ \t]*(?:n_points: *)?(\d+)[ \t]*\r?$", text)
+    text = "\n".join(text.splitlines())
+    stated = re.search(r"(?im)^[ \t]*(?:n_points: *)?(\d+)[ \t]*$", text)
     (points,) = parse_columns(re.sub(r"(?im)^[ \t]*(version|n_points|[{}]).*", "", text))
     if stated and int(stated[1]) != len(points.labels):
         raise ValueError(f"it states {stated[1]} points and holds {len(points.labels)}")

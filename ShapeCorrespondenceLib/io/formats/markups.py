@@ -81,8 +81,7 @@ def parse_fcsv(text: str) -> list[PointList]:
     # Slicer 3 wrote the label, the position and two switches, always in RAS, and stated no version.
     versioned = "markups fiducial file version" in header
     old = not versioned and all(len(row) <= 6 for row in rows.values())
-    slicer3 = old and any(comment.startswith("Fiducial List file") for comment in comments)
-    frame = header.get("coordinatesystem", "RAS" if slicer3 else "LPS").upper()
+    frame = header.get("coordinatesystem", "RAS" if old else "LPS").upper()
     label = 0 if old else _FCSV_COLUMNS.split(",").index("label")
     if short := [n for n, row in rows.items() if len(row) <= max(label, 3)]:
         raise ValueError(f"line {short[0]} is cut short")

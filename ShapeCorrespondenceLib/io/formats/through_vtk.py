@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import takewhile
@@ -40,6 +42,8 @@ def parse_stl(path: Path) -> Mesh:
         count = int.from_bytes(start[_STL_HEADER : _STL_HEADER + 4], "little")
         if _STL_HEADER + 4 + count * _STL_FACET > path.stat().st_size:
             raise ValueError(CUT_SHORT)
+    elif not start.removeprefix(BOM_UTF8).lstrip().lower().startswith(b"solid"):
+        raise ValueError("it is neither binary nor text that starts with 'solid'")
     reader = vtkSTLReader()
     reader.MergingOff()  # Repair merges equal points, and sooner.
     header = start[:_STL_HEADER] if b"\0" in start else start.splitlines()[0]
@@ -51,7 +55,13 @@ def parse_obj(path: Path) -> Mesh:
 
     with path.open("rb") as file:
         comments = list(takewhile(lambda line: line.strip()[:1] in b"#", file))
-    return _mesh(_read(vtkOBJReader(), path), tagged_frame(b"".join(comments)))
+        file.seek(-1, os.SEEK_END)
+        unfinished = file.read() not in b"\r\n"
+    mesh = _mesh(_read(vtkOBJReader(), path), tagged_frame(b"".join(comments)))
+    # The format states no counts, so this is the only sign of a copy that broke off.
+    if unfinished and 0 < len(np.unique(mesh.triangles)) < len(mesh.points):
+        raise ValueError("it is cut short, ending within a line while vertices still lack faces")
+    return mesh
 
 
 def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:
