@@ -124,24 +124,3 @@ def _indexed(
         for place, id in enumerate(specimen.ids):
             named[name_key(id), place == 0].append(specimen)
     return specimens, named
-
-
-def pick_specimen(specimens: list[PointList], wanted: str | int | None) -> PointList:
-    """The only specimen, or else the one with an ID or at a place."""
-    if len(specimens) == 1:
-        return specimens[0]
-    if isinstance(wanted, int):
-        matches = list(specimens[wanted : wanted + 1])
-    else:
-        key = name_key(wanted or "")
-        matches = [item for item in specimens if key in map(name_key, item.ids[:1])] or [
-            item for item in specimens if key in map(name_key, item.ids)
-        ]
-    if len(matches) != 1:
-        ids = ", ".join(item.ids[0] for item in specimens[:3] if item.ids)
-        cause = "none was chosen" if wanted is None else f"{len(matches)} are called '{wanted}'"
-        raise ShapeCorrespondenceError(
-            f"It holds {len(specimens)} specimens ({ids or 'unnamed'}, ...), and {cause}. "
-            "Name one specimen by the text after its ID=."
-        )
-    return matches[0]

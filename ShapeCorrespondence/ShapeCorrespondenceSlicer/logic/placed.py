@@ -16,7 +16,7 @@ from ShapeCorrespondenceLib.geometry.landmarks import UNSURE, Landmarks
 from ShapeCorrespondenceLib.io.files import reading
 from ShapeCorrespondenceLib.io.formats.points import PointList
 from ShapeCorrespondenceLib.io.frames import extra_scale, millimetres
-from ShapeCorrespondenceLib.io.landmarks import landmarks_of, parse_point_lists, pick_specimen
+from ShapeCorrespondenceLib.io.landmarks import landmarks_of, parse_specimen
 from ShapeCorrespondenceLib.io.marks import Marks, describe_point
 from ShapeCorrespondenceLib.io.names import name_key
 
@@ -70,7 +70,7 @@ class PlacedLandmarks:
         if not isinstance(source, Path):
             return landmarksOf(source) if source else Landmarks.missing()
         with reading(source):
-            listed = pick_specimen(_pointLists(source, source.stat().st_mtime_ns), subject.id)
+            listed = _parsed(source, subject.id, source.stat().st_mtime_ns)
             marks = landmarks_of(listed)
         # A file's own unit has been applied, and a run will apply the subject's `units` too.
         units = millimetres(subject.columns.get("units") or "mm")
@@ -225,5 +225,6 @@ def _noteDrawn(node: Node, id: str) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _pointLists(path: Path, _modified: int) -> list[PointList]:
-    return parse_point_lists(path)
+def _parsed(path: Path, id: str, _modified: int) -> PointList:
+    """Every refresh of a panel counts every subject's points."""
+    return parse_specimen(path, id)
