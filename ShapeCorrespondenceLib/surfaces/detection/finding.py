@@ -21,7 +21,7 @@ from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..matching import Description, Pairs, descriptions
 from .candidates import Candidates, detail_for
-from .jury import Matches, limit_of, match
+from .jury import DOUBTS, Matches, limit_of, match
 from .knowledge import SurfaceKnowledge
 from .votes import Consensus, consensus
 
@@ -147,7 +147,7 @@ def _onto(surface: Surface, detail: Detail, points: Array) -> Array:
 
 
 def _notes(matches: Matches, limit: float, lost: Array) -> tuple[Note, ...]:
-    notes = []
+    notes = [DOUBTS[name] for name in matches.doubts]
     present = max(fit.present.mean() for fit in matches.fits.values())
     if matches.misfit > limit or present < LEAST_PRESENT:
         cause = (
@@ -159,9 +159,6 @@ def _notes(matches: Matches, limit: float, lost: Array) -> tuple[Note, ...]:
             f"No example fits: {cause}. This may be another structure, or the wrong pose or side. "
             "Check the file and its side, or place four or more landmarks on it."
         )
-        notes.append(Note(text, flag=True))
-    if matches.contrary:
-        text = "Its mirror image fits far better than the side declared for it. Check its side."
         notes.append(Note(text, flag=True))
     if len(lost):
         notes.append(

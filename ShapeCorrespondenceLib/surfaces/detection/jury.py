@@ -13,13 +13,13 @@ from scipy.spatial.distance import cdist
 
 from ...geometry.arrays import Array, norms
 from ...geometry.similarity import Similarity
-from ...geometry.subject import Subject
+from ...geometry.subject import Note, Subject
 from ...model.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matching import MISFIT_CEILING, Deformable, Description, Pairs, Registration, deformable
-from ..matching.choice import PLAIN, best_pose, cost
-from ..matching.pose import FLIP, chained, refined, reflects
+from ..matching.choice import PLAIN, Choice, Contender, best_pose
+from ..matching.pose import FLIP, apart, chained, refined, reflects
 from ..matching.registration import own_pairs, register_at
 
 # The most examples kept whole, matched to one subject, and tried in the search for its pose.
@@ -28,6 +28,20 @@ JURORS, VOTERS, SCOUTS = 12, 6, 3
 QUORUM = 3
 # Any misfit below this is sound. A few examples may be more alike than the subjects are to them.
 UNLIKE_FLOOR = 0.32
+DOUBTS = {
+    "pose": Note(
+        "Two quite different poses fit it equally well, so its landmarks may be the wrong way "
+        "round. Look at them, and place three that lie far apart.",
+        flag=True,
+    ),
+    "side": Note(
+        "Its mirror image fits a little better, but the shape is so nearly symmetric that it was "
+        "not reflected. If it is of the other side, say so in the column 'side'."
+    ),
+    "declared": Note(
+        "Its mirror image fits far better than the side declared for it. Check its side.", flag=True
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +64,8 @@ class Matches(Record):
 
     fits: dict[int, Registration]
     mirrored: bool
-    contrary: bool = False
-    """Whether its shape is plainly of the other side than was declared."""
+    doubts: tuple[str, ...] = ()
+    """Keys of `DOUBTS`."""
 
     @property
     def misfit(self) -> float:
@@ -107,16 +121,21 @@ def match(
     """
     given = pairs or [None] * len(jury.models)
     own = [own_pairs(model, target, each) for model, each in zip(jury.models, given, strict=True)]
-    found = []
-    for juror, model in enumerate(jury.models[:SCOUTS]):
-        pose, price = best_pose(model, target, own[juror], mirrored, jury.mirrored(juror))
-        found.append((price, juror, chained(pose, jury.poses[juror])))
-    price, scout, pose = min(found)
+
+    def search(juror: int, reflected: bool | None) -> Choice:
+        return best_pose(jury.models[juror], target, own[juror], reflected, jury.mirrored(juror))
+
+    choices = [search(juror, mirrored) for juror in range(min(SCOUTS, len(own)))]
+    scout = int(np.argmin([each.winner.cost for each in choices]))
+    choice = choices[scout]
+    pose = chained(choice.winner.pose, jury.poses[scout])
+    contrary = (
+        mirrored is not None
+        and choice.winner.cost - search(scout, not mirrored).winner.cost > PLAIN
+    )
+    doubts = {"pose": choice.tied and wanted.any(), "side": choice.suspect, "declared": contrary}
     matches = _fit_voters(target, pose, own, wanted, jury, None)
-    if mirrored is None:
-        return matches
-    other = best_pose(jury.models[scout], target, own[scout], not mirrored, jury.mirrored(scout))
-    return replace(matches, contrary=price - other[1] > PLAIN)
+    return replace(matches, doubts=tuple(name for name, raised in doubts.items() if raised))
 
 
 def match_example(target: Description, pose: Similarity, seat: int | None, jury: Jury) -> Matches:
@@ -147,7 +166,7 @@ def _fit_voters(
     }
     order = list(poses)
     if len(order) > VOTERS:
-        order.sort(key=lambda at: cost(jury.models[at], target, pairs[at], poses[at]))
+        order.sort(key=lambda at: Contender(jury.models[at], target, pairs[at], poses[at]).cost)
     fits: dict[int, Registration] = {}
     for juror in order:
         short = wanted & (jury.knows[list(fits)].sum(axis=0) < QUORUM)
@@ -191,11 +210,11 @@ def _signature(description: Description) -> Array:
 
 
 def _stand(target: Description, pairs: Pairs, mirrored: bool | None, model: Deformable) -> Standing:
-    guided = best_pose(model, target, own_pairs(model, target, pairs), mirrored)[0]
+    guided = best_pose(model, target, own_pairs(model, target, pairs), mirrored).winner.pose
     mirrored = reflects(guided, target.frame, model.description.frame)
     # The pose from shape alone stays the same when a landmark is moved.
-    free = best_pose(model, target, Pairs.none(), mirrored)[0]
-    pose = free if norms(free(np.eye(3)) - guided(np.eye(3))).max() < 0.3 else guided
+    free = best_pose(model, target, Pairs.none(), mirrored).winner.pose
+    pose = free if apart(free, guided) < 0.3 else guided
     fit = register_at(model, target, Pairs.none(), pose)
     points = fit.warp(model.description.frame(model.description.subset(100).points))
     return Standing(pose, mirrored, pose(target.frame.inverse()(points)).ravel(), fit.misfit)

@@ -31,7 +31,7 @@ from .votes import Consensus, consensus
 # Choosing features costs the square of the examples, so no more than this many teach a detector.
 TEACHERS = 12
 # The share of a detector's move that is made until examples show otherwise.
-TRUST, LONE_TRUST = 0.6, 0.3
+TRUST, LONE_TRUST = 0.5, 0.3
 # With one example: the consensus's RMS error, in girths.
 LONE_SPREAD = 0.06
 # No error is expected to be smaller than this, in girths.

@@ -14,7 +14,7 @@ from ..matching.sheet import Sheet, joint
 # The samples in a patch. It is sought among three times as many.
 SIZE = 50
 # The pull back to where the smooth fit put a patch, against 1 for the whole patch.
-STIFFNESS = 0.03
+STIFFNESS = 0.08
 STEPS = 4
 
 

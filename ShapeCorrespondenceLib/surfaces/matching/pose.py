@@ -38,6 +38,7 @@ TRIM = 2.0
 # The share of a squared distance along the surface that is forgiven.
 SLIDING = 0.8
 STEPS = 4
+CORNERS = np.vstack([np.eye(3), -np.eye(3)])
 FLIP = np.array([-1.0, 1.0, 1.0])
 
 
@@ -98,6 +99,11 @@ def chained(*maps: Similarity) -> Similarity:
     return Similarity(rotation, scale, shift)
 
 
+def apart(first: Similarity, second: Similarity) -> float:
+    """The farthest that two poses put the same one of `CORNERS`."""
+    return float(norms(first(CORNERS) - second(CORNERS)).max())
+
+
 def reflects(*maps: Similarity) -> bool:
     """Whether `maps`, one after another, turn a right hand into a left."""
     return bool(np.prod([np.linalg.det(each.rotation) for each in maps]) < 0)
@@ -121,16 +127,15 @@ def _search(
     rough = refine(starts, size=48)
     wholes = refine(_best(*rough, 6), size=64)
     lengthwise = starts[np.abs(rotations[:, 0, 0]) > 0.99]
-    starts = _partial(_best(*rough, 2), template, BREAKS) + _partial(
-        lengthwise, template, BREAKS[:2]
-    )
+    starts = _partial(_best(*rough, 2), template, BREAKS)
+    starts += _partial(lengthwise, template, BREAKS[:2])
     parts = refine(_best(*refine(starts, size=48), 10), size=64)
     whole, costs = refine(_best(*wholes, 3), size=200)
     broken, others = refine(_best(*parts, 3), size=200)
     poses = _best(whole, costs, 2)
     if (hopeful := others < costs.min() + HOPE).any():
         poses += _best(broken[hopeful], others[hopeful], 2)
-    return _best(poses, np.arange(len(poses.scales)), 4, apart=0.06)
+    return _best(poses, np.arange(len(poses.scales)), 4, least=0.06)
 
 
 @cache
@@ -243,9 +248,9 @@ def _align(
     return Poses(rotations, scales, shifts[:, 0], cuts)
 
 
-def _best(poses: Poses, costs: Array, count: int, apart: float = 0.25) -> Poses:
-    """The `count` cheapest of each hand that differ by more than `apart`."""
-    corners, hands = poses(np.vstack([np.eye(3), -np.eye(3)])), poses.hands
+def _best(poses: Poses, costs: Array, count: int, least: float = 0.25) -> Poses:
+    """The `count` cheapest of each hand that differ by more than `least`."""
+    corners, hands = poses(CORNERS), poses.hands
     chosen = []
     for hand in np.unique(hands):
         rows = np.flatnonzero(hands == hand)
@@ -253,5 +258,5 @@ def _best(poses: Poses, costs: Array, count: int, apart: float = 0.25) -> Poses:
         for _ in range(count):
             if len(rows):
                 chosen.append(rows[0])
-                rows = rows[norms(corners[rows] - corners[rows[0]]).max(axis=1) > apart]
+                rows = rows[norms(corners[rows] - corners[rows[0]]).max(axis=1) > least]
     return poses[np.array(chosen)]

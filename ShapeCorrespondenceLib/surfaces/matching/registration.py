@@ -72,7 +72,7 @@ def register(
     Unless `mirrored` says which, the template is reflected only on decisive evidence.
     """
     pairs = own_pairs(model, target, pairs)
-    return register_at(model, target, pairs, best_pose(model, target, pairs, mirrored)[0])
+    return register_at(model, target, pairs, best_pose(model, target, pairs, mirrored).winner.pose)
 
 
 def own_pairs(model: Deformable, target: Description, pairs: Pairs | None) -> Pairs:

@@ -123,6 +123,17 @@ def test_a_declared_side_is_obeyed_and_flagged_if_the_shape_contradicts_it(knowl
     assert any(note.flag and "declared" in note.text for note in placement.notes)
 
 
+def test_a_tie_between_poses_goes_to_the_way_the_shapes_lie_or_else_is_flagged(work):
+    egg, tips = sphere().with_points(sphere().points * AXES), np.diag(AXES)
+    example = Subject("egg", Lazy.of(egg), Landmarks(NAMES[:3], tips))
+    knowledge = learn([example], Settings(), work)
+    other = sphere(2000).with_points(sphere(2000).points * AXES * [-1.05, -1, 1])
+    lying = placed(knowledge, Subject("lying", Lazy.of(other)), work)
+    turned = placed(knowledge, Subject("turned", Lazy.of(posed(other, tips, 1)[0])), work)
+    assert not lying.notes and norms(lying.landmarks.points - tips * [1.05, 1, 1]).max() < CLOSE
+    assert turned.notes == (jury.DOUBTS["pose"],)
+
+
 def test_a_landmark_on_a_missing_part_is_an_estimate(knowledge, work):
     surface, tips = knobbly(10)
     placement = placed(knowledge, Subject("broken", Lazy.of(cut(surface, 8))), work)

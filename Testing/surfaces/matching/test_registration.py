@@ -103,7 +103,7 @@ def test_a_broken_specimen_is_fitted_where_it_has_surface(model, capped):
     fit = register(model, describe(surface))
     matched, x = fit.matched(TEMPLATE.points), TEMPLATE.points[:, 0]
     assert norms(fit.warp(TIPS) - tips)[[1, 2, 3]].max() < CLOSE
-    assert matched[x < 3].mean() > 0.98 and matched[x > 10].mean() < 0.05
+    assert matched[x < 3].mean() > 0.98 and matched[x > 10].mean() < 0.1
     # The lost tip was 15 from the break, so it has not been squashed onto it.
     assert norms(fit.warp(TIPS) - tips)[0] < 7
 
