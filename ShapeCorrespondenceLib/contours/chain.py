@@ -21,13 +21,15 @@ FLOOR = 0.001
 """No landmark is expected to be found within less than this share of the length."""
 OFFSETS = (np.arange(SAMPLES) - SAMPLES // 2) / SAMPLES
 """The places tried for a landmark, about where the matches expect it."""
-WIDEN = 0.9
+WIDEN = 0.7
 """The spread of the prior about the consensus, as a share of the consensus's `radius90`."""
 UNTESTED = 1.5
 """The same for a landmark with one example, where nothing has shown that matching is good."""
 SLACK = 0.15
 """The share by which the spacing of two landmarks is thought to vary before any is measured."""
-SHARP = 3
+STRAY = 4.0
+"""A vote this many standard deviations from the central one counts half."""
+SHARP = 2
 """A vote weighs as this power of its example's nearness."""
 
 
@@ -52,7 +54,7 @@ class Consensus:
         rows = zip(patterns.landmarks, patterns.places, matches.spreads, strict=True)
         loose = np.nan_to_num([np.interp(*row, period=1 if closed else None) for row in rows])
         looseness = np.sum(weights * loose**2, axis=0) + FLOOR**2
-        trust = weights / (1 + offsets**2 / (9 * looseness))
+        trust = weights / (1 + offsets**2 / (STRAY**2 * looseness))
         shift = np.sum(trust * offsets, axis=0) / trust.sum(axis=0)
         even = voted / np.maximum(voted.sum(axis=0), 1)
         scatter = np.sum((weights + even) / 2 * (offsets - shift) ** 2, axis=0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..features.calibration import Calibration
 from ..features.detector import Sighting, SoftDetector, learn_detector
+from ..features.outline import DIRECTIONS
 from ..features.patches import patches, unlikeness
 from ..geometry.arrays import Array
 from ..work.archive import Record
@@ -30,6 +31,8 @@ class ContourFinder(Record):
     detectors: tuple[SoftDetector, ...]
     usual: Array
     """(landmarks, kinds, size): the mean of the examples' patches at each landmark."""
+    headings: Array
+    """(landmarks, scales): the mean direction of their normals there."""
     calibration: Calibration
 
     def find(self, consensus: Consensus, features: Array, given: Array) -> tuple[Array, Array]:
@@ -43,8 +46,8 @@ class ContourFinder(Record):
 
     def _scores(self, features: Array) -> Array:
         own = patches(features, self.chain.closed)
-        pairs = zip(self.detectors, self.usual, strict=True)
-        return np.array([d.scores(np.hstack([features, unlikeness(own, u)])) for d, u in pairs])
+        rows = zip(self.detectors, self.usual, self.headings, strict=True)
+        return np.array([one.scores(_table(features, own, *about)) for one, *about in rows])
 
 
 def learn_finder(atlas: ContourAtlas, features: Sequence[Array]) -> ContourFinder:
@@ -61,30 +64,39 @@ def learn_finder(atlas: ContourAtlas, features: Sequence[Array]) -> ContourFinde
     priors = np.array([chain.priors(guess) for guess in guesses])
     around = np.array([patches(own, closed) for own in features])
     learned = [
-        _learn_landmark(places, features, around, priors[:, landmark], closed)
+        _learn_landmark(places, np.array(features), around, priors[:, landmark], closed)
         for landmark, places in enumerate(truths.T)
     ]
-    detectors, usual, held_out = zip(*learned, strict=True)
+    detectors, usual, headings, held_out = zip(*learned, strict=True)
     pairs = zip(guesses, np.stack(held_out, axis=1), strict=True)
     places, doubts = zip(*(chain.place(*pair, nothing) for pair in pairs), strict=True)
     calibration = calibrated(held_out_errors(places, truths, closed), doubts)
-    return ContourFinder(chain, detectors, np.array(usual), calibration)
+    return ContourFinder(chain, detectors, np.array(usual), np.array(headings), calibration)
 
 
 def _learn_landmark(
-    places: Array, features: Sequence[Array], around: Array, priors: Array, closed: bool
-) -> tuple[SoftDetector, Array, Array]:
-    """One landmark's detector and usual patches, and each member's held-out scores."""
+    places: Array, features: Array, around: Array, priors: Array, closed: bool
+) -> tuple[SoftDetector, Array, Array, Array]:
+    """One landmark's detector, usual patches and headings, and each member's held-out scores."""
     rows = np.flatnonzero(np.isfinite(places))
     distances = np.abs(apart(even_places(SAMPLES, closed), places[rows, None], closed))
-    own = around[rows, :, distances.argmin(axis=1)]
+    nearest = distances.argmin(axis=1)
+    own, angles = around[rows, :, nearest], features[rows, nearest, DIRECTIONS]
+    headings = np.angle(np.exp(1j * angles).sum(axis=0))
     total, lone, sightings = own.sum(axis=0), len(rows) == 1, []
     for row, patch, away in zip(rows, own, distances, strict=True):
         others = patch if lone else (total - patch) / (len(rows) - 1)
-        table = np.hstack([features[row], unlikeness(around[row], others)])
+        table = _table(features[row], around[row], others, headings)
         at = np.array([resample(column, places[row], closed) for column in table.T])
         sightings.append(Sighting(at, table, away, priors[row] * (LONE if lone else 1)))
     detector, held_out = learn_detector(sightings)
     scores = np.zeros_like(priors)
     scores[rows] = np.reshape(held_out, (len(rows), SAMPLES))
-    return detector, total / max(len(rows), 1), scores
+    return detector, total / max(len(rows), 1), headings, scores
+
+
+def _table(features: Array, around: Array, usual: Array, headings: Array) -> Array:
+    """The features as one landmark's detector sees them: patches and angles beside its own."""
+    table = np.hstack([features, unlikeness(around, usual)])
+    table[:, DIRECTIONS] = np.sin(features[:, DIRECTIONS] - headings)
+    return table

@@ -24,6 +24,7 @@ NOISE = 0.1
 """Outlines of one structure are rarely nearer than this, so smaller distances prove nothing."""
 FRAME_ANGLE = np.radians(40)
 """An outline turned by less than this from the atlas lies the same way up."""
+SMALL_ANGLE = np.radians(25)
 DECISIVE = np.log(2)
 """The gain that reflects any outline. Costs and gains are logs of elastic distances."""
 CLEAR = np.log(1.2)
@@ -187,7 +188,9 @@ def _choose(poses: list[ContourPose], declared: bool | None, atlas: ContourAtlas
         opposed = (rival.mirrored != rival.backwards) != (best.mirrored != best.backwards)
         theirs = 1 - rival.expected if opposed else rival.expected
         gaps.append(np.abs(apart(theirs, best.expected, atlas.closed)))
-    return replace(best, notes=notes, rivalry=np.max(gaps, axis=0))
+    # In a shared frame, about half of a small rotation is really a difference of shape.
+    share = bool(atlas.frame_cost) * np.exp(-((best.angle / SMALL_ANGLE) ** 2)) / 2
+    return replace(best, angle=best.angle * (1 - share), notes=notes, rivalry=np.max(gaps, axis=0))
 
 
 def _likely_turns(samples: Array, given: Array, atlas: ContourAtlas) -> Array:

@@ -26,8 +26,7 @@ FURTHER_KINDS = (
     "derivative of curvature",
     "change of the inward intensity along the outline",
     "change of the outward intensity along the outline",
-    "direction of the normal in x",
-    "direction of the normal in y",
+    "direction of the normal",
 )
 NAMES = tuple(
     f"{kind} at {scale * 100:g}% of the length"
@@ -35,6 +34,8 @@ NAMES = tuple(
     for scale in SCALES
 )
 """The columns, kind by kind."""
+DIRECTIONS = slice(len(NAMES) - len(SCALES), len(NAMES))
+"""The columns that are angles, in radians."""
 
 _RAY = (np.arange(6) + 0.5) / 6
 # Vogel's spiral covers a disc evenly. With its mirror image, the disc favours neither direction.
@@ -67,7 +68,7 @@ def outline_features(
     areas = _area_invariants(samples, closed, 2 * reaches[:, 0])
     disc, inward, outward = _appearance(samples, normals[1] * reaches, intensity)
     kinds = [bends, np.abs(slopes), areas, disc, inward, outward]
-    kinds += [slopes, change(inward), change(outward), normals.real, normals.imag]
+    kinds += [slopes, change(inward), change(outward), np.angle(normals)]
     return np.concatenate(kinds).T
 
 

@@ -1,0 +1,36 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ShapeCorrespondenceLib.contours.groupwise import Sliding
+from ShapeCorrespondenceLib.contours.outline import Outline, even_places
+from ShapeCorrespondenceLib.model.description_length import description_length
+
+from .cohorts import blobs
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["closed", "open"])
+def sliding(request):
+    closed = request.param
+    samples = np.array([Outline.of(s.shape).samples for s in blobs(4, closed=closed)])
+    grid, anchors = even_places(40, closed), np.array([0.31, 0.99, np.nan])
+    targets = np.array([[0.3, 0.98, np.nan], [np.nan, 0.97, 0.5]] * 2)
+    return Sliding(samples, np.tile(grid, (4, 1)), grid, anchors, targets, targets / 50, closed)
+
+
+@given(st.integers(0, 1000))
+def test_the_gradient_agrees_with_finite_differences(sliding, seed):
+    waves, step = np.random.default_rng(seed).normal(size=(2, 4, 9)) * [[[0.005]], [[1e-9]]]
+    cost = partial(description_length, target=sliding.shapes(sliding.runs)[0][0])
+    ahead, behind = (sliding.objective(waves + sign * step, cost)[0] for sign in (1, -1))
+    slope = np.sum(sliding.objective(waves, cost)[1] * step)
+    assert slope == pytest.approx((ahead - behind) / 2, rel=1e-3)
+
+
+@given(st.integers(0, 1000))
+def test_points_keep_their_order_and_go_round_once(sliding, seed):
+    runs = sliding.runs_at(np.random.default_rng(seed).normal(0, 0.02, (4, 33)))[0]
+    assert np.diff(runs).min() > 0 and np.ptp(runs, axis=1).max() < 1 + 1e-12
