@@ -17,7 +17,7 @@ from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ..translation import _
 from . import workspace
 from .jobs import Job, Progress
-from .nodes import Folder, Node
+from .nodes import Folder, Node, removeNode
 
 _STAMP = "ShapeCorrespondence.Stamp"
 
@@ -70,7 +70,7 @@ class Archive:
     def clear(self) -> None:
         if self.stamp is not None:
             shutil.rmtree(self._place(self.stamp), ignore_errors=True)
-            slicer.mrmlScene.RemoveNode(self._owner.GetNodeReference(self._role))
+            removeNode(self._owner.GetNodeReference(self._role))
 
     def _unpack(self) -> Path:
         node, target = self._owner.GetNodeReference(self._role), workspace.freshFolder()

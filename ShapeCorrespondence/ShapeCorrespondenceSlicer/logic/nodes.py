@@ -52,15 +52,12 @@ class Folder:
             tree.CreateItem(self._item(), node)
         return node
 
-    def remove(self, node: Node) -> None:
-        _remove(node)
-
     def clear(self) -> None:
         nodes = self.nodes
         self._owner.RemoveNodeReferenceIDs(self._role)
         for node in nodes:
             if not _carriesOthers(node):
-                _remove(node)
+                removeNode(node)
 
     def _item(self) -> int:
         tree, key = slicer.mrmlScene.GetSubjectHierarchyNode(), self._owner.GetAttribute(STUDY_KEY)
@@ -122,7 +119,8 @@ def _carriesOthers(node: Node) -> bool:
     )
 
 
-def _remove(node: Node) -> None:
+def removeNode(node: Node) -> None:
+    """Remove a node with its display and storage nodes and its place in the hierarchy."""
     scene, tree = slicer.mrmlScene, slicer.mrmlScene.GetSubjectHierarchyNode()
     helpers = referencedNodes(node, "display") + referencedNodes(node, "storage")
     if item := tree.GetItemByDataNode(node):

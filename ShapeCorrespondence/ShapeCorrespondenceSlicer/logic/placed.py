@@ -23,7 +23,7 @@ from ShapeCorrespondenceLib.io.names import name_key
 from ..translation import _
 from .conversion import distinctLabels, landmarksOf
 from .drawing import addUnplaced, drawLandmarks, fillPointList
-from .nodes import Folder, Node, setVisible
+from .nodes import Folder, Node, removeNode, setVisible
 from .state import Subject
 from .study import SceneStudy, checkedName
 
@@ -142,7 +142,7 @@ class PlacedLandmarks:
         self.adoptMoved()
         for node in folder.nodes:
             if node.GetAttribute(_DRAWN):
-                folder.remove(node)
+                removeNode(node)
         subject = self._study.subject(id)
         own, placed = self._study.nodeOf(subject, "landmarks"), self.readable(subject)
         found = found.ordered(placed.names)

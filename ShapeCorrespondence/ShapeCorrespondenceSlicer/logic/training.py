@@ -92,7 +92,7 @@ class LandmarkTrainingLogic(StudyLogic):
         self.showLandmarks()
 
     def train(self) -> None:
-        """Learn from the subjects that have landmarks. `notes` then names any that were in doubt."""
+        """Learn from the subjects that have landmarks. `notes` then names those in doubt."""
         self.runner.run(self._train(self.study))
 
     def findLandmarks(self) -> None:

@@ -130,6 +130,7 @@ class Panel(Generic[Logic]):
 
     def cleanup(self) -> None:
         self.exit()
+        self.runner.abort()  # The job would report back to a panel that is gone.
         self.runner.listeners.remove(self._onProgress)
         self._root.deleteLater()
 

@@ -10,6 +10,7 @@ pytest.importorskip("slicer_core", reason="The scene tests need slicer-core, on 
 import slicer
 
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
+from ShapeCorrespondenceLib.geometry.polydata import to_polydata
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.outlines import two_peaks
 
@@ -60,6 +61,12 @@ def curve(name, contour):
     node.SetCurveTypeToLinear()
     node.SetNumberOfPointsPerInterpolatingSegment(1)
     slicer.util.updateMarkupsControlPointsFromArray(node, contour.points)
+    return node
+
+
+def model(name, shape):
+    node = add("Model", name)
+    node.SetAndObservePolyData(to_polydata(shape))
     return node
 
 

@@ -8,8 +8,10 @@ from Testing.slicer.logic import mrml
 import slicer
 from ShapeCorrespondenceSlicer.logic import SurfaceCorrespondenceLogic
 from ShapeCorrespondenceSlicer.logic.conversion import sliceOf
+from ShapeCorrespondenceSlicer.logic.drawing import drawSpline
 from ShapeCorrespondenceSlicer.logic.export import exportStudy, readShape
 from ShapeCorrespondenceSlicer.logic.fingerprint import fingerprintOf
+from ShapeCorrespondenceSlicer.logic.stage import stageOf
 
 from ShapeCorrespondenceLib import Image, Plane, ShapeCorrespondenceError, Study, read_image
 from ShapeCorrespondenceLib.geometry.masks import shape_of_mask
@@ -34,9 +36,7 @@ def ball_mesh():
 
 
 def model():
-    node = mrml.add("Model", "ball")
-    node.SetAndObservePolyData(to_polydata(ball_mesh()))
-    return node
+    return mrml.model("ball", ball_mesh())
 
 
 def mesh_segmentation():
@@ -94,6 +94,17 @@ def test_curves_images_landmarks_and_planes_follow_their_parent_transform(logic,
     assert_allclose(read_image(entry.image).sample(moved(spot)), specimen.image.sample(spot))
     (cut,) = read_planes(entry.planes)
     assert_allclose(cut.heights(moved(np.array([[9, 9, 3], [0, 0, 4]]))), [0, 1], atol=1e-9)
+
+
+@pytest.mark.parametrize("make", [model, lambda: mrml.segmentation("ball", ball())])
+def test_a_parent_transform_may_bend(logic, make):
+    corners = CENTRE + 30 * np.vstack([np.eye(3), -np.eye(3), np.zeros(3)])
+    targets = corners + np.array([5, 0, 0])
+    targets[-1] += [0, 0, 0.3]
+    folder, node = stageOf(logic.study), make()
+    node.SetAndObserveTransformNodeID(drawSpline(folder, "bend", corners, targets).GetID())
+    logic.addSubject(node, segment="1,2")
+    assert_allclose(np.linalg.norm(shape_of(logic).points - targets[-1], axis=1), RADIUS, atol=1.2)
 
 
 def test_a_choice_among_segments_is_asked_for_with_their_names(logic):

@@ -2,7 +2,6 @@ import json
 import shutil
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from Testing.slicer.logic import mrml
@@ -17,7 +16,7 @@ from ShapeCorrespondenceSlicer.logic import (
 )
 from ShapeCorrespondenceSlicer.logic.export import exportStudy, readShape, writeSettings
 
-from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study, read_settings
 from ShapeCorrespondenceLib.samples.outlines import textured_edge, two_peaks
 
 
@@ -93,7 +92,7 @@ def test_settings_reach_the_command_line_unchanged(logic, tmp_path):
     settings = logic.study.settings
     restoration = replace(settings.restoration, p=1.5, sweeps=0)
     logic.study.configure(template='a"\\b', confidence={"tip 🦴": 0.5}, restoration=restoration)
-    assert settings.read(writeSettings(logic.study.settings, tmp_path)) == logic.study.settings
+    assert read_settings(writeSettings(logic.study.settings, tmp_path)) == logic.study.settings
 
 
 def test_a_table_without_shapes_gives_covariates_by_id(logic, tmp_path):
@@ -116,11 +115,20 @@ def test_a_study_too_large_to_copy_is_found_again_after_it_moves(logic, tmp_path
     shutil.move(tmp_path / "here", tmp_path / "there")
     with pytest.raises(ShapeCorrespondenceError, match="peaks02: Cannot read"):
         logic.showSubject("peaks02")
+    assert logic.placed.counts()["peaks01"] == 2
 
     logic.addFiles(tmp_path / "there")
 
     assert readShape(logic.study, logic.study.subject("peaks02")).kind == "contour"
     assert logic.placed.counts() == {"peaks01": 2, "peaks02": 1, "peaks03": 0, "peaks04": 0}
+
+
+def test_a_removed_subject_s_files_leave_the_scene(logic, tmp_path):
+    mrml.peaks_folder(tmp_path, 2)
+    logic.addFiles(tmp_path)
+    logic.removeSubjects(["peaks01"])
+    assert [path.name for path in logic.study.filesArchive.folder.glob("*/*")] == ["peaks02.vtp"]
+    assert (tmp_path / "shapes/peaks01.vtp").is_file()
 
 
 def test_another_folder_with_the_same_ids_is_refused(logic, tmp_path):
@@ -138,7 +146,7 @@ def test_a_deleted_node_is_reported_by_its_subject(logic, scene, tmp_path):
         exported(logic.study, tmp_path)
 
 
-def test_each_module_sends_the_other_kind_of_study_to_the_other(logic):
+def test_contours_are_sent_to_their_own_module(logic):
     logic.addSubject(mrml.curve("c", two_peaks(1)[0].shape))
     with pytest.raises(ShapeCorrespondenceError, match="Use Contour Correspondence"):
         SurfaceCorrespondenceLogic().run()
@@ -159,4 +167,4 @@ def test_a_new_study_leaves_the_old_one(logic):
     SceneStudy.create()
     assert logic.study.ids == []
     old.makeCurrent()
-    assert np.array_equal(logic.study.ids, ["c"])
+    assert logic.study.ids == ["c"]

@@ -1,0 +1,52 @@
+import ast
+import json
+import tomllib
+from xml.etree import ElementTree
+
+import pytest
+from packaging.requirements import Requirement
+from ShapeCorrespondenceSlicer import RESOURCES, requirements
+
+from Testing.helpers import ROOT
+
+MODULES = sorted((ROOT / "ShapeCorrespondence").glob("*.py"))
+PASSIVE = ("QWidget", "QLabel", "QProgressBar", "ctkCollapsibleButton", "ctkCollapsibleGroupBox")
+
+
+def test_the_extension_requires_what_the_library_does_less_what_slicer_bundles():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = [Requirement(line) for line in project["dependencies"]]
+    assert requirements.requirements() == [r for r in wanted if r.name not in requirements.BUNDLED]
+
+
+def test_absent_and_outdated_packages_are_missing(monkeypatch, tmp_path):
+    (tmp_path / "requirements.txt").write_text("# A comment\npytest>=1\nnumpy>=999\nno-such-one\n")
+    monkeypatch.setattr(requirements, "RESOURCES", tmp_path)
+    assert requirements.missing() == ["numpy>=999", "no-such-one"]
+
+
+def test_pip_is_told_to_keep_the_bundled_numpy():
+    import numpy
+
+    assert f"numpy=={numpy.__version__}" in requirements.constraints()
+
+
+def test_the_index_entry_has_the_required_fields_and_the_project_s_name():
+    entry = json.loads((ROOT / "ShapeCorrespondence.json").read_text())
+    assert {"$schema", "category", "scm_url"} <= entry.keys()
+    assert "project(ShapeCorrespondence)" in (ROOT / "CMakeLists.txt").read_text()
+
+
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
+def test_dragging_the_folder_in_finds_the_module_and_its_icon(path):
+    nodes = ast.parse(path.read_text("ascii")).body
+    bases = {node.name: node.bases[0].id for node in nodes if isinstance(node, ast.ClassDef)}
+    assert bases[path.stem] == "ScriptedLoadableModule"
+    assert (RESOURCES / "Icons" / f"{path.stem}.svg").is_file()
+
+
+@pytest.mark.parametrize("path", sorted(RESOURCES.glob("UI/*.ui")), ids=lambda path: path.stem)
+def test_every_control_has_a_tooltip(path):
+    controls = [w for w in ElementTree.parse(path).iter("widget") if w.get("class") not in PASSIVE]
+    assert controls
+    assert [w.get("name") for w in controls if w.find("property[@name='toolTip']") is None] == []
