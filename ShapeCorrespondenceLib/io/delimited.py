@@ -18,7 +18,7 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "
 
 # The comma comes last, as it is also the decimal mark of files that use the others.
 _SEPARATORS = "\t;|,"
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 50
 _THOUSANDS = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?"),
@@ -77,6 +77,6 @@ def with_decimal_points(cells: Sequence[str]) -> dict[str, list[str]]:
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     for row in reader:
-        cells = [cell.strip() for cell in row]
+        cells = list(map(str.strip, row))
         if any(cells):
             yield reader.line_num, cells

@@ -18,6 +18,7 @@ IMAGES = (*VOLUMES, *PICTURES)
 SHAPES = (*MESHES, *IMAGES, *POINT_LISTS)
 TABLES = (*COLUMNS, ".xlsx")
 
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, (*SHAPES, *TABLES)))})$")
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _LONGEST_STEM = 200  # In bytes. Disks allow 255, with the extension.
@@ -25,8 +26,8 @@ _LONGEST_STEM = 200  # In bytes. Disks allow 255, with the extension.
 
 def extension(path: Path) -> str:
     """The known extension that ends a file's name, in lower case; "" if there is none."""
-    name = path.name.lower()
-    return max((end for end in (*SHAPES, *TABLES) if name.endswith(end)), key=len, default="")
+    known = _EXTENSION.search(path.name.lower())
+    return known[0] if known else ""
 
 
 def known_extension(path: Path, known: Collection[str]) -> str:

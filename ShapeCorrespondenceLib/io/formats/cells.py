@@ -79,7 +79,7 @@ def text_values(text: bytes, count: int | None = None) -> Array:
     """Numbers separated by white space. With `count`, there must be that many."""
     try:
         values = np.fromstring(text.strip(), sep=" ")
-    except ValueError as error:
+    except (ValueError, DeprecationWarning) as error:  # Older numpy warns, and stops there.
         raise ValueError("it has text where numbers belong") from error
     if count is not None and len(values) != count:
         raise ValueError(CUT_SHORT if len(values) < count else "it has more numbers than it states")

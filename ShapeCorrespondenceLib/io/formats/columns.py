@@ -123,7 +123,7 @@ def _positions(body: Rows, columns: list[int]) -> Array:
     if short := [line for line, cells in body.items() if len(cells) <= max(columns)]:
         raise ValueError(f"line {short[0]} is cut short")
     cells = [row[column] for row in body.values() for column in columns]
-    if not all(map(_PLAIN.fullmatch, cells)):
+    if not _PLAIN.fullmatch("".join(cells)):
         readings = with_decimal_points(cells)
         # Coordinates have decimals far more often than they have marks between thousands.
         commas = any("," in cell for cell in cells)
@@ -132,4 +132,4 @@ def _positions(body: Rows, columns: list[int]) -> Array:
     if None in values:
         line, cell = list(body)[values.index(None) // len(columns)], cells[values.index(None)]
         raise ValueError(f"line {line} has '{cell}' where a coordinate belongs")
-    return point_array(np.reshape(np.array(values, float), (-1, len(columns))).tolist())
+    return point_array(np.reshape(np.array(values, float), (-1, len(columns))))
