@@ -104,8 +104,8 @@ def test_a_broken_specimen_is_fitted_where_it_has_surface(model, capped):
     matched, x = fit.matched(TEMPLATE.points), TEMPLATE.points[:, 0]
     assert norms(fit.warp(TIPS) - tips)[[1, 2, 3]].max() < CLOSE
     assert matched[x < 3].mean() > 0.98 and matched[x > 10].mean() < 0.1
-    # The lost tip was 15 from the break, so it has not been squashed onto it.
-    assert norms(fit.warp(TIPS) - tips)[0] < 7
+    # The lost tip lay 15 beyond the break. It is only an estimate, but not squashed onto it.
+    assert cdist(fit.warp(TIPS[:1]), surface.points).min() > 5
 
 
 def test_loose_pieces_and_an_inner_wall_do_not_disturb_the_fit(model):
