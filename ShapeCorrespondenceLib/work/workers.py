@@ -6,10 +6,11 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
@@ -25,6 +26,7 @@ T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
 """Called with the stage's name, the items done and the items in all."""
 
+_HEARTBEAT = 0.2  # Seconds between chances to cancel while steps run.
 _log = logging.getLogger(__name__)
 
 
@@ -99,6 +101,7 @@ class Workers:
         common = self._signature(step, shared)
         results: dict[K, Lazy[T]] = {}
         running: dict[Future[Any], tuple[K, str]] = {}
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             for name, arguments in items.items():
                 key = fingerprint((common, arguments))
@@ -107,18 +110,23 @@ class Workers:
                     results[name] = Lazy(key, partial(archive.read, path))
                 else:
                     task = partial(_compute, step, arguments + shared, path, bool(self._scheduler))
-                    running[self._executor.submit(task)] = name, key
+                    future = self._executor.submit(task)
+                    running[future] = name, key
+                    future.add_done_callback(finished.put)
             while running:
                 self.report(stage, len(items) - len(running), len(items))
-                for future in wait(running, 0.2, FIRST_COMPLETED).done:
-                    name, key = running.pop(future)
-                    try:
-                        results[name] = Lazy(key, future.result())
-                    except Exception as error:
-                        # A full disk is nobody's fault in particular, and must stop the job.
-                        if strict or isinstance(error, OSError | MemoryError | Cancelled):
-                            raise
-                        self.failures.setdefault(str(name), _explain(stage, error))
+                try:
+                    future = finished.get(timeout=_HEARTBEAT)
+                except Empty:
+                    continue
+                name, key = running.pop(future)
+                try:
+                    results[name] = Lazy(key, future.result())
+                except Exception as error:
+                    # A full disk is nobody's fault in particular, and must stop the job.
+                    if strict or isinstance(error, OSError | MemoryError | Cancelled):
+                        raise
+                    self.failures.setdefault(str(name), _explain(stage, error))
         finally:
             for future in running:
                 future.cancel()
