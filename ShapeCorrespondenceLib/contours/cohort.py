@@ -20,7 +20,7 @@ HELD = 0.001
 """The standard deviation of a given landmark during optimisation, as a share of the length."""
 UNSURE = 0.01
 """What is added to it for each unit by which the inverse of its confidence exceeds 1."""
-FOUND = 0.1
+FOUND = 0.05
 """That of a found landmark, as a share of its `radius90`. It is small because description length
 is far surer of itself than it is right."""
 

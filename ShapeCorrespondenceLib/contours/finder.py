@@ -85,7 +85,8 @@ def _learn_landmark(
     headings = np.angle(np.exp(1j * angles).sum(axis=0))
     total, lone, sightings = own.sum(axis=0), len(rows) == 1, []
     for row, patch, away in zip(rows, own, distances, strict=True):
-        others = patch if lone else (total - patch) / (len(rows) - 1)
+        # A lone example's patch is a perfect match for itself, which says nothing.
+        others = patch * np.nan if lone else (total - patch) / (len(rows) - 1)
         table = _table(features[row], around[row], others, headings)
         at = np.array([resample(column, places[row], closed) for column in table.T])
         sightings.append(Sighting(at, table, away, priors[row] * (LONE if lone else 1)))
