@@ -40,11 +40,14 @@ class Cloud:
     def averaging(self) -> sparse.csr_array:
         """(n, n): the local mean along the surface. It does not cross thin walls."""
         count = len(self.points)
-        first, second = cKDTree(self.points).query_pairs(REACH * self.cell, output_type="ndarray").T
+        tree = cKDTree(self.points, balanced_tree=False, compact_nodes=False)
+        first, second = tree.query_pairs(REACH * self.cell, output_type="ndarray").T.astype(
+            np.int32
+        )
         gaps = self.points.take(first, axis=0) - self.points.take(second, axis=0)
         facing = dots(self.normals.take(first, axis=0), self.normals.take(second, axis=0))
         near = np.exp(-dots(gaps, gaps) / (2 * (WIDTH * self.cell) ** 2)) * ((1 + facing) / 2) ** 2
-        own = np.arange(count)
+        own = np.arange(count, dtype=np.int32)
         rows, columns = np.r_[first, second, own], np.r_[second, first, own]
         weights = np.r_[near, near, np.ones(count)] * self.areas[columns]
         weights /= np.bincount(rows, weights)[rows]

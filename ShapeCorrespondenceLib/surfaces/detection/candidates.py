@@ -27,13 +27,14 @@ FEATURES = (
     "facing the way that it does on the examples",
     "reaching farthest that way",
 )
-# Detectors see patches this many times more numerous than matching does.
-FINENESS = 2.5
+# Detectors see patches this many times more numerous than matching does, up to a limit.
+FINENESS, MOST_PATCHES = 2.5, 24_000
+# The most candidates for one landmark.
 MOST = 300
 
 
 def detail_for(surface: Surface, image: Image | None, description: Description) -> Detail:
-    count = int(FINENESS * patches_for(description.area))
+    count = min(int(FINENESS * patches_for(description.area)), MOST_PATCHES)
     return detail_of(surface, image, description.frame, count)
 
 

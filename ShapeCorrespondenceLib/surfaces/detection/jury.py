@@ -125,7 +125,9 @@ def match(
     def search(juror: int, reflected: bool | None) -> Choice:
         return best_pose(jury.models[juror], target, own[juror], reflected, jury.mirrored(juror))
 
-    choices = [search(juror, mirrored) for juror in range(min(SCOUTS, len(own)))]
+    choices = [search(0, mirrored)]
+    while not choices[-1].sure and len(choices) < min(SCOUTS, len(own)):
+        choices.append(search(len(choices), mirrored))
     scout = int(np.argmin([each.winner.cost for each in choices]))
     choice = choices[scout]
     pose = chained(choice.winner.pose, jury.poses[scout])

@@ -105,5 +105,5 @@ def _soft_median(votes: Array, weights: Array, cast: Array) -> Array:
         points = (shares[..., None] * votes).sum(axis=0) / (shares.sum(axis=0)[:, None] + 1e-300)
         distances = norms(votes - points)
         usual = np.median(distances[cast]) if cast.any() else 0
-        shares = weights / np.hypot(distances, 1.5 * usual + 1e-9)
+        shares = weights / np.hypot(distances, 2.5 * usual + 1e-9)
     return points

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -71,6 +71,8 @@ class Choice:
     winner: Contender
     tied: bool
     """Whether a quite different pose does as well."""
+    sure: bool = False
+    """Whether it won so plainly that another template need not be asked."""
     suspect: bool = False
     """Whether the mirror image does better, but not decisively."""
 
@@ -88,14 +90,17 @@ def best_pose(
         Contender(model, target, pairs, settled(model, target, pose))
         for pose in candidates(model.description, target, pairs, hands)
     ]
-    first, *second = ([c for c in contenders if reflects(c.pose) == (hand < 0)] for hand in hands)
-    if not second:
+    if mirrored is not None:
+        return _choose(contenders)
+    first, second = ([c for c in contenders if reflects(c.pose) == (hand < 0)] for hand in hands)
+    plain, reflected = (min(side, key=lambda each: each.cost) for side in (first, second))
+    if abs(plain.cost - reflected.cost) < DECISIVE_IF_SYMMETRIC / 2 and _symmetric(model):
         return _choose(first)
-    plain, reflected = (min(side, key=lambda each: each.cost) for side in (first, *second))
     lead = reflected.lead_over(plain)
-    if lead > DECISIVE_IF_SYMMETRIC or (lead > DECISIVE and not _symmetric(model)):
-        return _choose(*second)
-    return replace(_choose(first), suspect=lead > DECISIVE)
+    reflect = lead > DECISIVE_IF_SYMMETRIC or (lead > DECISIVE and not _symmetric(model))
+    choice = _choose(second if reflect else first)
+    sure = choice.sure and abs(lead) > DECISIVE_IF_SYMMETRIC
+    return replace(choice, sure=sure, suspect=not reflect and lead > DECISIVE)
 
 
 def _choose(contenders: list[Contender]) -> Choice:
@@ -105,7 +110,7 @@ def _choose(contenders: list[Contender]) -> Choice:
     lead = best.lead_over(rival) if rival else np.inf
     best = rival if rival and lead < 0 else best
     if abs(lead) > TIE:
-        return Choice(best, tied=False)
+        return Choice(best, tied=False, sure=abs(lead) > PLAIN)
     template, target = best.model.description, best.target
     unturned = Similarity(template.frame.rotation.T @ target.frame.rotation, 1.0, np.zeros(3))
     if reflects(unturned, best.pose):
@@ -116,6 +121,7 @@ def _choose(contenders: list[Contender]) -> Choice:
     return Choice(best, tied=True)
 
 
+@lru_cache(maxsize=3)
 def _symmetric(model: Deformable) -> bool:
     own = model.description
     pose = best_pose(model, own, Pairs.none(), mirrored=True).winner.pose

@@ -41,6 +41,11 @@ class Kernel(Record):
             total += (deviation * self.girth) ** 2 * (1 + scaled) * np.exp(-scaled)
         return total
 
+    def times(self, points: Array, weights: Array) -> Array:
+        """`self(points) @ weights`, in single precision and in blocks that stay in the cache."""
+        blocks = np.array_split(points.astype(np.float32), 1 + len(points) * len(weights) // 50_000)
+        return np.vstack([self(block) @ weights for block in blocks])
+
 
 @dataclass(frozen=True, eq=False)
 class Level:
@@ -70,7 +75,7 @@ class Deformable(Record):
 
     def basis(self, points: Array, count: int) -> Array:
         """The first `count` modes at points in the template's own frame, (n, count)."""
-        return self.kernel(points.astype(np.float32)) @ self.modes[:, :count]
+        return self.kernel.times(points, np.ascontiguousarray(self.modes[:, :count]))
 
     @cached_property
     def levels(self) -> list[Level]:

@@ -24,7 +24,8 @@ from .pairs import Pairs
 from .pose import chained
 from .sheet import Pull, Sheet, joint
 
-# The pull of one sure landmark, against 1 for the whole surface.
+# The pull of one sure landmark, against 1 for the whole surface. It stands for less of a
+# convoluted one.
 LANDMARK = 0.02
 # Among many samples, pairs are sought no farther than this, in girths.
 REACH = 0.12
@@ -121,7 +122,8 @@ class _Solver:
     def __init__(self, model: Deformable, basis: Array, pairs: Pairs) -> None:
         count = basis.shape[1]
         held = model.basis(pairs.source, count)
-        pulled = held.T * (LANDMARK * pairs.confidence).astype(np.float32)
+        pull = LANDMARK * (model.description.grain / model.description.girth) ** 2
+        pulled = held.T * (pull * pairs.confidence).astype(np.float32)
         self._basis = basis
         self._landmark_springs = pulled @ held
         self._landmark_forces = pulled @ (pairs.target - pairs.source).astype(np.float32)

@@ -21,7 +21,7 @@ from .pose import chained, reflects
 UNIT_GAP = 0.13
 # Below the first misfit any fit is good, and above the second none is.
 MISFIT_FLOOR, MISFIT_CEILING = 0.22, 1.0
-FIT: Schedule = ((1e3, 2e3, 4e3), (7e3, 1e4, 2e4, 3e4), (5e4, 1e5, 1e5), (2e5, 5e5, 1e6, 1e6))
+FIT: Schedule = ((1e3, 2e3, 4e3), (7e3, 1e4, 2e4, 3e4), (5e4, 1e5, 1e5), (3e5, 1e6, 1e6))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +54,7 @@ class Registration(Record):
     def warp(self, points: Array) -> Array:
         """Where template points, (n, 3), go: close to the subject's surface, but not onto it."""
         own = self.inward(points)
-        blocks = np.array_split(own.astype(np.float32), 1 + len(own) // 256)
-        return self.outward(own + np.vstack([self.kernel(b) @ self.weights for b in blocks]))
+        return self.outward(own + self.kernel.times(own, self.weights))
 
     def matched(self, points: Array) -> Array:
         """Whether the subject has anything where template points, (n, 3), go."""

@@ -16,7 +16,7 @@ from .description import Samples
 # What a unit of difference in the normal, and in all the features, counts as, in grains.
 NORMAL, FEATURE = 0.15, 0.09
 # The pull along the sheet, against 1 across it. It keeps a step within reach of its pairs.
-FRICTION = 0.05
+FRICTION = 0.02
 # A pair with this many times the median squared distance counts half.
 OUTLIER = 15.0
 
