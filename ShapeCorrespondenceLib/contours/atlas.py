@@ -20,6 +20,8 @@ from ..work.workers import Workers
 from .outline import SAMPLES, Outline, apart, even_places
 from .pose import (
     CLEAR,
+    CLOSE,
+    DECISIVE,
     PANEL,
     ContourAtlas,
     ContourPose,
@@ -111,7 +113,7 @@ def _assemble(
     atlas = ContourAtlas(anchor.outline.samples[None], places[None], closed, anchor.side)
     atlas, limit = _survey(atlas, [(candidates[row], None) for row in order if row != first])
     # One outline cannot tell its own asymmetry from the structure's.
-    atlas = replace(atlas, handed=False) if len(order) <= PANEL else atlas
+    atlas = replace(atlas, mirror_cost=DECISIVE) if len(order) <= PANEL else atlas
     poses = {first: ContourPose(False, False, 0.0, 0.0, 0.0, places, places)}
     for row in queue:
         candidate = candidates[row]
@@ -166,7 +168,6 @@ def _survey(
     ]
     frame_cost = _frame_cost(options)
     gains = np.array([mirror_gain(poses, frame_cost) for poses in options])
-    handed = len(gains) >= 3 and bool(np.quantile(np.abs(gains), 0.2, method="lower") > CLEAR)
     leftness = sum(
         -gain if candidate.side == "left" else gain
         for (candidate, _), gain in zip(seated, gains, strict=True)
@@ -175,7 +176,14 @@ def _survey(
     side = atlas.side or (None if not leftness else "left" if leftness > 0 else "right")
     misfits = [min(poses, key=lambda pose: pose.cost).misfit for poses in options]
     limit = doubt_limit(misfits)
-    return replace(atlas, frame_cost=frame_cost, handed=handed, side=side), limit
+    return replace(atlas, frame_cost=frame_cost, mirror_cost=_mirror_cost(gains), side=side), limit
+
+
+def _mirror_cost(gains: Array) -> float:
+    """High unless nearly every subject is clearly of one side; least if both sides occur."""
+    if len(gains) < 3 or np.quantile(np.abs(gains), 0.2, method="lower") <= CLEAR:
+        return DECISIVE
+    return CLOSE if np.sum(gains > CLEAR) > 1 else CLEAR
 
 
 def _frame_cost(options: Sequence[Sequence[ContourPose]]) -> float:

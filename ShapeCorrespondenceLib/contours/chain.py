@@ -17,7 +17,7 @@ from ..work.archive import Record
 from .elastic import Matches, Patterns
 from .outline import SAMPLES, apart, even_places, resample
 
-FLOOR = 0.001
+FLOOR = 0.0005
 """No landmark is expected to be found within less than this share of the length."""
 OFFSETS = (np.arange(SAMPLES) - SAMPLES // 2) / SAMPLES
 """The places tried for a landmark, about where the matches expect it."""
@@ -77,7 +77,7 @@ class LandmarkChain(Record):
         squares = (errors[:, :, None] - errors[:, None]) ** 2
         gaps = np.abs(apart(truths[:, :, None], truths[:, None], closed))
         # One more error is imagined: a share of the spacing, or anything if it was never seen.
-        imagined = np.nan_to_num(SLACK * np.fmax.reduce(gaps) + 5 * FLOOR, nan=1)
+        imagined = np.nan_to_num(SLACK * np.fmax.reduce(gaps) + 10 * FLOOR, nan=1)
         counts = np.isfinite(squares).sum(axis=0) + 1
         slack = np.sqrt((np.nansum(squares, axis=0) + imagined**2) / counts)
         return cls(calibrated(errors, [guess.doubts for guess in guesses]), slack, closed)

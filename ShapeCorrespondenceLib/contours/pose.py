@@ -25,6 +25,7 @@ NOISE = 0.1
 FRAME_ANGLE = np.radians(40)
 """An outline turned by less than this from the atlas lies the same way up."""
 SMALL_ANGLE = np.radians(25)
+"""Rotations well under this may be no more than differences of shape."""
 DECISIVE = np.log(2)
 """The gain that reflects any outline. Costs and gains are logs of elastic distances."""
 CLEAR = np.log(1.2)
@@ -50,8 +51,8 @@ class ContourAtlas(Record):
     side: str | None = None
     frame_cost: float = 0.0
     """The cost of not lying the same way up as the members. 0 if subjects share no frame."""
-    handed: bool = False
-    """Whether the structure is clearly unlike its mirror image."""
+    mirror_cost: float = DECISIVE
+    """The cost of a reflection that was not declared."""
     template: int = 0
     """The member that dense correspondence starts from."""
     mirrored: bool = False
@@ -177,14 +178,16 @@ def _costs(poses: list[ContourPose], frame_cost: float) -> Array:
 def _choose(poses: list[ContourPose], declared: bool | None, atlas: ContourAtlas) -> ContourPose:
     costs, mirrored = _costs(poses, atlas.frame_cost), np.array([pose.mirrored for pose in poses])
     notes: tuple[Note, ...] = ()
+    # A reflection that is refused although it fits clearly better remains a rival.
+    refused = mirrored & (costs < costs[~mirrored].min() - CLEAR) & (declared is None)
     if declared is None:
-        costs += mirrored * (CLEAR if atlas.handed else DECISIVE)
+        costs += mirrored * atlas.mirror_cost
     else:
         notes = (WRONG_SIDE,) * bool(costs[mirrored == declared].min() > costs.min() + DECISIVE)
         costs[mirrored != declared] = np.inf
     best = poses[costs.argmin()]
-    gaps = []
-    for rival in (poses[row] for row in np.flatnonzero(costs < costs.min() + CLOSE)):
+    rivals, gaps = (costs < costs.min() + CLOSE) | (refused & (not best.mirrored)), []
+    for rival in (poses[row] for row in np.flatnonzero(rivals)):
         opposed = (rival.mirrored != rival.backwards) != (best.mirrored != best.backwards)
         theirs = 1 - rival.expected if opposed else rival.expected
         gaps.append(np.abs(apart(theirs, best.expected, atlas.closed)))

@@ -38,7 +38,10 @@ REMARKS = """\
 The paper's shapes and slices are not public, so compare the cuts from mdl rather than the pixels.
 Its zeros are whole contour points; ours are measured between samples, so are never exactly 0.
 Callosa: 20 slices with model-labelled landmarks, trained on 5 and tested on 15, averaged over the
-four disjoint fives. The paper's ventricles have no counterpart here."""
+four disjoint fives. The paper's ventricles have no counterpart here.
+The fornix falls short of the paper's cut. It meets the callosum at a shallow angle, so its labels
+are vague along the outline. guided chooses among hundreds of subsets on the same five examples
+that it trains on, and goes to the nearest detection however far off that is."""
 
 
 def table(data: Path | None) -> None:

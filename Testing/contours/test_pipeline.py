@@ -91,7 +91,7 @@ def test_found_landmarks_are_near_marked_and_mostly_within_their_radius(plain):
 
 
 @pytest.mark.parametrize(("seed", "scale"), [(0, 0.001), (1, 1000)])
-def test_pose_scale_start_and_direction_change_nothing(plain, seed, scale):
+def test_pose_scale_start_and_direction_change_less_than_the_sampling(plain, seed, scale):
     random, changed, poses = np.random.default_rng(seed), [], []
     for specimen in blobs():
         points = np.roll(specimen.shape.points, random.integers(300), 0)[:: random.choice([1, -1])]
@@ -100,7 +100,15 @@ def test_pose_scale_start_and_direction_change_nothing(plain, seed, scale):
         changed.append(moved(replace(specimen, shape=Contour(points)), *poses[-1]))
     fits = run(changed)[1]
     for (name, fit), (matrix, shift) in zip(plain[1].items(), poses, strict=True):
-        assert gap(fits[name].shape.points, fit.shape.points @ matrix.T + shift) < 0.5 * scale
+        expected = fit.shape.points @ matrix.T + shift
+        assert gap(fits[name].shape.points, expected) < scale * fit.shape.steps.mean() / 4
+
+
+def test_moving_and_scaling_the_whole_cohort_changes_almost_nothing(plain):
+    matrix = 1000 * Rotation.from_euler("z", 1.1).as_matrix()
+    fits = run([moved(specimen, matrix, 1e8) for specimen in blobs()])[1]
+    for name, fit in plain[1].items():
+        assert gap(fits[name].shape.points, fit.shape.points @ matrix.T + 1e8) < 1000 * 0.1
 
 
 def test_appearance_is_read_in_an_oblique_plane_whatever_the_intensity_range():
