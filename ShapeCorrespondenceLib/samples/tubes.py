@@ -44,8 +44,8 @@ def tubes(count: int = 16, seed: int = 0) -> list[Specimen]:
 class _Tube:
     def __init__(self, random: np.random.Generator) -> None:
         self.length, self.width = random.normal([26, 4.2], [0.8, 0.2])
-        self.flare, self.flatness, self.twist = random.normal([6, 0.2, 1.0], [0.5, 0.04, 0.2])
-        self.bends = random.normal([2.6, 1.8], 0.35)
+        self.flare, self.flatness, self.twist = random.normal([6, 0.2, 1.0], [0.35, 0.03, 0.15])
+        self.bends = random.normal([2.6, 1.8], 0.25)
         self.features = np.array(list(_FEATURES.values()))
         self.features[:, :2] += random.normal(0, [0.015, 0.1], (len(_FEATURES), 2))
         self.features[:, 2] *= random.normal(1, 0.2, len(_FEATURES))

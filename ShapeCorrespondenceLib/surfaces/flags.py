@@ -13,7 +13,7 @@ from ..work.archive import Record
 from .matching import MISFIT_CEILING, MISFIT_FLOOR
 
 # Shares of the triangles. Below the first, folds are local; above the second, the mesh is a tangle.
-_FOLD_FLOOR, _FOLD_CEILING = 0.02, 0.15
+_FOLD_FLOOR, _FOLD_CEILING = 0.02, 0.35
 # With less of the template than this, a specimen's pose and identity are guesses.
 _LEAST_PRESENT = 0.5
 

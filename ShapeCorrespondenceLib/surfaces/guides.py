@@ -25,7 +25,7 @@ _DENSE = 150_000
 
 
 @dataclass(frozen=True, eq=False)
-class LandmarkGuide(Record):
+class SurfaceGuide(Record):
     """What a cohort knows of its landmarks."""
 
     knowledge: SurfaceKnowledge | None = None
@@ -61,23 +61,23 @@ def lightened(subjects: Sequence[Subject], settings: Settings, work: Workers) ->
     ]
 
 
-def guide_for(subjects: Sequence[Subject], settings: Settings, work: Workers) -> LandmarkGuide:
+def guide_for(subjects: Sequence[Subject], settings: Settings, work: Workers) -> SurfaceGuide:
     """Learn the landmarks, if anybody lacks one."""
     marked = [each for each in subjects if each.landmarks.present.any()]
     examples = [each for each in marked if each.trusted]
     if not examples:
-        return LandmarkGuide()
+        return SurfaceGuide()
     if _lacking(subjects):
-        return LandmarkGuide(learn(examples, settings, work))
+        return SurfaceGuide(learn(examples, settings, work))
     examples = spread(examples, _EXAMPLES)
     shapes = {each.id: (each.shape,) for each in examples}
     kept = work.map("Keeping examples", coarsen, shapes, _EXAMPLE_POINTS, strict=True)
-    return LandmarkGuide(examples=tuple((kept[e.id].load(), e.landmarks, e.side) for e in examples))
+    return SurfaceGuide(examples=tuple((kept[e.id].load(), e.landmarks, e.side) for e in examples))
 
 
 def guide_for_later(
-    guide: LandmarkGuide, subjects: Sequence[Subject], settings: Settings, work: Workers
-) -> LandmarkGuide:
+    guide: SurfaceGuide, subjects: Sequence[Subject], settings: Settings, work: Workers
+) -> SurfaceGuide:
     """A finished run's guide, made able to find the landmarks that new subjects lack."""
     if not guide.examples or not _lacking(subjects):
         return guide
@@ -85,10 +85,10 @@ def guide_for_later(
         Subject(f"(example {number})", Lazy.of(shape), landmarks, side=side)
         for number, (shape, landmarks, side) in enumerate(guide.examples, 1)
     ]
-    return LandmarkGuide(learn(examples, settings, work))
+    return SurfaceGuide(learn(examples, settings, work))
 
 
-def prepare(guide: LandmarkGuide, subjects: Sequence[Subject], work: Workers) -> list[Target]:
+def prepare(guide: SurfaceGuide, subjects: Sequence[Subject], work: Workers) -> list[Target]:
     """The subjects that do not fail, with their landmarks completed as far as the guide can."""
     described = descriptions(subjects, work)
     placements = {each.id: Placement(each.landmarks, False, {}) for each in subjects}

@@ -13,7 +13,7 @@ from ..geometry.subject import Note
 from ..geometry.surface import Surface
 from ..work.archive import Lazy, Record, fingerprint
 from .flags import FitLimits, doubt
-from .guides import LandmarkGuide
+from .guides import SurfaceGuide
 from .measures import edge_variation
 from .placing import PlacedPoints
 from .template import SurfaceTemplate
@@ -28,7 +28,7 @@ _REFLECTED = Note(
 class SurfaceReference(Record):
     """What a finished run keeps, so that later subjects are fitted and judged as its own were."""
 
-    guide: LandmarkGuide
+    guide: SurfaceGuide
     template: SurfaceTemplate
     region: Array
     """(triangles,): which of the template's are in the region of interest."""
@@ -80,9 +80,10 @@ def _fit(
         scalars["projection"] = points[used] - mesh.points
         measures["projection_error"] = projection_gaps[used].mean
         measures["projection_edge_variation"] = edge_variation(mesh.with_points(points[used]))
-    mirrored = placement.mirrored != other_side
+    mirrored, notes = placement.mirrored != other_side, placement.notes
     # A flag from an earlier step already names the cause of whatever went wrong after it.
-    notes = placement.notes or _remarks(measures["misfit"], folds.mean(), valid.mean(), limits)
+    if not any(note.flag for note in notes):
+        notes += _remarks(measures["misfit"], folds.mean(), valid.mean(), limits)
     notes += (_REFLECTED,) * (mirrored and not placed.declared)
     placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
     return Fit(mesh, valid, placement, scalars)

@@ -19,7 +19,7 @@ from ..work.workers import Workers
 from .detection import learn, paint, place
 from .flags import FitLimits, limit_of_folds
 from .groupwise import Sketch, description_lengths, learn_mean
-from .guides import LandmarkGuide, Target, guide_for, guide_for_later, lightened, prepare
+from .guides import SurfaceGuide, Target, guide_for, guide_for_later, lightened, prepare
 from .outcome import SurfaceReference, fits_of
 from .placing import PlacedPoints, place_points
 from .region import shared_region
@@ -77,7 +77,7 @@ def _source(targets: Sequence[Target], settings: Settings, work: Workers) -> Tar
 
 
 def _template(
-    source: Target, guide: LandmarkGuide, settings: Settings, work: Workers
+    source: Target, guide: SurfaceGuide, settings: Settings, work: Workers
 ) -> SurfaceTemplate:
     subject = source.subject
     if not subject.trusted:
@@ -104,7 +104,7 @@ def _place(
 
 
 def _reference(
-    guide: LandmarkGuide,
+    guide: SurfaceGuide,
     template: SurfaceTemplate,
     sound: Sequence[Target],
     placed: Mapping[str, Lazy[PlacedPoints]],

@@ -6,17 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..geometry.correspondence import Placement
+from ..geometry.spline import spanned_dimensions
 from ..geometry.subject import Note
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
+from .detection.jury import DOUBTS
 from .flags import limit_of_misfit
 from .guides import Target
-from .matching import Description, Pairs, Registration, register
+from .matching import Description, Pairs, Registration
+from .matching.choice import PLAIN, best_pose
+from .matching.registration import own_pairs, register_at
 from .template import SurfaceTemplate, spread
 
 _VOTERS = 9
-# A declared side is in doubt when the other fits better by this factor.
-_WRONG_SIDE = 1.5
+_TIED = Note(
+    "Two quite different poses fit it equally well, so its points may be the wrong way round. "
+    "Place three landmarks that lie far apart on it and on the template.",
+    flag=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +50,20 @@ def start_fit(
     """Declared sides decide the reflection; failing that, the landmark detector; else the fit."""
     declared = side != template.side if side and template.side else None
     found = None if template.mirrored is None else placement.mirrored != template.mirrored
-    pairs = Pairs.between(template.landmarks, placement.landmarks)
-    fit = register(template.model, description, pairs, found if declared is None else None)
-    notes = [note for note in placement.notes if note.flag]
-    if declared is not None and fit.mirrored != declared:
-        free, fit = fit, register(template.model, description, pairs, declared)
-        if fit.misfit > _WRONG_SIDE * free.misfit:
-            text = "The shape fits the other side far better than the declared one. Check its side."
-            notes.append(Note(text, flag=True))
-    placement = Placement(placement.landmarks, fit.mirrored, {"misfit": fit.misfit}, tuple(notes))
+    model = template.model
+    pairs = own_pairs(model, description, Pairs.between(template.landmarks, placement.landmarks))
+    choice = best_pose(model, description, pairs, found if declared is None else declared)
+    notes = list(placement.notes)
+    if declared is not None:
+        other = best_pose(model, description, pairs, not declared).winner
+        notes += [DOUBTS["declared"]] * (choice.winner.cost - other.cost > PLAIN)
+    if choice.tied and spanned_dimensions(pairs.source) < 2 and found is None:
+        notes.append(_TIED)
+    notes += [DOUBTS["side"]] * choice.suspect
+    fit = register_at(model, description, pairs, choice.winner.pose)
+    placement = Placement(
+        placement.landmarks, fit.mirrored, {"misfit": fit.misfit}, tuple(dict.fromkeys(notes))
+    )
     return SmoothFit(fit, placement, declared is not None)
 
 

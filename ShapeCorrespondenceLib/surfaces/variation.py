@@ -16,7 +16,7 @@ from .matching import Description
 
 # Points slide this share of the way on the plainest parts, and half as far at this quantile of
 # plainness. Sliding ridges and peaks too shortens the description, but moves them off the anatomy.
-_SLIDE, _PLAIN = 0.5, 0.25
+_SLIDE, _PLAIN = 0.3, 0.25
 _MIRROR = np.array([-1.0, 1.0, 1.0])
 
 

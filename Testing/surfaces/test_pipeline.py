@@ -117,7 +117,7 @@ def test_a_broken_specimen_fits_where_it_has_bone_and_the_rest_is_estimated(fini
     assert fit.valid[x < 9].all() and not fit.valid[x > 15].any()
     gaps = norms(fit.shape.points - whole.shape.points)
     assert gaps[fit.valid].mean() < 0.7 and gaps.max() < 6
-    assert not flags(fit) and "missing" in fit.placement.notes[0].text
+    assert not flags(fit) and "is missing" in fit.placement.notes[-1].text
 
 
 def test_a_mirror_image_is_reflected_and_stays_in_its_own_coordinates(finished):
@@ -138,7 +138,7 @@ def test_declared_sides_decide_and_a_wrong_one_is_flagged():
     fits = run(subjects, QUICK)[1]
     assert [fit.placement.mirrored for fit in fits.values()] == [False, False, True, True]
     assert not fits["s2"].placement.notes
-    assert "other side" in flags(fits["s3"])[0]
+    assert "side declared" in flags(fits["s3"])[0]
 
 
 def test_another_structure_is_flagged_and_leaves_the_mean_alone():
@@ -146,6 +146,12 @@ def test_another_structure_is_flagged_and_leaves_the_mean_alone():
     fits = run([*bare, subject("t", torus())])[1]
     assert [bool(flags(fit)) for fit in fits.values()] == [False, False, False, True]
     assert error(fits["s0"], fits["s2"], bare[2]) < 0.8
+
+
+def test_a_pose_that_nothing_decides_is_flagged():
+    egg = sphere().with_points(sphere().points * [3, 2, 1])
+    fits = run([subject("s0", egg), subject("s1", egg, turn=4)], QUICK)[1]
+    assert not flags(fits["s0"]) and "equally well" in flags(fits["s1"])[0]
 
 
 def test_a_doubted_template_lends_its_shape_but_not_its_landmarks():
@@ -223,7 +229,7 @@ def test_restoration_beats_projection_on_the_tubes_as_in_the_paper():
         return np.array([fit.placement.measures[name] for fit in fits])
 
     def variance(fits):
-        model = ShapeModel().fit([fit.shape.points for fit in fits])
+        model = ShapeModel(scaling=True).fit([fit.shape.points for fit in fits])
         return model.total_variance_ / len(model.mean_)
 
     errors = [measure(fits, "reconstruction_error").mean() for fits in (plain, restored)]
