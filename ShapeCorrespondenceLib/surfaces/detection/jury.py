@@ -18,7 +18,7 @@ from ...model.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matching import MISFIT_CEILING, Deformable, Description, Pairs, Registration, deformable
-from ..matching.choice import PLAIN, Choice, Contender, best_pose
+from ..matching.choice import DECISIVE, PLAIN, Choice, Contender, best_pose
 from ..matching.pose import FLIP, apart, chained, refined, reflects
 from ..matching.registration import own_pairs, register_at
 
@@ -28,6 +28,8 @@ JURORS, VOTERS, SCOUTS = 12, 6, 3
 QUORUM = 3
 # Any misfit below this is sound. A few examples may be more alike than the subjects are to them.
 UNLIKE_FLOOR = 0.32
+# A mirror image that leads by this much on average over the scouts does not do so by chance.
+SHARED_LEAD = 0.1
 DOUBTS = {
     "pose": Note(
         "Two quite different poses fit it equally well, so its landmarks may be the wrong way "
@@ -126,8 +128,10 @@ def match(
         return best_pose(jury.models[juror], target, own[juror], reflected, jury.mirrored(juror))
 
     choices = [search(0, mirrored)]
-    while not choices[-1].sure and len(choices) < min(SCOUTS, len(own)):
-        choices.append(search(len(choices), mirrored))
+    if not choices[0].sure:
+        choices += [search(juror, mirrored) for juror in range(1, min(SCOUTS, len(own)))]
+    if sum(each.forgone for each in choices) > SCOUTS * SHARED_LEAD and len(choices) == SCOUTS:
+        choices = [search(juror, True) for juror in range(SCOUTS)]
     scout = int(np.argmin([each.winner.cost for each in choices]))
     choice = choices[scout]
     pose = chained(choice.winner.pose, jury.poses[scout])
@@ -135,7 +139,11 @@ def match(
         mirrored is not None
         and choice.winner.cost - search(scout, not mirrored).winner.cost > PLAIN
     )
-    doubts = {"pose": choice.tied and wanted.any(), "side": choice.suspect, "declared": contrary}
+    doubts = {
+        "pose": choice.tied and wanted.any(),
+        "side": choice.forgone > DECISIVE,
+        "declared": contrary,
+    }
     matches = _fit_voters(target, pose, own, wanted, jury, None)
     return replace(matches, doubts=tuple(name for name, raised in doubts.items() if raised))
 

@@ -22,9 +22,9 @@ HEARING: Schedule = ((1e3, 3e3), (1e4, 3e4), (5e4, 1e5))
 PLAIN, TIE = 0.25, 0.02
 # How much cheaper the mirror image must be: several times what sampling alone gives a skull, and
 # more again if the template is nearly symmetric, when chance asymmetries can favour either side.
-DECISIVE, DECISIVE_IF_SYMMETRIC = 0.035, 0.15
+DECISIVE, DECISIVE_IF_SYMMETRIC = 0.05, 0.15
 # A template is nearly symmetric if a trial makes it its own mirror image with less strain.
-SYMMETRIC_STRAIN = 0.6
+SYMMETRIC_STRAIN = 1.3
 # Poses this far apart, in RMS radii, would not lead to the same fit.
 RIVAL = 0.7
 
@@ -73,8 +73,8 @@ class Choice:
     """Whether a quite different pose does as well."""
     sure: bool = False
     """Whether it won so plainly that another template need not be asked."""
-    suspect: bool = False
-    """Whether the mirror image does better, but not decisively."""
+    forgone: float = 0.0
+    """The lead of a mirror image that was not chosen."""
 
 
 def best_pose(
@@ -94,13 +94,13 @@ def best_pose(
         return _choose(contenders)
     first, second = ([c for c in contenders if reflects(c.pose) == (hand < 0)] for hand in hands)
     plain, reflected = (min(side, key=lambda each: each.cost) for side in (first, second))
-    if abs(plain.cost - reflected.cost) < DECISIVE_IF_SYMMETRIC / 2 and _symmetric(model):
+    if abs(plain.cost - reflected.cost) < 2 * TIE and _symmetric(model):
         return _choose(first)
     lead = reflected.lead_over(plain)
     reflect = lead > DECISIVE_IF_SYMMETRIC or (lead > DECISIVE and not _symmetric(model))
     choice = _choose(second if reflect else first)
     sure = choice.sure and abs(lead) > DECISIVE_IF_SYMMETRIC
-    return replace(choice, sure=sure, suspect=not reflect and lead > DECISIVE)
+    return replace(choice, sure=sure, forgone=0.0 if reflect else lead)
 
 
 def _choose(contenders: list[Contender]) -> Choice:

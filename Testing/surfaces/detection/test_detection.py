@@ -123,6 +123,17 @@ def test_a_declared_side_is_obeyed_and_flagged_if_the_shape_contradicts_it(knowl
     assert any(note.flag and "declared" in note.text for note in placement.notes)
 
 
+def test_chance_asymmetries_do_not_reflect_a_symmetric_cohort(work):
+    def twin(seed, given):
+        surface, tips = posed(*knobbly(seed, symmetric=True), seed)
+        marks = Landmarks(NAMES, tips) if given else Landmarks.missing(NAMES)
+        return Subject(f"s{seed}", Lazy.of(surface), marks)
+
+    knowledge = learn([twin(seed, True) for seed in range(3)], Settings(), work)
+    placements = place(knowledge, [twin(seed, False) for seed in (11, 15, 16)], work)
+    assert [each.load().mirrored for each in placements.values()] == [False] * 3
+
+
 def test_a_tie_between_poses_goes_to_the_way_the_shapes_lie_or_else_is_flagged(work):
     egg, tips = sphere().with_points(sphere().points * AXES), np.diag(AXES)
     example = Subject("egg", Lazy.of(egg), Landmarks(NAMES[:3], tips))
