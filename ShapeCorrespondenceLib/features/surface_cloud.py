@@ -118,8 +118,8 @@ def cloud_of(surface: Surface, frame: Similarity, count: int) -> Cloud:
     direction = np.column_stack([normals, -normals]).argmax(axis=1)
     _, patch = np.unique(_z_order(centres / cell) * 6 + direction, return_inverse=True)
     totals = np.bincount(patch, areas)
-    means = np.column_stack([np.bincount(patch, areas * x) for x in (*centres.T, *normals.T)])
-    means = means / totals[:, None]
+    sums = np.column_stack([np.bincount(patch, areas * x) for x in (*centres.T, *normals.T)])
+    means = sums / totals[:, None]
     rim = _rim_lengths(surface, points, means[:, :3], cell)
     return Cloud(means[:, :3], unit(means[:, 3:]), totals, rim, cell)
 

@@ -18,7 +18,7 @@ from ...model.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matching import MISFIT_CEILING, Deformable, Description, Pairs, Registration, deformable
-from ..matching.choice import DECISIVE, PLAIN, Choice, Contender, best_pose
+from ..matching.choice import PLAIN, Choice, Contender, best_pose
 from ..matching.pose import FLIP, apart, chained, refined, reflects
 from ..matching.registration import own_pairs, register_at
 
@@ -121,7 +121,7 @@ def match(
 
     `pairs` are its landmarks against each juror's, if it has any.
     """
-    given = pairs or [None] * len(jury.models)
+    given = pairs or [Pairs.none()] * len(jury.models)
     own = [own_pairs(model, target, each) for model, each in zip(jury.models, given, strict=True)]
 
     def search(juror: int, reflected: bool | None) -> Choice:
@@ -141,7 +141,7 @@ def match(
     )
     doubts = {
         "pose": choice.tied and wanted.any(),
-        "side": choice.forgone > DECISIVE,
+        "side": choice.suspect,
         "declared": contrary,
     }
     matches = _fit_voters(target, pose, own, wanted, jury, None)

@@ -76,6 +76,11 @@ class Choice:
     forgone: float = 0.0
     """The lead of a mirror image that was not chosen."""
 
+    @property
+    def suspect(self) -> bool:
+        """Whether the mirror image does better, but not decisively."""
+        return self.forgone > DECISIVE
+
 
 def best_pose(
     model: Deformable, target: Description, pairs: Pairs, mirrored: bool | None, odd: bool = False
