@@ -5,9 +5,10 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from ShapeCorrespondenceLib.io.files import file_hash
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.outlines import two_peaks
-from ShapeCorrespondenceLib.study.folder import file_hash, list_files
+from ShapeCorrespondenceLib.study.folder import list_files
 from ShapeCorrespondenceLib.study.manifest import PRIVATE
 
 ROOT = Path(__file__).parents[1]

@@ -12,24 +12,22 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.correspondence import Placement
-from ..geometry.landmarks import UNSURE, Landmarks
+from ..geometry.landmarks import UNSURE
 from ..geometry.subject import Subject
 from ..landmarks.methods import methods_for
 from ..report.page import write_report
 from ..settings import Settings
-from ..study.job import Job, check_kind, check_template, start_job
+from ..study.job import Job, check_kind, check_settings, start_job
 from ..study.manifest import write_manifest
 from ..study.modelling import write_model
-from ..study.results import Results
+from ..study.results import REFERENCE, Results, as_results
 from ..study.source import remember_study
 from ..study.study import Study
 from ..study.writing import write_fits, write_subjects
 from ..work import archive
 from ..work.workers import JobOptions
 from .detector import LandmarkDetector, as_detector
-from .inputs import as_study
-
-_REFERENCE = "model/reference.npz"
+from .inputs import as_settings, as_study
 
 
 def run(
@@ -45,13 +43,12 @@ def run(
     Running again into the same folder resumes, or recomputes what a change affects, stored tests
     included. With a `detector`, its landmarks are found first and guide the correspondence.
     """
-    study, settings = as_study(study), settings or Settings()
+    study, settings = as_study(study), as_settings(settings)
     trained = None if detector is None else as_detector(detector).trained_
     names = trained.names if trained else None
     with start_job("run", study, Path(output), settings, names, **options) as job:
         subjects, kind = job.cohort.subjects, job.cohort.kind
-        settings.method_for(kind), settings.points_for(kind)
-        check_template(job.cohort, settings, job.work)
+        check_settings(job.cohort, settings, job.work)
         detected: dict[str, Placement] = {}
         if trained:
             check_kind(job.cohort, trained.kind, "The detector")
@@ -70,7 +67,7 @@ def run(
                 detector=trained is not None,
             )
             job.work.report("Building the shape model")
-            archive.write(draft / _REFERENCE, found.reference)
+            archive.write(draft / REFERENCE, found.reference)
             write_model(Results(draft))
             _repeat_tests(job, draft)
             _finish(job, draft)
@@ -86,7 +83,7 @@ def place(
     **options: Unpack[JobOptions],
 ) -> Results:
     """Find a detector's landmarks on a study's subjects, and write only those."""
-    trained, settings = as_detector(detector).trained_, settings or Settings()
+    trained, settings = as_detector(detector).trained_, as_settings(settings)
     with start_job(
         "place", as_study(study), Path(output), settings, trained.names, **options
     ) as job:
@@ -121,9 +118,8 @@ def apply(
     names = tuple(frozen.info["landmark_names"])
     with start_job("apply", as_study(study), output, settings, names, **options) as job:
         check_kind(job.cohort, frozen.kind, f"The run in {frozen.folder}")
-        methods = methods_for(frozen.kind)
-        reference = archive.read(frozen.folder / _REFERENCE)
-        fits = methods.extend(reference, job.cohort.subjects, settings, job.work)
+        extend = methods_for(frozen.kind).extend
+        fits = extend(frozen.reference, job.cohort.subjects, settings, job.work)
         with job.folder.replacing() as draft:
             details: dict[str, Any] = {
                 "side": frozen.info["side"],
@@ -136,13 +132,9 @@ def apply(
     return Results(output)
 
 
-def as_results(results: Results | str | Path) -> Results:
-    return Results(results.folder if isinstance(results, Results) else results)
-
-
 def _guided(subject: Subject, placement: Placement) -> Subject:
     """The subject with its detected landmarks, which pull less than a person's."""
-    marks: Landmarks = placement.landmarks
+    marks = placement.landmarks
     confidence = np.where(marks.found, UNSURE, marks.confidence)
     sound = subject.accepted or not any(note.flag for note in placement.notes)
     return replace(

@@ -20,7 +20,7 @@ from ..study.job import check_kind
 from ..study.study import Study
 from ..study.verdicts import Verdict, judge
 from ..work.workers import JobOptions, Workers, scratch_workers
-from .inputs import PerSubject, gather, warn_of_doubts
+from .inputs import PerSubject, as_settings, as_study, gather, warn_of_doubts
 
 
 class LandmarkDetector:
@@ -41,19 +41,20 @@ class LandmarkDetector:
     """
 
     def __init__(self, settings: Settings | None = None, **options: Unpack[JobOptions]) -> None:
-        self.settings, self.options = settings or Settings(), options
+        self.settings, self.options = as_settings(settings), options
         self.verdicts_: list[Verdict] = []
         self._trained: TrainedDetector | None = None
 
     def fit(
         self,
-        shapes: Study | PerSubject[Shape],
+        shapes: Study | str | Path | PerSubject[Shape],
         landmarks: PerSubject[Landmarks] | None = None,
         images: PerSubject[Image] | None = None,
     ) -> LandmarkDetector:
         """Learn from the subjects that have landmarks. Each may have any subset of the names."""
         with scratch_workers(**self.options) as work:
-            if isinstance(shapes, Study):
+            if isinstance(shapes, Study | str | Path):
+                shapes = as_study(shapes)
                 examples = [entry.id for entry in shapes.entries if entry.landmarks]
                 shapes = shapes.only(examples or shapes.ids[:1])
             cohort = gather(shapes, landmarks, images, None, self.settings, work)
@@ -66,13 +67,14 @@ class LandmarkDetector:
 
     def predict(
         self,
-        shapes: Study | PerSubject[Shape],
+        shapes: Study | str | Path | PerSubject[Shape],
         images: PerSubject[Image] | None = None,
     ) -> list[Landmarks] | dict[str, Landmarks]:
         """Each subject's landmarks with their `radius90`: a list for a list, or else by ID.
 
         A doubtful subject raises a warning, and the landmarks of one that fails are all missing.
         """
+        shapes = as_study(shapes) if isinstance(shapes, str | Path) else shapes
         with scratch_workers(**self.options) as work:
             cohort = self._cohort(shapes, images, work)
             placements = self.trained_.place(cohort.subjects, work)

@@ -18,14 +18,14 @@ from ..geometry.subject import Shape
 from ..landmarks.methods import methods_for
 from ..model.shape_model import ShapeModel
 from ..settings import Settings
-from ..study.cohort import Cohort
-from ..study.job import check_kind, check_template, nobody_left
+from ..study.cohort import Cohort, nobody_left
+from ..study.job import check_kind, check_settings
 from ..study.results import model_coordinates
 from ..study.study import Study
 from ..study.suggest import representatives
 from ..study.verdicts import Verdict, judge
 from ..work.workers import JobOptions, Workers, scratch_workers
-from .inputs import PerSubject, as_study, gather, warn_of_doubts
+from .inputs import PerSubject, as_settings, as_study, gather, warn_of_doubts
 
 _SKETCH_POINTS = {"contour": 64, "surface": 800}
 """Enough points to tell subjects apart."""
@@ -61,10 +61,7 @@ def correspond_contours(
 
     Give lists in one order, or dicts by ID. A doubtful subject raises a warning.
     """
-    with Workers(**options) as work:
-        cohort = gather(contours, landmarks, images, None, settings or Settings(), work)
-        check_kind(cohort, "contour", "correspond_contours")
-        return _correspond(cohort, settings or Settings(), work)
+    return _of_kind("contour", contours, landmarks, images, None, settings, options)
 
 
 def correspond_surfaces(
@@ -77,10 +74,7 @@ def correspond_surfaces(
     **options: Unpack[JobOptions],
 ) -> Corresponded:
     """As `correspond_contours`, for surfaces. `planes` bound the region of interest."""
-    with Workers(**options) as work:
-        cohort = gather(surfaces, landmarks, images, planes, settings or Settings(), work)
-        check_kind(cohort, "surface", "correspond_surfaces")
-        return _correspond(cohort, settings or Settings(), work)
+    return _of_kind("surface", surfaces, landmarks, images, planes, settings, options)
 
 
 def suggest(
@@ -103,8 +97,24 @@ def suggest(
     return [found.ids[row] for row in representatives(scores, count)]
 
 
+def _of_kind(
+    kind: str,
+    shapes: PerSubject[Shape],
+    landmarks: PerSubject[Landmarks] | None,
+    images: PerSubject[Image] | None,
+    planes: PerSubject[Sequence[Plane]] | None,
+    settings: Settings | None,
+    options: JobOptions,
+) -> Corresponded:
+    settings = as_settings(settings)
+    with Workers(**options) as work:
+        cohort = gather(shapes, landmarks, images, planes, settings, work)
+        check_kind(cohort, kind, f"correspond_{kind}s")
+        return _correspond(cohort, settings, work)
+
+
 def _correspond(cohort: Cohort, settings: Settings, work: Workers) -> Corresponded:
-    check_template(cohort, settings, work)
+    check_settings(cohort, settings, work)
     found = methods_for(cohort.kind).correspond(cohort.subjects, settings, work)
     fits = {name: fit.load() for name, fit in found.fits.items()}
     if not fits:

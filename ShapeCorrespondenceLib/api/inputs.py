@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from ..errors import DoubtfulSubject, ShapeCorrespondenceError
 from ..geometry.image import Image
@@ -14,7 +14,6 @@ from ..geometry.plane import Plane
 from ..geometry.subject import Shape
 from ..settings import Settings
 from ..study.cohort import Cohort, cohort_of, load_cohort
-from ..study.job import usable
 from ..study.study import Study
 from ..study.verdicts import Verdict
 from ..work.workers import Workers
@@ -22,6 +21,22 @@ from ..work.workers import Workers
 T = TypeVar("T")
 PerSubject: TypeAlias = Mapping[str, T | None] | Sequence[T | None]
 """A dict by ID, or a list in the shapes' order. None, or a short list, leaves subjects without."""
+
+_MAKERS = {
+    "shapes": "Give a Contour(points), a Surface(points, triangles) or read_shape(path).",
+    "landmarks": "Give Landmarks(names, points) or read_landmarks(path).",
+    "images": "Give an Image(values, to_world) or read_image(path).",
+    "planes": "Give each subject a list of Plane(origin, normal).",
+}
+
+
+def as_settings(settings: Settings | None) -> Settings:
+    if not isinstance(settings, Settings | None):
+        raise ShapeCorrespondenceError(
+            f"The settings are of type {type(settings).__name__}. Give Settings(...) or "
+            "read_settings(path)."
+        )
+    return settings or Settings()
 
 
 def as_study(study: Study | str | Path) -> Study:
@@ -39,23 +54,23 @@ def gather(
 ) -> Cohort:
     """Repair and check a cohort. The IDs of a list are its indices, padded to sort in order."""
     if isinstance(shapes, Study | str | Path):
-        return usable(load_cohort(as_study(shapes), settings, work, names=names), work)
+        return load_cohort(as_study(shapes), settings, work, names=names)
+    _check_collection(shapes, "shapes")
     width = len(str(len(shapes) - 1))
     ids = (
         list(shapes)
         if isinstance(shapes, Mapping)
         else [f"{i:0{width}}" for i in range(len(shapes))]
     )
-    cohort = cohort_of(
-        _by_id(shapes, ids, "shapes"),
-        _by_id(landmarks, ids, "landmarks"),
-        _by_id(images, ids, "images"),
-        _by_id(planes, ids, "planes"),
+    return cohort_of(
+        _by_id(shapes, ids, "shapes", Shape),
+        _by_id(landmarks, ids, "landmarks", Landmarks),
+        _by_id(images, ids, "images", Image),
+        _by_id(planes, ids, "planes", list | tuple),
         settings,
         work,
         names=names,
     )
-    return usable(cohort, work)
 
 
 def warn_of_doubts(verdicts: Sequence[Verdict]) -> None:
@@ -64,9 +79,10 @@ def warn_of_doubts(verdicts: Sequence[Verdict]) -> None:
             warnings.warn(verdict.message, DoubtfulSubject, stacklevel=4)
 
 
-def _by_id(values: PerSubject[T] | None, ids: list[str], what: str) -> dict[str, T]:
+def _by_id(values: PerSubject[T] | None, ids: list[str], what: str, kind: Any) -> dict[str, T]:
     if values is None:
         return {}
+    _check_collection(values, what)
     pairs = values.items() if isinstance(values, Mapping) else zip(ids, values, strict=False)
     given = {name: value for name, value in pairs if value is not None}
     if len(values) > len(ids) or not set(given) <= set(ids):
@@ -74,4 +90,16 @@ def _by_id(values: PerSubject[T] | None, ids: list[str], what: str) -> dict[str,
             f"Some {what} belong to no shape. Give a list in the shapes' order, or a dict with "
             "the shapes' IDs."
         )
+    for name, value in given.items():
+        if not isinstance(value, kind):
+            raise ShapeCorrespondenceError(
+                f"Item {name} of the {what} is of type {type(value).__name__}. {_MAKERS[what]}"
+            )
     return given
+
+
+def _check_collection(values: object, what: str) -> None:
+    if not isinstance(values, Collection):
+        raise ShapeCorrespondenceError(
+            f"The {what} are one {type(values).__name__}. Give a list, or a dict by ID."
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,17 @@ def group_test(results: Results | str | Path, formula: str, term: str, **design:
     `design` takes `name`, `block`, `space`, `permutations`, `covariates`, `categorical`,
     `reference` and `progress`.
     """
-    folder = results.folder if isinstance(results, Results) else Path(results)
-    with reopen(folder):
-        current = Results(folder)
+    path = results.folder if isinstance(results, Results) else Path(results)
+    with reopen(path) as folder:
+        current, notes = Results(path), []
         if edited := changed_covariates(current):
+            notes = folder.keep_edited_tables()
             current.covariates = covariate_table(edited).set_index("id")
-            rerun_tests(current, design.get("progress"))
+            notes += rerun_tests(current, design.get("progress"))
             write_report(current)
             # Last, so that an interrupted update is noticed and repeated.
-            write_covariates(folder, edited)
+            write_covariates(path, edited)
+            folder.record("covariates.csv")
         test = run_test(current, formula, term, **design)
         write_report(current)
-    return test
+    return replace(test, remarks=tuple(notes))

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
+from ..wording import counted
 from .arrays import Array, dots, unit
 from .contour import Contour
 from .image import Image
-from .repair import Repaired, counted
+from .repair import Repaired
 from .subject import Note, Shape
 from .surface import Surface
 from .topology import compact, pieces_of

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
+from ..wording import counted
 from ..work.archive import Record
 from . import topology
 from .arrays import Array, as_points, dots, norms, rms_radius, unit
@@ -51,11 +52,6 @@ class Repaired(Record):
 
     A negative one has been turned inside out.
     """
-
-
-def counted(count: int, thing: str, things: str = "") -> str:
-    """A count with its noun, such as "2 faces"."""
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
 
 
 def repair(shape: Shape) -> Repaired:

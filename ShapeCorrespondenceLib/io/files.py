@@ -2,39 +2,23 @@
 
 from __future__ import annotations
 
-import csv
-import lzma
+import hashlib
+import json
 import os
 import threading
 import warnings
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
+from ..damage import DAMAGE
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
 from ..work.atomic import replacing
 
 _STANDARD_ERROR = threading.Lock()
-# What a parser meets when a field is absent, or is not what the format says.
-_DAMAGE = (
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    RuntimeError,
-    StopIteration,
-    SyntaxError,
-    TypeError,
-    csv.Error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 @contextmanager
@@ -53,7 +37,7 @@ def reading(path: Path) -> Iterator[None]:
         raise ShapeCorrespondenceError(f"{start}. {error}") from error
     except (ValueError, OSError) as error:
         raise ShapeCorrespondenceError(f"{start}: {str(error)[:300]}. {remedy}") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ShapeCorrespondenceError(
             f"{start}: it is damaged or cut short ({str(error)[:100]}). {remedy}"
         ) from error
@@ -83,6 +67,21 @@ def read_text(path: Path) -> str:
     if match is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Western encoding")
     return str(match).lstrip("\ufeff")
+
+
+def file_hash(*paths: Path) -> str:
+    """The SHA-256 of some files' bytes, one after another."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def write_json(path: Path, values: object) -> None:
+    """Write JSON that people can read, atomically."""
+    text = json.dumps(values, indent=1, ensure_ascii=False) + "\n"
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
 
 
 def write_bytes(path: str | Path, *parts: bytes) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.image import Image
+from ..wording import some_of
 from .files import reading
 from .formats.voxels import Volume
 from .images import parse_volume
@@ -27,13 +28,6 @@ class Segment:
     """Its label as text, if the file gives no names."""
     layer: int
     label: float
-
-
-def list_segments(path: str | Path) -> list[str]:
-    """The names by which the structures in a file can be chosen."""
-    path = Path(path)
-    with reading(path):
-        return [segment.name for segment in _segments(_labelled(parse_volume(path, labels=True)))]
 
 
 def read_mask(path: str | Path, segment: str | None = None) -> Image:
@@ -159,9 +153,8 @@ def _named(segments: list[Segment], wanted: str) -> list[Segment]:
 def _refusal(cause: str, segments: list[Segment]) -> ShapeCorrespondenceError:
     if len(segments) > _MOST_LISTED and any(segment.label % 1 for segment in segments):
         return ShapeCorrespondenceError("It is a grey image, not a label image. Segment it first.")
-    names = [segment.name for segment in segments]
-    more = [f"and {len(names) - _MOST_LISTED} more"] * (len(names) > _MOST_LISTED)
+    names = some_of((segment.name for segment in segments), _MOST_LISTED)
     return ShapeCorrespondenceError(
-        f"{cause}; its segments are {', '.join(names[:_MOST_LISTED] + more)}. Choose by name or "
-        "by labels such as 1,2, with --segment or in the column 'segment'."
+        f"{cause}; its segments are {names}. Choose by name or by labels such as 1,2, with "
+        "--segment or in the column 'segment'."
     )

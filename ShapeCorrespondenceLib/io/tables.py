@@ -53,14 +53,6 @@ def read_cells(path: str | Path) -> Table:
         return table
 
 
-def read_table(path: str | Path) -> DataFrame:
-    """`read_cells` as a data frame of text."""
-    import pandas as pd
-
-    table = read_cells(path)
-    return pd.DataFrame(list(table.rows.values()), columns=table.header, dtype=str)
-
-
 def write_table(path: str | Path, frame: DataFrame) -> None:
     """Write a CSV file in which text stays text, even in a spreadsheet."""
     safe = frame.rename(columns=_guard)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..damage import DAMAGE, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.correspondence import Knowledge, Placement
 from ..geometry.subject import Subject
@@ -21,20 +20,6 @@ from .methods import methods_for
 FORMAT = "detector"
 FORMAT_VERSION = 1
 PRIVACY_NOTICE = "The detector embeds the examples' shapes. It holds no IDs and no images."
-# What numpy, zipfile and the records raise on a file that is not what its parts claim.
-_DAMAGE = (
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,21 +71,17 @@ class TrainedDetector(Record):
 
     @classmethod
     def load(cls, path: Path) -> TrainedDetector:
-        try:
+        remedy = "Give a file that 'train' or Landmark Training saved."
+        with opening_stored(path, "a detector", remedy):
             header = archive.read_header(path)
             check_stamp(header, FORMAT, FORMAT_VERSION, path)
             methods_for(header["kind"])  # Defines the records that the file holds.
             detector = archive.read(path)
             return replace(detector, kind=header["kind"])
-        except (*_DAMAGE, ImportError) as error:
-            cause = "is damaged, or is not a detector" if path.is_file() else "does not exist"
-            raise ShapeCorrespondenceError(
-                f"{path} {cause}. Give a file that 'train' or Landmark Training saved."
-            ) from error
 
 
 def _is_detector(path: Path) -> bool:
     try:
         return archive.read_header(path)["format"] == stamp(FORMAT, FORMAT_VERSION)["format"]
-    except _DAMAGE:
+    except DAMAGE:
         return False

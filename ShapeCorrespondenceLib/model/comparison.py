@@ -28,6 +28,8 @@ class Comparison:
     points: PointTests
     realigned: bool
     """Whether the points were tested after aligning again on the part that did not change."""
+    understatement: float
+    """Over 1 if the subjects that weigh most in the term vary most, which makes p too small."""
 
 
 def compare(
@@ -62,7 +64,10 @@ def compare(
         steady = np.min([motions.steadiness(*change) for change in changes], axis=0)
         heights = motions.heights(offsets, valid * steady, scaling=alignment.scaling)
     points = point_tests(fits, heights, shuffles)
-    return Comparison(shape_test(fits, offsets, weights, shuffles), points, realigned)
+    widest = max(fits, key=lambda fit: len(fit.points))
+    understatement = widest.understatement(heights[:, widest.points])
+    whole = shape_test(fits, offsets, weights, shuffles)
+    return Comparison(whole, points, realigned, understatement)
 
 
 def _changes(fits: Sequence[Regression], offsets: Array) -> Array:

@@ -75,6 +75,18 @@ class Regression:
         """The contrasts' coefficients for values, (n, ...), as (contrasts, ...)."""
         return (self.solver @ self.residuals(values)).reshape(-1, *values.shape[1:])
 
+    def understatement(self, values: Array) -> float:
+        """How many times the contrasts' variance exceeds what equal spreads would give.
+
+        It is the robust (HC2) estimate over the ordinary one, pooled over values, (n, ...).
+        """
+        tested, residuals = self.basis[: self.contrasts], self.residuals(values)
+        squares = ((residuals - tested.T @ (tested @ residuals)) ** 2).sum(axis=1)
+        intercepts = self._stratum_means.sum(axis=0)
+        left = np.maximum(1 - intercepts - (self.basis**2).sum(axis=0), _COLLINEAR)
+        robust = (tested**2).mean(axis=0) @ (squares / left)
+        return float(robust * self.freedom / squares.sum()) if squares.any() else 1.0
+
     def total_squares(self, values: Array) -> float:
         """The units' sum of squares about their mean, for values, (n, ...)."""
         means = self._unit_means @ values.reshape(len(values), -1)

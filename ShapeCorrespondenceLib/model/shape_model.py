@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from scipy.spatial import KDTree
 
+from ..damage import opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, dots, rms_radius
 from ..geometry.similarity import Similarity
@@ -161,17 +161,11 @@ class ShapeModel:
     @classmethod
     def load(cls, path: str | Path) -> ShapeModel:
         """A model that `save` stored."""
-        try:
+        with opening_stored(Path(path), "a shape model", "Give a run's model/model.npz."):
             state = archive.read(Path(path))
-        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile):
-            state = None
-        if not isinstance(state, ModelState):
-            raise ShapeCorrespondenceError(
-                f"{path} is not a shape model, or is damaged. Give a run's model/model.npz."
-            )
-        model = cls(state.scaling)
-        for name in _fitted_names():
-            setattr(model, f"{name}_", getattr(state, name))
+            model = cls(state.scaling)
+            for name in _fitted_names():
+                setattr(model, f"{name}_", getattr(state, name))
         return model
 
 

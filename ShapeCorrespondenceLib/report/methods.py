@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..settings import Restoration
 from ..study.results import Results
 from ..study.stored_test import GroupTest
+from ..wording import counted, some_of
 
 _REFERENCES = {
     "Benjamini and Hochberg, 1995": "Controlling the false discovery rate: a practical and "
@@ -45,12 +46,13 @@ def describe_methods(results: Results, tests: Sequence[GroupTest]) -> tuple[str,
 
 
 def _software(results: Results) -> list[str]:
-    info, settings = results.info, results.settings
+    info = results.info
     libraries = ", ".join(f"{name} {version}" for name, version in info["libraries"].items())
-    segment = f", segment {settings.segment}" if settings.segment else ""
+    segments = sorted(set(info.get("segments", {}).values()))
+    segment = f"; segment{'s' * (len(segments) > 1)} {some_of(segments)}" if segments else ""
     return [
-        f"We processed {_count(len(results.subjects), results.kind)} with ShapeCorrespondence "
-        f"{info['version']} (method {settings.method}{segment}; {libraries})."
+        f"We processed {counted(len(results.subjects), results.kind)} with ShapeCorrespondence "
+        f"{info['version']} (method {results.settings.method}{segment}; {libraries})."
     ]
 
 
@@ -59,15 +61,15 @@ def _landmarks(results: Results) -> list[str]:
     if not names:
         return ["No landmarks were used."]
     placed, found = (table[table["origin"] == origin] for origin in ("placed", "found"))
-    sentences = [f"The study had {_count(len(names), 'named landmark')}."]
+    sentences = [f"The study had {counted(len(names), 'named landmark')}."]
     if len(placed):
-        subjects = _count(placed["id"].nunique(), "subject")
+        subjects = counted(placed["id"].nunique(), "subject")
         sentences.append(f"{len(placed):,} of their positions were supplied, on {subjects}.")
     if len(found):
         source = "those examples"
         if results.info.get("detector") or results.command == "apply":
             source = "the examples of an earlier cohort"
-        subjects = _count(found["id"].nunique(), "subject")
+        subjects = counted(found["id"].nunique(), "subject")
         sentences.append(f"{len(found):,} were found automatically, on {subjects}, from {source}.")
     if classifier := results.info.get("classifier"):
         sentences.append(f"The landmark classifier was {classifier}.")
@@ -79,7 +81,7 @@ def _landmarks(results: Results) -> list[str]:
 
 def _correspondence(results: Results) -> list[str]:
     if results.command == "apply":
-        cohort = _count(results.info["reference"]["subjects"], "subject")
+        cohort = counted(results.info["reference"]["subjects"], "subject")
         return [f"Each was fitted on its own to a finished model of {cohort}, which stayed fixed."]
     size = len(results.mean.points) if results.ids else results.settings.points
     how = _contours(results) if results.kind == "contour" else _surfaces(results)
@@ -138,10 +140,10 @@ def _cohort(results: Results) -> list[str]:
     if any("planes" in files for files in results.info["inputs"].values()):
         sentences.append("Cutting planes bounded the region of interest.")
     if reflected := int((results.subjects["reflected"] == "yes").sum()):
-        sentences.append(f"We reflected {_count(reflected, 'subject')} of the other side.")
+        sentences.append(f"We reflected {counted(reflected, 'subject')} of the other side.")
     if (lost := Counter(results.left_out.values())) and results.command == "run":
         reasons = ", ".join(f"{count} {_LOSSES[why]}" for why, count in lost.items())
-        sentences.append(f"We left out {_count(lost.total(), 'subject')}: {reasons}.")
+        sentences.append(f"We left out {counted(lost.total(), 'subject')}: {reasons}.")
     return sentences
 
 
@@ -188,7 +190,3 @@ def _tests(tests: Sequence[GroupTest]) -> list[str]:
             "Hochberg, 1995)."
         )
     return sentences
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

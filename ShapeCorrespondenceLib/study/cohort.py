@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -16,23 +15,25 @@ from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.subject import Note, Shape, Subject
-from ..io.files import reading
+from ..io.files import file_hash, reading
 from ..io.frames import extra_scale
 from ..io.images import with_data_file
 from ..io.landmarks import landmarks_of, parse_specimen
-from ..io.names import extension, name_key
+from ..io.names import IMAGES, extension, name_key
 from ..io.planes import read_planes
 from ..io.shapes import ShapeFile
 from ..limits import check_limit
 from ..settings import Settings
+from ..wording import some_of
 from ..work.archive import Lazy, fingerprint
 from ..work.workers import Workers
 from .comparison import common_kind, compare
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
 from .landmark_checks import without
 from .landmark_names import Matching, match_names
-from .pairing import some_of
 from .study import Entry, Study
+
+_FAILURES_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,8 @@ class Cohort:
     covariates: dict[str, dict[str, str]] = field(default_factory=dict)
     hashes: dict[str, dict[str, str]] = field(default_factory=dict)
     """The SHA-256 of each subject's files, by role."""
+    segments: dict[str, str] = field(default_factory=dict)
+    """What was chosen from each label image, if anything."""
 
 
 def load_cohort(
@@ -66,7 +69,7 @@ def load_cohort(
     entries = {entry.id: entry for entry in study.entries if entry.include is not False}
     if not entries:
         raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
-    hashes, subjects, steps = {}, {}, {}
+    hashes, subjects, steps, segments = {}, {}, {}, {}
     hash_of = cache(_hash)
     for done, (id, entry) in enumerate(entries.items()):
         work.report("Opening files", done, len(entries))
@@ -79,7 +82,10 @@ def load_cohort(
         # The key leaves out the folder, so that a study that has moved is not read again.
         path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
         specimen = id if extension(entry.shape) == ".tps" else None
-        steps[id] = (path, entry.segment or settings.segment, entry.closed, specimen, entry.units)
+        segment = entry.segment or settings.segment if extension(entry.shape) in IMAGES else None
+        if segment:
+            segments[id] = segment
+        steps[id] = (path, segment, entry.closed, specimen, entry.units)
     files = work.map("Reading shapes", read_step, steps)
     cohort = _assemble(files, subjects, settings, work, names)
     return replace(
@@ -90,6 +96,7 @@ def load_cohort(
         excluded=[id for id in study.ids if id not in entries],
         covariates=study.covariates,
         hashes=hashes,
+        segments=segments,
     )
 
 
@@ -122,6 +129,13 @@ def cohort_of(
     return replace(cohort, covariates={id: {} for id in sorted(shapes)})
 
 
+def nobody_left(work: Workers) -> ShapeCorrespondenceError:
+    """The refusal when every subject has failed, with the first few reasons."""
+    reasons = [f"{name}: {reason}" for name, reason in sorted(work.failures.items())]
+    reasons = reasons[:_FAILURES_SHOWN] or ["Give some shapes."]
+    return ShapeCorrespondenceError("\n".join(["No subject can be used.", *reasons]))
+
+
 @dataclass(frozen=True, eq=False)
 class _Companions:
     """What comes with a subject's shape."""
@@ -135,11 +149,7 @@ class _Companions:
 
 def _hash(path: Path) -> str:
     with reading(path):
-        digest = hashlib.sha256()
-        for part in with_data_file(path):
-            with part.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-        return digest.hexdigest()
+        return file_hash(*with_data_file(path))
 
 
 def _beside_shape(entry: Entry, hashes: Mapping[str, str]) -> _Companions:
@@ -226,8 +236,7 @@ def _of_one_kind(
     inspected: dict[str, Inspection], work: Workers
 ) -> tuple[str, dict[str, Inspection]]:
     if not inspected:
-        causes = " ".join(f"{id}: {work.failures[id]}" for id in sorted(work.failures)[:3])
-        raise ShapeCorrespondenceError(f"No subject could be read. {causes or 'Give some shapes.'}")
+        raise nobody_left(work)
     kind = common_kind(inspected)
     for id, item in inspected.items():
         if item.kind != kind:

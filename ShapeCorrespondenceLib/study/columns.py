@@ -12,7 +12,8 @@ from ..io.delimited import BLANKS
 from ..io.frames import millimetres
 from ..io.names import name_key, subject_id
 from ..io.tables import ID_HEADERS, read_cells
-from .pairing import ROLES, some_of
+from ..wording import some_of
+from .pairing import ROLES
 
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "0", "0.0"), False

@@ -12,9 +12,9 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.landmarks import Landmarks
 from ..geometry.repair import SEPARATE_PARTS
 from ..geometry.subject import Note
+from ..wording import some_of
 from .inspection import Inspection
 from .landmark_checks import without
-from .pairing import some_of
 from .swaps import find_disorder
 
 Inspections = Mapping[str, Inspection]

@@ -16,7 +16,7 @@ from ..io.frames import to_lps
 from ..io.names import file_stem
 from ..io.tables import write_table
 from ..work.atomic import replacing
-from .results import Results
+from .results import Results, as_results
 
 # An earlier export holds one of these, and is the only kind of file that may be replaced.
 _MARKS = {"tps": "COMMENT=ShapeCorrespondence", "csv": "id,x1,y1,"}
@@ -24,7 +24,7 @@ _MARKS = {"tps": "COMMENT=ShapeCorrespondence", "csv": "id,x1,y1,"}
 _BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE)
 
 
-def export(results: Results, format: str, path: str | Path) -> list[Path]:
+def export(results: Results | str | Path, format: str, path: str | Path) -> list[Path]:
     """Write the subjects whose status is ok, and give the files written.
 
     "tps" and "csv" are one file of unaligned points in the study's unit, with reflected subjects
@@ -32,7 +32,7 @@ def export(results: Results, format: str, path: str | Path) -> list[Path]:
     ID_local.particles, in each subject's own coordinates, and ID_world.particles, aligned.
     """
     writers = {"tps": _write_tps, "csv": _write_csv, "particles": _write_particles}
-    path, format = Path(path), format.lower()
+    results, path, format = as_results(results), Path(path), format.lower()
     if format not in writers:
         raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(writers)}.")
     if results.command == "place" or not results.ids:

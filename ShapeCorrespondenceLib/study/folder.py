@@ -6,7 +6,6 @@ can be repeated from any point, so whoever next opens the folder finishes it.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import shutil
 from collections.abc import Collection, Iterator
@@ -16,9 +15,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import ShapeCorrespondenceError
+from ..io.files import file_hash
 from .manifest import MANIFEST, PRIVATE, read_manifest, write_manifest
 
 _WRITTEN = ("correspondence", "landmarks", "model", "tests", PRIVATE)
+_TABLES = ("subjects.csv", "covariates.csv")
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -57,12 +58,14 @@ class ResultsFolder:
                 # Only what a run wrote: anything that the user saved here stays.
                 old = json.loads(outgoing.read_bytes())["files"]
                 for name in list_files(self.path, *_WRITTEN[:-1]):
-                    if name in old or name.startswith("tests/"):
+                    if name in old:
                         (self.path / name).unlink()
                 for path in self.path.iterdir():
                     if path.name in old:
                         path.unlink()
-                shutil.rmtree(self.path / "tests", ignore_errors=True)
+                # Tests come later than run.json's list. A run carries the whole folder over.
+                if (self._ready / "tests").is_dir():
+                    shutil.rmtree(self.path / "tests", ignore_errors=True)
                 outgoing.unlink()
             self._ready.rename(self._incoming)
         if self._incoming.is_dir():
@@ -73,7 +76,7 @@ class ResultsFolder:
 
     def check_edits(self) -> None:
         """Refuse to go on if the only copy of a user's landmarks would be replaced."""
-        written = read_manifest(self.path)["files"] if (self.path / MANIFEST).is_file() else {}
+        written = self._written()
         edited = {
             name: digest
             for name in list_files(self.path, "landmarks")
@@ -88,6 +91,27 @@ class ResultsFolder:
                     "replace. To use your edits, move each file to the study's landmarks folder; "
                     "to drop them, delete it. Then run again."
                 )
+
+    def keep_edited_tables(self) -> list[str]:
+        """Copy aside the tables that the user has edited here, and say so."""
+        notes, written = [], self._written()
+        for table in (self.path / name for name in _TABLES if name in written):
+            if table.is_file() and (digest := file_hash(table)) != written[table.name]:
+                copy = shutil.copyfile(table, table.with_stem(f"{table.stem}-edited-{digest[:6]}"))
+                notes.append(
+                    f"Your edits to the results' {table.name} were not used, and are kept in "
+                    f"{copy.name}. To use them, make them in the study's table."
+                )
+        return notes
+
+    def record(self, name: str) -> None:
+        """Note in run.json that a file, as it is now, is no edit of the user's."""
+        manifest = read_manifest(self.path)
+        manifest["files"][name] = file_hash(self.path / name)
+        write_manifest(self.path, manifest)
+
+    def _written(self) -> dict[str, str]:
+        return read_manifest(self.path)["files"] if (self.path / MANIFEST).is_file() else {}
 
 
 @contextmanager
@@ -104,6 +128,8 @@ def claim(
 def check_claim(path: Path, command: str, study: Path, inputs: Collection[Path]) -> None:
     """Refuse a folder in which results would replace anything but their own kind."""
     _check_apart(path, study, inputs)
+    if file := next((part for part in (path, *path.parents) if part.is_file()), None):
+        raise ShapeCorrespondenceError(f"{file} is a file. Choose a folder for the results.")
     if (path / MANIFEST).is_file():
         _check_command(path, command)
     elif path.exists() and not (path / PRIVATE).is_dir():
@@ -123,11 +149,6 @@ def list_files(root: Path, *folders: str) -> list[str]:
     """The files under some of `root`'s folders, as sorted relative paths with forward slashes."""
     paths = (path for folder in folders for path in (root / folder).rglob("*"))
     return sorted(path.relative_to(root).as_posix() for path in paths if path.is_file())
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -166,7 +187,7 @@ def _check_command(path: Path, command: str) -> None:
 
 
 def _check_empty(path: Path, study: Path) -> None:
-    if not path.is_dir() or any(
+    if any(
         item.name not in _LITTER and not study.resolve().is_relative_to(item.resolve())
         for item in path.iterdir()
     ):

@@ -11,12 +11,11 @@ from typing import Unpack
 
 from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
+from ..wording import some_of
 from ..work.workers import JobOptions, Workers
 from .cohort import Cohort, load_cohort
 from .folder import ResultsFolder, claim
 from .study import Study
-
-_FAILURES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,8 @@ def start_job(
             Workers(cache=folder.cache, **options) as work,
         ):
             claimed = True
-            cohort = usable(load_cohort(study, settings, work, names=names), work)
+            cohort = load_cohort(study, settings, work, names=names)
+            cohort.study_notes.extend(folder.keep_edited_tables())
             yield Job(command, settings, cohort, work, folder)
             work.forget_unused()
     except ShapeCorrespondenceError:
@@ -57,20 +57,10 @@ def start_job(
         raise
 
 
-def usable(cohort: Cohort, work: Workers) -> Cohort:
-    """The cohort, if it has at least one subject."""
-    if not cohort.subjects:
-        raise nobody_left(work)
-    return cohort
-
-
-def nobody_left(work: Workers) -> ShapeCorrespondenceError:
-    reasons = [f"{name}: {reason}" for name, reason in sorted(work.failures.items())]
-    reasons = reasons[:_FAILURES_SHOWN] or ["Set include to yes or blank for at least one."]
-    return ShapeCorrespondenceError("\n".join(["No subject can be used.", *reasons]))
-
-
-def check_template(cohort: Cohort, settings: Settings, work: Workers) -> None:
+def check_settings(cohort: Cohort, settings: Settings, work: Workers) -> None:
+    """Refuse a method, a number of points or a template that does not suit the cohort."""
+    settings.method_for(cohort.kind)
+    settings.points_for(cohort.kind)
     name = settings.template
     if name is None or any(subject.id == name for subject in cohort.subjects):
         return
@@ -79,7 +69,7 @@ def check_template(cohort: Cohort, settings: Settings, work: Workers) -> None:
     elif name in cohort.excluded:
         cause = "is left out by include = no."
     else:
-        cause = f"is not in the study, whose IDs are like {', '.join(cohort.ids[:3])}."
+        cause = f"is not in the study, whose IDs are {some_of(cohort.ids)}."
     raise ShapeCorrespondenceError(f"The template {name} {cause} Name another subject, or none.")
 
 

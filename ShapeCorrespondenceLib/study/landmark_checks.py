@@ -16,7 +16,7 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Note, Shape
 from ..io.frames import LPS_TO_RAS
 from ..io.shapes import Grid
-from .pairing import some_of
+from ..wording import some_of
 
 # Distances are in RMS radii of the shape. People place points within about 0.01 of it.
 _FAR = 0.2  # One point this far off is not a slip of the hand.

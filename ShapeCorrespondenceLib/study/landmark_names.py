@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Note
 from ..io.names import name_key
-from .pairing import some_of
+from ..wording import some_of
 
 # Slicer calls a new point after its list, with a running number.
 _NUMBERED = re.compile(r"(?:(.*)[-_])?\d+")

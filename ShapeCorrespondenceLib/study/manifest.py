@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ShapeCorrespondenceError
+from ..io.files import write_json
 from ..work.versions import check_stamp
 
 FORMAT = "results folder"
@@ -15,8 +16,7 @@ PRIVATE = ".shapecorr"
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    text = json.dumps(manifest, indent=1, ensure_ascii=False)
-    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    write_json(folder / MANIFEST, manifest)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

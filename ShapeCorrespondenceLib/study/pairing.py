@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ..io import names
 from ..io.files import reading
 from ..io.landmarks import parse_point_lists
 from ..io.names import extension, name_key, subject_id
+from ..wording import some_of
 
 # A role -> its folder, and the extensions that belong there.
 ROLES = {
@@ -29,7 +30,6 @@ _IN_FLAT_FOLDER = (
     (".csv",),
     (".tps",),
 )
-_MOST_NAMED = 5
 
 
 @dataclass
@@ -50,13 +50,6 @@ class Found:
         self.paths[key], self.ids[key] = path, ids[0]
         for alias in ids[1:]:
             self.paths.setdefault(name_key(alias), path)
-
-
-def some_of(items: Iterable[str]) -> str:
-    """The first few items, as a list in a sentence."""
-    listed = list(items)
-    more = len(listed) - _MOST_NAMED
-    return ", ".join(listed[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def find_table(folder: Path) -> Path | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..contours.frame import flatten
+from ..damage import opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
@@ -20,14 +22,19 @@ from ..io.landmarks import read_landmarks
 from ..io.meshes import read_vtp
 from ..io.names import file_stem
 from ..io.tables import read_own_table
+from ..landmarks.methods import methods_for
 from ..model.shape_model import ShapeModel
 from ..settings import Settings
+from ..work import archive
+from ..work.archive import Record
 from .manifest import read_manifest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 TEXT_COLUMNS = ("id", "status", "message", "side", "reflected", "landmark", "frame", "origin")
+REFERENCE = "model/reference.npz"
+_EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 
 
 class Results:
@@ -49,12 +56,12 @@ class Results:
 
     @property
     def kind(self) -> str:
-        """ "contour" or "surface"."""
+        """Either "contour" or "surface"."""
         return self.info["kind"]
 
     @property
     def unit(self) -> str | None:
-        """ "mm", or None if the files had no scale."""
+        """Either "mm", or None if the files had no scale."""
         return self.info["unit"]
 
     @property
@@ -73,7 +80,8 @@ class Results:
     @cached_property
     def subjects(self) -> DataFrame:
         """subjects.csv, indexed by ID, worst first. Measures and scores are numbers."""
-        return self._table("subjects.csv").set_index("id")
+        with self._opening("subjects.csv"):
+            return self._table("subjects.csv").set_index("id")
 
     @cached_property
     def landmark_table(self) -> DataFrame:
@@ -83,7 +91,8 @@ class Results:
     @cached_property
     def covariates(self) -> DataFrame:
         """The study's other columns as text, indexed by ID, for excluded subjects too."""
-        return read_own_table(self.folder / "covariates.csv").set_index("id")
+        with self._opening("covariates.csv"):
+            return read_own_table(self.folder / "covariates.csv").set_index("id")
 
     @property
     def ids(self) -> list[str]:
@@ -99,7 +108,20 @@ class Results:
     @cached_property
     def model(self) -> ShapeModel:
         """The shape model of `ids`."""
-        return ShapeModel.load(self._model_file("model.npz"))
+        model = ShapeModel.load(self._model_file("model.npz"))
+        if self.command == "run" and len(model.scores_) != len(self.ids):
+            raise ShapeCorrespondenceError(
+                f"A status in {self.folder / 'subjects.csv'} was edited, so it no longer agrees "
+                f"with the model. {_EDIT_THE_STUDY}"
+            )
+        return model
+
+    @cached_property
+    def reference(self) -> Record:
+        """What the methods need to fit later subjects in the same way."""
+        methods_for(self.kind)  # Defines the records that the file holds.
+        with opening_stored(self.folder / REFERENCE, "a run's reference", "Run again."):
+            return archive.read(self.folder / REFERENCE)
 
     @cached_property
     def mean(self) -> Shape:
@@ -150,10 +172,14 @@ class Results:
             valid[row] = scalars["valid"]
         return points, valid
 
+    def _opening(self, name: str) -> AbstractContextManager[None]:
+        return opening_stored(self.folder / name, "as the run wrote it", _EDIT_THE_STUDY)
+
     def _table(self, name: str) -> DataFrame:
-        table = read_own_table(self.folder / name)
-        for column in table.columns.difference(TEXT_COLUMNS):
-            table[column] = [float(text or "nan") for text in table[column]]
+        with self._opening(name):
+            table = read_own_table(self.folder / name)
+            for column in table.columns.difference(TEXT_COLUMNS):
+                table[column] = [float(text or "nan") for text in table[column]]
         return table
 
     def _model_file(self, name: str) -> Path:
@@ -171,6 +197,11 @@ class Results:
                 f"{self.folder} has no {name}. See the row of {subject} in subjects.csv."
             )
         return self.folder / name
+
+
+def as_results(results: Results | str | Path) -> Results:
+    """The folder as it is now."""
+    return Results(results.folder if isinstance(results, Results) else results)
 
 
 def shape_file(subject: str) -> str:

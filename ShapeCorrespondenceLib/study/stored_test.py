@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..geometry.arrays import Array
-from ..io.files import reading
+from ..io.files import reading, write_json
 from ..io.meshes import read_vtp
 from ..work.atomic import DRAFT_PREFIX
 from .results import Results
@@ -40,6 +40,8 @@ class GroupTest:
 
     folder: Path
     summary: dict[str, Any]
+    remarks: tuple[str, ...] = ()
+    """What else happened in the results folder when it was made."""
 
     @property
     def name(self) -> str:
@@ -74,6 +76,7 @@ class GroupTest:
             f"Subjects used, {'; '.join(groups)}.",
             *(f"Left out, {reason}: {', '.join(who)}." for reason, who in reasons.items()),
             *facts["notes"],
+            *self.remarks,
         ]
 
 
@@ -94,9 +97,7 @@ def replacing_test(folder: Path, summary: dict[str, Any]) -> Iterator[Path]:
     try:
         for leftover in (draft, old):
             shutil.rmtree(leftover, ignore_errors=True)
-        draft.mkdir(parents=True)
-        text = json.dumps(summary, indent=1, ensure_ascii=False)
-        (draft / SUMMARY).write_text(text + "\n", encoding="utf-8")
+        write_json(draft / SUMMARY, summary)
         yield draft
         if folder.exists():
             # Whatever else is there, the user saved.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pandas import DataFrame
 
 from ..geometry.correspondence import Fit, LandmarkSummary, Placement
@@ -19,7 +20,8 @@ from ..io.shapes import write_shape
 from ..io.tables import write_table
 from ..work.archive import Lazy
 from ..work.versions import stamp
-from .job import Job, nobody_left
+from .cohort import nobody_left
+from .job import Job
 from .manifest import FORMAT, FORMAT_VERSION, write_manifest
 from .results import landmarks_file, shape_file
 from .verdicts import describe_side, judge, model_side
@@ -69,7 +71,7 @@ def write_subjects(
     write_table(draft / "subjects.csv", DataFrame(rows))
     write_covariates(draft, cohort.covariates)
     _write_landmarks(draft, job, {name: placed.landmarks for name, placed in placements.items()})
-    learned = [asdict(summary) for summary in summaries]
+    learned = [asdict(_as_found(summary, placements.values())) for summary in summaries]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
     write_manifest(draft, _describe(job) | found | details)
@@ -81,6 +83,13 @@ def covariate_table(covariates: Mapping[str, Mapping[str, str]]) -> DataFrame:
 
 def write_covariates(folder: Path, covariates: Mapping[str, Mapping[str, str]]) -> None:
     write_table(folder / "covariates.csv", covariate_table(covariates))
+
+
+def _as_found(summary: LandmarkSummary, placements: Iterable[Placement]) -> LandmarkSummary:
+    """The summary with this cohort's typical error: the examples may have had other units."""
+    radii = [one.landmarks.ordered([summary.name]).radius90[0] for one in placements]
+    stated = [radius for radius in radii if np.isfinite(radius)]
+    return replace(summary, radius90=float(np.median(stated))) if stated else summary
 
 
 def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -> None:
@@ -118,5 +127,6 @@ def _describe(job: Job) -> dict[str, Any]:
         "landmark_names": list(cohort.names),
         "excluded": list(cohort.excluded),
         "scales": {name: scale for name, scale in cohort.scales.items() if scale != 1},
+        "segments": cohort.segments,
         "inputs": cohort.hashes,
     }

@@ -54,6 +54,27 @@ def test_a_saved_detector_serves_a_later_cohort(saved, tmp_path):
         sc.place(saved, tmp_path / "study", tmp_path / "run")
 
 
+def test_placing_states_its_errors_in_the_new_units_and_keeps_the_user_s_files(saved, tmp_path):
+    large = [
+        replace(one, shape=one.shape.with_points(one.shape.points * 1000), example=False)
+        for one in SPECIMENS[2:5]
+    ]
+    write_study(large, tmp_path / "study")
+    placed = sc.place(saved, tmp_path / "study", tmp_path / "placed")
+    ratio = placed.summaries[0].radius90 / sc.LandmarkDetector.load(saved).summaries_[0].radius90
+    assert 300 < ratio < 3000
+    mine = tmp_path / "placed" / "tests" / "mine.txt"
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    sc.place(saved, tmp_path / "study", tmp_path / "placed")
+    assert mine.read_text() == "mine"
+
+
+def test_a_study_s_path_gives_landmarks_by_id(saved):
+    found = sc.LandmarkDetector.load(saved).predict(str(saved.with_name("study")))
+    assert list(found) == [one.id for one in SPECIMENS]
+
+
 def test_a_saved_detector_holds_no_ids(saved):
     with zipfile.ZipFile(saved) as file:
         everything = b"".join(file.read(name) for name in file.namelist())

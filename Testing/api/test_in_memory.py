@@ -48,6 +48,18 @@ def test_landmarks_without_a_shape_are_refused():
         sc.correspond_contours({"a": one.shape}, {"b": one.truth})
 
 
+def test_arguments_of_the_wrong_type_are_refused_with_the_right_one():
+    one = peak_specimens(1)[0]
+    for arguments, words in (
+        (([one.shape.points],), r"Contour\(points\)"),
+        ((one.shape,), "Give a list"),
+        (([one.shape], [one.truth.points]), r"Landmarks\(names, points\)"),
+        (([one.shape], None, None, {"points": 32}), r"Settings\("),
+    ):
+        with pytest.raises(sc.ShapeCorrespondenceError, match=words):
+            sc.correspond_contours(*arguments)
+
+
 def test_suggestions_take_one_from_each_cluster_and_skip_the_outlier():
     rng = np.random.default_rng(0)
     scores = np.repeat([[0, 0], [10, 0], [0, 10]], 10, axis=0) + rng.normal(size=(30, 2))

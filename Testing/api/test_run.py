@@ -135,9 +135,10 @@ def test_files_that_the_user_saved_among_the_results_survive(study, out):
 
 def test_a_folder_that_is_not_ours_is_refused_untouched(study, tmp_path):
     (tmp_path / "thesis").mkdir()
-    (tmp_path / "thesis" / "subjects.csv").write_text("mine")
+    thesis = tmp_path / "thesis" / "subjects.csv"
+    thesis.write_text("mine")
     before = contents(tmp_path)
-    for output in (tmp_path / "thesis", study, study / "landmarks", tmp_path):
+    for output in (tmp_path / "thesis", study, study / "landmarks", tmp_path, thesis / "out"):
         with pytest.raises(Refused, match="Choose"):
             sc.run(study, output)
     assert contents(tmp_path) == before
@@ -169,6 +170,46 @@ def test_a_test_uses_covariates_edited_after_the_run(study, tmp_path):
     add_column(study, "include", {IDS[0]: "no"})
     with pytest.raises(Refused, match=f"'include' has changed for {IDS[0]}"):
         sc.group_test(tmp_path / "new", "site", "site")
+
+
+def test_a_test_refuses_a_run_that_its_table_has_outdated(study, out):
+    sc.run(study, out)
+    add_column(study, "units", {IDS[2]: "cm"})
+    with pytest.raises(Refused, match=f"'units' has changed for {IDS[2]}"):
+        sc.group_test(out, "group", "group")
+
+
+def test_a_test_outlives_the_study_s_shapes_and_its_table(study, out):
+    sc.run(study, out)
+    shutil.rmtree(study / "shapes")
+    add_column(study, "site", dict(zip(IDS, "xxxxyyyy", strict=True)))
+    assert sc.group_test(out, "site", "site", permutations=99).summary["n"] == 8
+    (study / "subjects.csv").unlink()
+    assert not sc.group_test(out, "group + site", "group", permutations=99).remarks
+    assert not list(out.glob("*edited*"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(",", ";"), (f"{IDS[3]},ok", f"{IDS[3]},check"), (",no,", ",no,yes")]
+)
+def test_an_edit_to_the_results_table_is_never_used_and_never_lost(study, out, old, new):
+    edited = (out / "subjects.csv").read_text().replace(old, new)
+    (out / "subjects.csv").write_text(edited)
+    with pytest.raises(Refused, match="in the study's table"):
+        sc.group_test(out, "group", "group")
+    assert "were not used" in sc.run(study, out).info["notes"][0]
+    assert [path.read_text() for path in out.glob("subjects-edited-*.csv")] == [edited]
+
+
+def test_the_methods_name_no_segment_where_none_was_chosen(study, out):
+    assert not sc.run(study, out, sc.Settings(segment="liver")).info["segments"]
+    assert b"segment liver" not in (out / "report.html").read_bytes()
+
+
+def test_a_damaged_run_is_refused_by_name(study, out, tmp_path):
+    (out / "model" / "reference.npz").write_text("junk")
+    with pytest.raises(Refused, match=r"reference\.npz is damaged"):
+        sc.apply(out, study, tmp_path / "scored")
 
 
 def test_apply_scores_new_subjects_and_leaves_the_run_frozen(out, tmp_path):

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.io.images import read_image, write_image
-from ShapeCorrespondenceLib.io.segments import list_segments, read_mask
+from ShapeCorrespondenceLib.io.segments import read_mask
 from ShapeCorrespondenceLib.io.shapes import read_shape, read_shape_file
 
 from .figures import LPS, ball, save_image, volume
@@ -75,7 +75,6 @@ def test_labels_are_chosen_or_listed(tmp_path):
     mask = ball()
     mask[12:] *= 5
     path = save_image(tmp_path / "a.nii.gz", mask.astype(np.float32))
-    assert list_segments(path) == ["1", "5"]
     assert volume(read_shape(path, segment="1, 5")) == pytest.approx((mask > 0).sum(), rel=1e-3)
     assert volume(read_shape(path, segment="5")) == pytest.approx((mask == 5).sum(), rel=1e-3)
     for segment, cause in ((None, "several structures"), ("1,2", "no segment or label called '2'")):

@@ -6,7 +6,7 @@ from openpyxl import Workbook
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.io.names import file_stem
-from ShapeCorrespondenceLib.io.tables import read_own_table, read_table, write_table
+from ShapeCorrespondenceLib.io.tables import read_cells, read_own_table, write_table
 
 from .figures import save_text
 
@@ -29,8 +29,8 @@ SAVED = [
 
 @pytest.mark.parametrize(("text", "encoding"), SAVED)
 def test_a_table_as_people_save_it_equals_the_clean_one(tmp_path, text, encoding):
-    frame = read_table(save_text(tmp_path / "a.csv", text, encoding))
-    assert (list(frame.columns), frame.to_numpy().tolist()) == (["id", "group", "age"], ROWS)
+    table = read_cells(save_text(tmp_path / "a.csv", text, encoding))
+    assert (table.header, list(table.rows.values())) == (["id", "group", "age"], ROWS)
 
 
 def test_a_workbook_equals_the_clean_table(tmp_path):
@@ -47,7 +47,7 @@ def test_a_workbook_equals_the_clean_table(tmp_path):
     ):
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert read_table(tmp_path / "a.xlsx").to_numpy().tolist() == ROWS
+    assert list(read_cells(tmp_path / "a.xlsx").rows.values()) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_workbook_equals_the_clean_table(tmp_path):
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(ShapeCorrespondenceError, match=cause):
-        read_table(save_text(tmp_path / "a.csv", text))
+        read_cells(save_text(tmp_path / "a.csv", text))
 
 
 def test_our_tables_keep_text_as_text(tmp_path):

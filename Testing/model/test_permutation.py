@@ -95,3 +95,12 @@ def test_the_whole_shape_test_sums_the_squares_of_every_coordinate():
     assert found.f == pytest.approx((reduced - full) / (full / 13))
     assert found.explained == pytest.approx((reduced - full) / total)
     assert found.p <= 0.02
+
+
+def test_the_understatement_of_variance_agrees_with_statsmodels():
+    random = np.random.default_rng(0)
+    group, age = np.arange(30) < 8, random.normal(size=30)
+    values = random.normal(size=30) * (1 + 2 * group)
+    (fit,) = regressions(Design.of(group[:, None] * 1.0, age[:, None]), np.ones((30, 1), bool))
+    other = sm.OLS(values, np.column_stack([group, age, np.ones(30)])).fit()
+    assert fit.understatement(values) == pytest.approx((other.HC2_se[0] / other.bse[0]) ** 2)

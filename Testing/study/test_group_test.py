@@ -138,7 +138,7 @@ def test_a_broken_part_counts_only_the_subjects_that_have_it(tmp_path):
     ("formula", "term", "options", "cause"),
     [
         ("group + ill", "group", {}, "ill cannot be told from that of group"),
-        ("group + ward", "group", {}, "have ward = A"),
+        ("group + ward", "group", {}, "has ward = A"),
         ("group + code", "group", {}, "from only 24 subjects"),
         ("group * mixed", "group", {}, "group:mixed cannot be estimated"),
         ("group + age", "sex", {}, "not a term"),
@@ -189,3 +189,11 @@ def test_a_cancelled_test_leaves_the_earlier_one(null):
     with pytest.raises(Cancelled):
         quickly(null, "age", "age", name="kept", progress=stop)
     assert earlier in stored_tests(null)
+
+
+@pytest.mark.parametrize(("noisy", "warned"), [(ROWS < 6, True), (ROWS >= 6, False), (0, False)])
+def test_a_small_group_that_varies_more_is_pointed_out(tmp_path, noisy, warned):
+    heights = np.random.default_rng(0).normal(size=(24, len(BUMP))) * np.reshape(noisy, (-1, 1))
+    points = cohort(SHAPE, 24, heights=2 * heights)
+    notes = quickly(known_results(tmp_path, SHAPE, points, {"group": ROWS < 6})).summary["notes"]
+    assert any("vary more" in note for note in notes) == warned

@@ -39,7 +39,7 @@ def build_design(
     for name in dict.fromkeys(name for term in terms for name in term):
         if len(seen := {columns[name].values[subject] for subject in ids}) < 2:
             raise ShapeCorrespondenceError(
-                f"All {len(ids)} subjects that can be used have {name} = {seen.pop()}. "
+                f"Every subject that can be used has {name} = {seen.pop()}. "
                 f"Leave {name} out of the formula, or add subjects."
             )
     width = 1 + sum(_width(term, levels) for term in terms)

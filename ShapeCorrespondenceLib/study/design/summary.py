@@ -17,6 +17,8 @@ LEVEL = 0.05
 
 # Whole numbers with no more values than this may well be codes for groups.
 _FEW_VALUES = 6
+# With the variance understated by this much, a p of 0.05 is truly about 0.1.
+_UNEQUAL_SPREAD = 1.5
 
 
 def summarise(plan: Plan, design: Design, found: Comparison, unit: str | None) -> dict[str, Any]:
@@ -93,6 +95,12 @@ def _notes(plan: Plan, design: Design, found: Comparison) -> list[str]:
         notes.append(
             f"The subjects can be arranged in only {ways} ways, so even a large effect may not "
             f"reach p = {LEVEL}."
+        )
+    if found.understatement > _UNEQUAL_SPREAD:
+        notes.append(
+            "The subjects that weigh most in this term, such as a small group, vary more than the "
+            "rest, so the p-values may be too small. Look for outliers among them, and confirm "
+            "the finding with groups of equal size."
         )
     if untested := int(np.isnan(found.points.p).sum()):
         notes.append(f"{untested} points are on too few subjects to be tested, and are blank.")

@@ -1,0 +1,15 @@
+"""Counts and lists as they stand in a sentence."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, thing: str, things: str = "") -> str:
+    """A count with its noun, such as "2 faces"."""
+    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+
+
+def some_of(items: Iterable[str], most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    listed = list(items)
+    more = len(listed) - most
+    return ", ".join(listed[:most]) + (f" and {more:,} more" if more > 0 else "")
