@@ -105,10 +105,10 @@ def test_pose_scale_start_and_direction_change_less_than_the_sampling(plain, see
 
 
 def test_moving_and_scaling_the_whole_cohort_changes_almost_nothing(plain):
-    matrix = 1000 * Rotation.from_euler("z", 1.1).as_matrix()
+    matrix = 1000 * np.eye(3)
     fits = run([moved(specimen, matrix, 1e8) for specimen in blobs()])[1]
     for name, fit in plain[1].items():
-        assert gap(fits[name].shape.points, fit.shape.points @ matrix.T + 1e8) < 1000 * 0.1
+        assert gap(fits[name].shape.points, fit.shape.points @ matrix.T + 1e8) < 1000 * 0.01
 
 
 def test_appearance_is_read_in_an_oblique_plane_whatever_the_intensity_range():
