@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..geometry.subject import Note
 from ..model.misfits import misfit_limit
 from ..work.archive import Record
 from .matching import MISFIT_CEILING, MISFIT_FLOOR
 
 # Shares of the triangles. Below the first, folds are local; above the second, the mesh is a tangle.
-_FOLD_FLOOR, _FOLD_CEILING = 0.02, 0.35
+_FOLD_FLOOR, _FOLD_CEILING = 0.01, 0.35
+# The paper's methods do not mend folds, so their sound fits have more.
+_UNMENDED_FLOOR = 0.03
 # With less of the template than this, a specimen's pose and identity are guesses.
 _LEAST_PRESENT = 0.5
 
@@ -30,12 +30,11 @@ def limit_of_misfit(misfits: Sequence[float]) -> float:
     return misfit_limit(misfits or [0], floor=MISFIT_FLOOR, ceiling=MISFIT_CEILING)
 
 
-def limit_of_folds(shares: Sequence[float]) -> float:
-    return misfit_limit(
-        np.maximum(shares or [0], _FOLD_FLOOR / 10).tolist(),
-        floor=_FOLD_FLOOR,
-        ceiling=_FOLD_CEILING,
-    )
+def limit_of_folds(shares: Sequence[float], method: str) -> float:
+    floor = _FOLD_FLOOR if method == "fitted" else _UNMENDED_FLOOR
+    # Most fits have no folds at all, which would make any number look unusual.
+    raised = [max(share, floor / 10) for share in shares or [0]]
+    return misfit_limit(raised, floor=floor, ceiling=_FOLD_CEILING)
 
 
 def doubt(misfit: float, folds: float, present: float, limits: FitLimits) -> Note | None:

@@ -18,7 +18,7 @@ from .measures import edge_variation
 from .placing import PlacedPoints
 from .template import SurfaceTemplate
 
-_REFLECTED = Note(
+REFLECTED = Note(
     "The shape is a mirror image of the others, so it was reflected for the analysis. "
     "Its own results stay in its own coordinates."
 )
@@ -84,7 +84,7 @@ def _fit(
     # A flag from an earlier step already names the cause of whatever went wrong after it.
     if not any(note.flag for note in notes):
         notes += _remarks(measures["misfit"], folds.mean(), valid.mean(), limits)
-    notes += (_REFLECTED,) * (mirrored and not placed.declared)
+    notes += (REFLECTED,) * (mirrored and not placed.declared)
     placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
     return Fit(mesh, valid, placement, scalars)
 

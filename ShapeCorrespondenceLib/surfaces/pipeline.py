@@ -8,25 +8,39 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..errors import ShapeCorrespondenceError
-from ..geometry.correspondence import Correspondence, Fit
+from ..geometry.correspondence import Correspondence, Fit, Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy
 from ..work.workers import Workers
-from .detection import learn, paint, place
+from . import detection
+from .detection import learn, paint
 from .flags import FitLimits, limit_of_folds
 from .groupwise import Sketch, description_lengths, learn_mean
 from .guides import SurfaceGuide, Target, guide_for, guide_for_later, lightened, prepare
-from .outcome import SurfaceReference, fits_of
+from .outcome import REFLECTED, SurfaceReference, fits_of
 from .placing import PlacedPoints, place_points
 from .region import shared_region
 from .starts import SmoothFit, judged, start_fits, with_voted_side
 from .template import SurfaceTemplate, choose_template, make_template
 
 __all__ = ["correspond", "extend", "learn", "paint", "place"]
+
+
+def place(
+    knowledge: detection.SurfaceKnowledge, subjects: Sequence[Subject], work: Workers
+) -> dict[str, Lazy[Placement]]:
+    """Find the landmarks that each subject lacks. Placed ones stay where they are."""
+    placed = detection.place(knowledge, subjects, work)
+    for each in subjects:
+        if each.id in placed and not (each.side and knowledge.side):
+            stored = placed[each.id]
+            placed[each.id] = Lazy(f"{stored.key}-noted", partial(_noting_reflection, stored))
+    return placed
 
 
 def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Correspondence:
@@ -64,6 +78,11 @@ def extend(
     targets = prepare(guide_for_later(reference.guide, subjects, settings, work), subjects, work)
     starts = start_fits(targets, template, work)
     return fits_of(_place(targets, starts, template, settings, work), reference)
+
+
+def _noting_reflection(stored: Lazy[Placement]) -> Placement:
+    placement = stored.load()
+    return replace(placement, notes=placement.notes + (REFLECTED,) * placement.mirrored)
 
 
 def _source(targets: Sequence[Target], settings: Settings, work: Workers) -> Target:
@@ -113,7 +132,7 @@ def _reference(
 ) -> SurfaceReference:
     """Settle what is common to the cohort: its limits, its region of interest and its side."""
     folds = {name: float(points.load().folds.mean()) for name, points in placed.items()}
-    limits = FitLimits(misfit, limit_of_folds(list(folds.values())))
+    limits = FitLimits(misfit, limit_of_folds(list(folds.values()), settings.method_for("surface")))
     cuts = (
         (subject.id, placed[subject.id].load().inside)
         for subject in (each.subject for each in sound)

@@ -12,7 +12,7 @@ from ShapeCorrespondenceLib.model.shape_model import ShapeModel
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.surfaces import groupwise, guides
-from ShapeCorrespondenceLib.surfaces.pipeline import correspond, extend
+from ShapeCorrespondenceLib.surfaces.pipeline import correspond, extend, learn, place
 from ShapeCorrespondenceLib.work import archive
 from ShapeCorrespondenceLib.work.archive import Lazy
 from ShapeCorrespondenceLib.work.workers import Workers
@@ -126,6 +126,12 @@ def test_a_mirror_image_is_reflected_and_stays_in_its_own_coordinates(finished):
     assert fit.placement.mirrored and "reflected" in fit.placement.notes[0].text
     assert error(finished[1]["s0"], fit, left) < 0.7
     assert dots(fit.shape.normals, fit.shape.points).mean() > 0
+
+
+def test_placing_landmarks_alone_reports_a_reflection(work):
+    knowledge = learn(cohort(1), SETTINGS, work)
+    left = subject("left", lobed(1)[0], BARE, mirror=True)
+    assert "reflected" in place(knowledge, [left], work)["left"].load().notes[-1].text
 
 
 def test_declared_sides_decide_and_a_wrong_one_is_flagged():

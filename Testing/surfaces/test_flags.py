@@ -1,0 +1,24 @@
+import pytest
+
+from ShapeCorrespondenceLib.surfaces.flags import FitLimits, doubt, limit_of_folds
+
+LIMITS = FitLimits(misfit=0.3, folds=0.01)
+
+
+@pytest.mark.parametrize(
+    ("misfit", "folds", "present", "cause"),
+    [(0.5, 0.2, 0.3, "does not fit"), (0.1, 0.2, 0.3, "Only 30%"), (0.1, 0.2, 1, "folds over")],
+)
+def test_a_doubtful_fit_is_flagged_for_its_gravest_cause(misfit, folds, present, cause):
+    note = doubt(misfit, folds, present, LIMITS)
+    assert note.flag and cause in note.text
+
+
+def test_a_specimen_with_a_quarter_missing_is_not_in_doubt():
+    assert doubt(0.1, 0.001, 0.75, LIMITS) is None
+
+
+def test_folds_are_judged_against_the_cohort_but_a_tangle_never_passes():
+    assert 0.002 < limit_of_folds([0, 0, 0, 0.002, 0.05], "fitted") < 0.05
+    assert limit_of_folds([0.06, 0.07, 0.08], "fitted") > 0.08
+    assert limit_of_folds([0.45, 0.5, 0.5], "fitted") < 0.45
