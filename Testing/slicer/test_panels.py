@@ -40,8 +40,8 @@ def test_in_the_application(scenario, tmp_path):
         errors="replace",
         timeout=3600,
     )
-    # An exception in a signal's handler is only printed.
-    assert "Traceback" not in done.stdout, done.stdout
+    # An exception in a signal's handler is only printed, as is an error in VTK.
+    assert "Traceback" not in done.stdout and "ERROR: In" not in done.stdout, done.stdout
     assert "scenario finished" in done.stdout and done.returncode == 0, done.stdout
     assert not list(scratch.glob("shapecorr-*")), "Scratch files outlived the application"
     if (pid := tmp_path / "child.pid").exists() and os.name != "nt":

@@ -139,12 +139,13 @@ def _groupsOf(values: Sequence[str]) -> list[tuple[str, Array, Sequence[float]]]
 
 def _drawSeries(folder: Folder, series: Series) -> Node:
     table = folder.add("vtkMRMLTableNode", series.name)
-    slicer.util.updateTableFromArray(table, series.points, ["x", "y"])
+    copies = 2 if len(series.points) == 1 else 1  # VTK warns of a series of one point.
+    slicer.util.updateTableFromArray(table, series.points.repeat(copies, axis=0), ["x", "y"])
     node = folder.add("vtkMRMLPlotSeriesNode", series.name)
     if series.labels:
         labels = vtkStringArray()
         labels.SetName("subject")
-        for label in series.labels:
+        for label in list(series.labels) * copies:
             labels.InsertNextValue(label)
         table.AddColumn(labels)
         node.SetLabelColumnName("subject")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from math import floor, log10
 
 import numpy as np
 import slicer
@@ -60,8 +61,9 @@ def showLegend(model: Node, title: str) -> None:
     for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
         text.SetFontFamilyToArial()
     legend.SetVisibility2D(not model.GetPolyData().GetNumberOfPolys())
-    legend.SetLabelFormat("%.2g")
-    legend.SetSize(0.1, 0.5)
+    low, high = model.GetDisplayNode().GetScalarRange()
+    step = (high - low) / (legend.GetNumberOfLabels() - 1)
+    legend.SetLabelFormat(f"%.{max(0, 1 - floor(log10(step)))}f")
     legend.SetPosition(0.98, 0.1)
     legend.SetVisibility(True)
 

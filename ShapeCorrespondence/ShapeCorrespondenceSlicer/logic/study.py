@@ -269,10 +269,9 @@ class SceneStudy:
 
     def referencedNodes(self) -> list[Node]:
         """Every node that the study uses or has made."""
-        roles = map(
-            self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles())
-        )
-        return [node for role in list(roles) for node in referencedNodes(self.node, role)]
+        roles: list[str] = []
+        self.node.GetNodeReferenceRoles(roles)
+        return [node for role in roles for node in referencedNodes(self.node, role)]
 
 
 def selectionNode() -> Node:

@@ -22,10 +22,12 @@ from .drawing import drawShape
 from .export import exportStudy, writeSettings
 from .folders import copyForUser, jobFolder, resultFiles
 from .jobs import Command, Job, Runner
-from .nodes import Node
+from .nodes import Node, setVisible
 from .placed import PlacedLandmarks, Status
 from .stage import clearStage, facingAxes
 from .study import DETECTOR, SceneStudy
+
+_PAINTED_LINE = 8
 
 
 class LandmarkTrainingLogic(StudyLogic):
@@ -193,4 +195,8 @@ class LandmarkTrainingLogic(StudyLogic):
         model = drawShape(clearStage(study), id, shape, scores)
         colours.colourBy(model, name, colours.HEAT, (0, 1))
         colours.showLegend(model, name)
-        self._showWith(id, shape, model).axes = facingAxes(shape, int(scores[name].argmax()))
+        model.GetDisplayNode().SetSliceIntersectionThickness(_PAINTED_LINE)
+        sight = self._showWith(id, shape, model)
+        sight.axes = facingAxes(shape, int(scores[name].argmax()))
+        for points in sight.editable:
+            setVisible(points, False)  # A point would cover the peak of its own score.

@@ -11,6 +11,8 @@ from slicer.i18n import tr as _
 from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest, ScriptedLoadableModuleWidget
 
+from .layouts import addLayouts
+
 
 def describeModule(module: Any, title: str, helpText: str, index: int) -> None:
     """Fill in what Slicer shows of a module. `index` is its place in the category's menu."""
@@ -21,6 +23,7 @@ def describeModule(module: Any, title: str, helpText: str, index: int) -> None:
     module.acknowledgementText = _(
         "The report of every run ends with a methods paragraph and the papers to cite."
     )
+    slicer.app.connect("startupCompleted()", addLayouts)
 
 
 class ModuleWidget(ScriptedLoadableModuleWidget):

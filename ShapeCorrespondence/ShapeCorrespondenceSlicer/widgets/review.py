@@ -30,7 +30,7 @@ class ReviewSection:
     def refresh(self, study: SceneStudy) -> None:
         ui, results, rows = self.ui, study.results, self._logic.review()
         ui.reviewBox.visible = results is not None
-        self.table.fill([self._cells(row) for row in rows])
+        self.table.fill(self._cells(rows))
         self.table.select(study.shown)
         ui.namesBox.checked = study.labelled
         setText(ui.noteLabel, next((row.message for row in rows if row.id == study.shown), ""))
@@ -40,7 +40,7 @@ class ReviewSection:
             setText(ui.resultLabel, " ".join([*self._summary(results), *stale]))
 
     @staticmethod
-    def _cells(row: ReviewRow) -> list[str]:
+    def _cells(rows: list[ReviewRow]) -> list[list[str]]:
         statuses = {
             "ok": _("ok"),
             "check": _("check"),
@@ -48,8 +48,11 @@ class ReviewSection:
             "excluded": _("excluded"),
             "accepted": _("accepted"),
         }
-        misfit = f"{row.misfit:.2g}" if isfinite(row.misfit) else ""
-        return [row.id, statuses[row.status], misfit, row.side, row.message]
+        misfits = [f"{row.misfit:.2g}" if isfinite(row.misfit) else "" for row in rows]
+        return [
+            [row.id, statuses[row.status], misfit, row.side, row.message]
+            for row, misfit in zip(rows, misfits, strict=True)
+        ]
 
     @staticmethod
     def _summary(results: Results) -> list[str]:

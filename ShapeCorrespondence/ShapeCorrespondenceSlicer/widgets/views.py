@@ -12,19 +12,11 @@ from ShapeCorrespondenceLib.geometry.plane import Plane
 from ..logic.nodes import Node
 from ..logic.stage import Sight
 from .controls import Widget
+from .layouts import PAIR, WITH_PLOT, addLayouts
 
 _MARGIN = 1.35  # The field of view over the shape's extent, with room for a legend.
-_LEGEND_TEXT = 4000  # Font size times pixels of width, for letters like the panel's.
-_THREE_D = """<item splitSize="600"><view class="vtkMRMLViewNode" singletontag="{0}">
-<property name="viewlabel" action="default">{0}</property></view></item>"""
-_PLOT = """<item splitSize="400"><view class="vtkMRMLPlotViewNode" singletontag="PlotView1">
-<property name="viewlabel" action="default">P</property></view></item>"""
-# Numbers that Slicer's own layouts and well-known extensions do not use.
-_PAIR, _WITH_PLOT = 7311, 7312
-_LAYOUTS = {
-    _PAIR: f'<layout type="horizontal">{_THREE_D.format(1)}{_THREE_D.format(2)}</layout>',
-    _WITH_PLOT: f'<layout type="vertical" split="true">{_THREE_D.format(1)}{_PLOT}</layout>',
-}
+_LEGEND_PIXELS = 52
+_TITLE_PIXELS = 100  # Above a legend's bar, for two lines.
 
 
 def look(sight: Sight) -> None:
@@ -37,7 +29,7 @@ def look(sight: Sight) -> None:
 
 def showChart(chart: Node) -> None:
     if manager := slicer.app.layoutManager():
-        _setLayout(_WITH_PLOT)
+        _setLayout(WITH_PLOT)
         for index in range(manager.plotViewCount):
             manager.plotWidget(index).mrmlPlotViewNode().SetPlotChartNodeID(chart.GetID())
 
@@ -77,19 +69,16 @@ def _interaction() -> Node:
 
 
 def _setLayout(number: int) -> None:
-    manager = slicer.app.layoutManager()
-    layouts = manager.layoutLogic().GetLayoutNode()
-    if not layouts.IsLayoutDescription(number):
-        layouts.AddLayoutDescription(number, _LAYOUTS[number])
-    manager.setLayout(number)
+    addLayouts()  # After a drag-in, the start-up that adds them has already passed.
+    slicer.app.layoutManager().setLayout(number)
 
 
 def _layoutFor(sight: Sight) -> int:
     builtIn = slicer.vtkMRMLLayoutNode
     if sight.beside:
-        return _PAIR
+        return PAIR
     if sight.withPlot:
-        return _WITH_PLOT
+        return WITH_PLOT
     if sight.plane:
         return builtIn.SlicerLayoutOneUpRedSliceView
     if sight.withSlices:
@@ -118,12 +107,10 @@ def _aim(sight: Sight) -> None:
 
 
 def _sizeLegend(model: Node, widget: Widget) -> None:
-    """Undo Slicer's scaling of a legend's text with the width of the view."""
+    """A legend's text grows with its width, which Slicer takes as a share of the view's."""
     if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(model):
-        size = int(np.clip(_LEGEND_TEXT / max(widget.width, 1), 4, 12))
-        for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
-            text.SetFontSize(size)
-        legend.Modified()
+        width, height = max(widget.width, 200), max(widget.height, 200)
+        legend.SetSize(_LEGEND_PIXELS / width, 1 - _TITLE_PIXELS / height)
 
 
 def _points(node: Node) -> Array:

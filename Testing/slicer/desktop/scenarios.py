@@ -14,6 +14,7 @@ from user import (
     click_in_3d,
     click_in_slice,
     click_row,
+    edit_cell,
     finish,
     open_module,
     press,
@@ -139,6 +140,73 @@ def outlines_are_corrected_tested_and_reopened(folder):
     with answering(folder / "points.csv"):
         finish(explorer, explorer.files.ui.exportButton, says="Wrote")
     assert len((folder / "points.csv").read_text().splitlines()) == 13
+
+
+def a_study_is_edited_and_its_detector_serves_another(folder):
+    from ShapeCorrespondenceLib.samples.catalogue import write_sample
+
+    write_sample("peaks", folder / "study")
+    training = open_module("LandmarkTraining")
+    with answering(folder / "study"):
+        finish(training, training.subjects.ui.addFolderButton)
+    edit_cell(training.landmarks, 1, 0, "hill")
+    edit_cell(training.landmarks, 1, 2, "0,5")
+    edit_cell(training.landmarks, 0, 2, "7")
+    assert "confidence" in training.job.messageLabel.text
+    assert cells(training.landmarks) == [["large peak", "placed", "1"], ["hill", "placed", "0.5"]]
+    edit_cell(training.subjects.table, 0, 2, "left")
+    assert training.logic.study.subject("peaks01").columns["side"] == "left"
+    click_row(training.subjects.table, "peaks12")
+    finish(training, training.subjects.ui.removeButton)
+    finish(training, training.ui.suggestButton)
+    assert training.ui.subjectBox.currentText.startswith("\N{BLACK STAR}")
+    assert training.ui.subjectBox.count == 11
+    finish(training, training.ui.trainButton)
+    with answering(folder / "peaks.detector"):
+        finish(training, training.ui.saveButton, says="embeds the examples' shapes")
+
+    press(training.header.newStudyButton)
+    (folder / "study/landmarks/peaks01.mrk.json").unlink()
+    with answering(folder / "study"):
+        finish(training, training.subjects.ui.addFolderButton)
+    with answering(folder / "peaks.detector"):
+        finish(training, training.ui.loadButton)
+    contours = open_module("ContourCorrespondence")
+    choose(contours.ui.methodBox, "guided")
+    finish(contours, contours.ui.runButton)
+    assert contours.logic.results.settings.method == "guided"
+    assert contours.logic.results.landmarks("peaks07").names == ("large peak", "hill")
+    (folder / "saved").mkdir()
+    with answering(folder / "saved"):
+        finish(contours, contours.files.ui.saveResultsButton, says="Wrote")
+    with answering(folder / "saved"):
+        finish(contours, contours.files.ui.openResultsButton)
+    click_row(contours.review.table, "peaks07")
+    assert (contours.logic.study.ids, contours.logic.sight.subject) == ([], "peaks07")
+
+
+def advanced_settings_and_planes_reach_the_study(folder):
+    from ShapeCorrespondenceLib.samples.organ import organ
+
+    (specimen,) = organ(1)
+    _load_segmentation(specimen, folder)
+    surfaces = open_module("SurfaceCorrespondence")
+    press(surfaces.subjects.ui.addSceneButton)
+    surfaces.ui.pBox.value, surfaces.ui.sweepsBox.value = 1.5, 20
+    choose(surfaces.ui.optimiserBox, "annealing")
+    restoration = surfaces.logic.study.settings.restoration
+    assert (restoration.p, restoration.sweeps, restoration.optimiser) == (1.5, 20, "annealing")
+
+    press(surfaces.ui.addPlaneButton)
+    centre = slicer.util.arrayFromModelPoints(surfaces.logic.sight.model).mean(axis=0)
+    for point in specimen.truth.points[:3]:
+        click_in_3d(point, (point - centre) / np.linalg.norm(point - centre))
+    (plane,) = surfaces.logic.study.planeNodes(surfaces.logic.study.subjects[0])
+    heights = (specimen.truth.points[:3] - plane.GetOriginWorld()) @ plane.GetNormalWorld()
+    assert_allclose(heights, 0, atol=1.5)
+    assert surfaces.ui.regionLabel.text == "Planes on organ01"
+    press(surfaces.ui.clearPlanesButton)
+    assert surfaces.ui.regionLabel.text == "The whole surface" and plane.GetScene()
 
 
 def a_job_stops_on_cancel_and_with_the_scene(folder):

@@ -79,6 +79,13 @@ def click_row(table, name):
     settle()
 
 
+def edit_cell(table, row, column, text):
+    item = table.widget.item(row, column)
+    assert item.flags() & qt.Qt.ItemIsEditable
+    item.setText(text)
+    settle()
+
+
 @contextmanager
 def answering(path):
     """Give a path to the file dialog that the block opens."""
