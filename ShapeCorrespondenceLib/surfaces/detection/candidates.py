@@ -30,7 +30,7 @@ FEATURES = (
 # Detectors see patches this many times more numerous than matching does, up to a limit.
 FINENESS, MOST_PATCHES = 2.5, 24_000
 # The most candidates for one landmark.
-MOST = 300
+MOST = 2500
 
 
 def detail_for(surface: Surface, image: Image | None, description: Description) -> Detail:

@@ -40,6 +40,11 @@ DOUBTS = {
         "Its mirror image fits a little better, but the shape is so nearly symmetric that it was "
         "not reflected. If it is of the other side, say so in the column 'side'."
     ),
+    "likely side": Note(
+        "Its mirror image fits an example better, but not decisively, so its side is in doubt. "
+        "Give it in the column 'side', or place four landmarks that lie far apart.",
+        flag=True,
+    ),
     "declared": Note(
         "Its mirror image fits far better than the side declared for it. Check its side.", flag=True
     ),
@@ -123,29 +128,9 @@ def match(
     """
     given = pairs or [Pairs.none()] * len(jury.models)
     own = [own_pairs(model, target, each) for model, each in zip(jury.models, given, strict=True)]
-
-    def search(juror: int, reflected: bool | None) -> Choice:
-        return best_pose(jury.models[juror], target, own[juror], reflected, jury.mirrored(juror))
-
-    choices = [search(0, mirrored)]
-    if not choices[0].sure:
-        choices += [search(juror, mirrored) for juror in range(1, min(SCOUTS, len(own)))]
-    if sum(each.forgone for each in choices) > SCOUTS * SHARED_LEAD and len(choices) == SCOUTS:
-        choices = [search(juror, True) for juror in range(SCOUTS)]
-    scout = int(np.argmin([each.winner.cost for each in choices]))
-    choice = choices[scout]
-    pose = chained(choice.winner.pose, jury.poses[scout])
-    contrary = (
-        mirrored is not None
-        and choice.winner.cost - search(scout, not mirrored).winner.cost > PLAIN
-    )
-    doubts = {
-        "pose": choice.tied and wanted.any(),
-        "side": choice.suspect,
-        "declared": contrary,
-    }
-    matches = _fit_voters(target, pose, own, wanted, jury, None)
-    return replace(matches, doubts=tuple(name for name, raised in doubts.items() if raised))
+    pose, doubts = _scout(target, own, mirrored, jury)
+    doubts = [name for name in doubts if name != "pose" or wanted.any()]
+    return replace(_fit_voters(target, pose, own, wanted, jury, None), doubts=tuple(doubts))
 
 
 def match_example(target: Description, pose: Similarity, seat: int | None, jury: Jury) -> Matches:
@@ -157,6 +142,33 @@ def match_example(target: Description, pose: Similarity, seat: int | None, jury:
 def limit_of(misfits: Sequence[float]) -> float:
     """The misfit above which a fit among these is in doubt."""
     return misfit_limit(misfits or [MISFIT_CEILING], floor=UNLIKE_FLOOR, ceiling=MISFIT_CEILING)
+
+
+def _scout(
+    target: Description, pairs: Sequence[Pairs], mirrored: bool | None, jury: Jury
+) -> tuple[Similarity, list[str]]:
+    """A subject's pose in the common frame, and the keys of any `DOUBTS` about it."""
+
+    def search(juror: int, reflected: bool | None) -> Choice:
+        return best_pose(jury.models[juror], target, pairs[juror], reflected, jury.mirrored(juror))
+
+    choices = [search(0, mirrored)]
+    if not choices[0].sure:
+        choices += [search(juror, mirrored) for juror in range(1, min(SCOUTS, len(pairs)))]
+    if len(choices) == SCOUTS and np.mean([each.forgone for each in choices]) > SHARED_LEAD:
+        choices = [search(juror, True) for juror in range(SCOUTS)]
+    scout = int(np.argmin([each.winner.cost for each in choices]))
+    best = choices[scout]
+    doubts = ["pose"] * best.tied
+    if mirrored is not None:
+        doubts += ["declared"] * (
+            best.winner.cost - search(scout, not mirrored).winner.cost > PLAIN
+        )
+    elif max(each.forgone for each in choices) > SHARED_LEAD:
+        doubts.append("likely side")
+    elif best.suspect:
+        doubts.append("side")
+    return chained(best.winner.pose, jury.poses[scout]), doubts
 
 
 def _fit_voters(
