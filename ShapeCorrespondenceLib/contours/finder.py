@@ -19,8 +19,9 @@ from .pose import ContourAtlas
 
 FINENESS = 4
 """The places tried for each node in a fine match."""
-LONE = 0.3
-"""The prior's weight in choosing features from one example, whose match to itself is perfect."""
+TRUST = ((1, 3, 5), (0.3, 0.3, 1.0))
+"""Numbers of examples, and the prior's weight in choosing features from so many. A few can match
+each other well by luck, so their features must stand out with little help."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ def _learn_landmark(
         others = patch * np.nan if lone else (total - patch) / (len(rows) - 1)
         table = _table(features[row], around[row], others, headings)
         at = np.array([resample(column, places[row], closed) for column in table.T])
-        sightings.append(Sighting(at, table, away, priors[row] * (LONE if lone else 1)))
+        sightings.append(Sighting(at, table, away, priors[row] * np.interp(len(rows), *TRUST)))
     detector, held_out = learn_detector(sightings)
     scores = np.zeros_like(priors)
     scores[rows] = np.reshape(held_out, (len(rows), SAMPLES))

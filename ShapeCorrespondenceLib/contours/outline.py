@@ -20,6 +20,8 @@ from .frame import plane_axes
 
 SAMPLES = 512
 """Features and landmark scores are computed at this many even steps along an outline."""
+DIGITS = 6
+"""Samples and places are rounded: optimisation magnifies last bits, which depend on units."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Outline(Record):
     @cached_property
     def samples(self) -> Array:
         """The plane's points at `even_places(SAMPLES)`."""
-        return self.flat(even_places(SAMPLES, self.closed))
+        return self.flat(even_places(SAMPLES, self.closed)).round(DIGITS)
 
     def reversed(self) -> Outline:
         """The same outline, run the other way."""
@@ -103,7 +105,7 @@ class Outline(Record):
             shares, gaps = project(points[row], path[:-1], path[1:])
             edge = gaps.argmin()
             places[row] = (steps[:edge].sum() + shares[edge] * steps[edge]) / steps.sum()
-        return places
+        return places.round(DIGITS)
 
 
 def even_places(count: int, closed: bool) -> Array:

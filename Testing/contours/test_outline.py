@@ -28,7 +28,7 @@ def test_the_standard_form_ignores_the_start_and_the_direction(start, direction)
 def test_locating_a_place_gives_it_back(places, mirrored):
     outline = Outline.of(SHAPE).oriented(mirrored, backwards=False)
     np.testing.assert_allclose(outline.lift(outline.flat(places)), outline.world(places), atol=1e-9)
-    assert apart(outline.locate(outline.world(places)), places, True) == pytest.approx(0, abs=1e-9)
+    assert apart(outline.locate(outline.world(places)), places, True) == pytest.approx(0, abs=1e-6)
 
 
 @given(PLACES, st.booleans())
