@@ -22,6 +22,8 @@ WINDOWS = ((0.15, 2), (0.35, 3))
 SURROUNDINGS = 0.7
 # One vote's RMS error is about this share of how far its fit had to deform, but no less than this.
 DRIFT, LEAST_ERROR = 0.8, 0.015
+# A subject with this share of a juror is whole: its open edge merely runs a little differently.
+WHOLE = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,8 @@ def _ballot(
     moments = (centred * windows[..., None]).mT @ ends
     moved = np.sqrt(windows[:, 1] @ norms(ends - into_own(fit.outward(starts))) ** 2)
     guesses = np.hypot(DRIFT * moved, LEAST_ERROR * template.girth)
-    return slid(template, fit, target, given), weights, facing, moments, fit.matched(given), guesses
+    present = fit.matched(given) | (fit.present.mean() > WHOLE)
+    return slid(template, fit, target, given), weights, facing, moments, present, guesses
 
 
 def _soft_median(votes: Array, weights: Array, cast: Array) -> Array:
