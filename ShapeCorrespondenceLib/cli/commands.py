@@ -25,6 +25,7 @@ from .options import (
     SettingsFile,
     StopFile,
     StudyPath,
+    reference_levels,
     settings_from,
 )
 
@@ -267,7 +268,7 @@ def test(
             permutations=permutations,
             covariates=covariates,
             categorical=categorical or (),
-            reference=dict(pair.partition("=")[::2] for pair in reference or ()),
+            reference=reference_levels(reference or []),
             progress=console.advance,
         )
         console.say("\n".join([*tested.describe(), f"The maps are in {tested.folder}"]))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
 
 StudyPath = Annotated[
@@ -40,3 +41,11 @@ def settings_from(path: Path | None, **given: Any) -> Settings:
 
     chosen = {name: value for name, value in given.items() if value is not None}
     return replace(read_settings(path) if path else Settings(), **chosen)
+
+
+def reference_levels(pairs: list[str]) -> dict[str, str]:
+    if bare := [pair for pair in pairs if "=" not in pair]:
+        raise ShapeCorrespondenceError(
+            f"--reference {bare[0]} names no column. Write COLUMN=LEVEL, such as group=control."
+        )
+    return dict(pair.partition("=")[::2] for pair in pairs)

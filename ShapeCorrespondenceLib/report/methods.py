@@ -137,7 +137,8 @@ def _restoration(options: Restoration) -> str:
 
 def _cohort(results: Results) -> list[str]:
     sentences = []
-    if any("planes" in files for files in results.info["inputs"].values()):
+    inputs = results.info["inputs"].values()
+    if results.kind == "surface" and any("planes" in files for files in inputs):
         sentences.append("Cutting planes bounded the region of interest.")
     if reflected := int((results.subjects["reflected"] == "yes").sum()):
         sentences.append(f"We reflected {counted(reflected, 'subject')} of the other side.")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
@@ -203,6 +204,8 @@ def _assemble(
     remarks = compared.study_notes
     if unplaced := [name for name in matching.names if name not in used]:
         remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
+    if kind == "contour" and any(subject.planes for subject in subjects):
+        remarks.append("Cutting planes bound only surfaces, and were not used.")
     unit = "mm" if all(item.scale for item in inspected.values()) else None
     ids = sorted(companions)
     return Cohort(kind, unit, used, subjects, notes, remarks, ids, dict.fromkeys(ids, 1.0))
@@ -212,7 +215,9 @@ def _placed_landmarks(
     matching: Matching, ids: Iterable[str], settings: Settings
 ) -> dict[str, Landmarks]:
     """What a person placed, with its confidence. What the product found before is no evidence."""
-    weights, nothing = _confidence(matching.names, settings), Landmarks.missing(matching.names)
+    _check_confidence(matching.names, settings)
+    weights = confidence_by_name(matching.names, settings)
+    nothing = Landmarks.missing(matching.names)
     given = {id: matching.landmarks.get(id, nothing) for id in ids}
     return {
         id: without(replace(own, confidence=own.confidence * weights), own.found)
@@ -220,16 +225,19 @@ def _placed_landmarks(
     }
 
 
-def _confidence(names: Sequence[str], settings: Settings) -> np.ndarray:
-    weights = dict.fromkeys(map(name_key, names), 1.0)
-    for name, weight in settings.confidence.items():
-        if name_key(name) not in weights:
+def confidence_by_name(names: Sequence[str], settings: Settings) -> Array:
+    """What the settings multiply each landmark's own confidence by."""
+    weights = {name_key(name): weight for name, weight in settings.confidence.items()}
+    return np.array([weights.get(name_key(name), 1.0) for name in names])
+
+
+def _check_confidence(names: Sequence[str], settings: Settings) -> None:
+    for name in settings.confidence:
+        if name_key(name) not in map(name_key, names):
             raise ShapeCorrespondenceError(
                 f"The setting 'confidence' names '{name}', which is not one of the landmarks "
                 f"({some_of(names) or 'there are none'}). Correct or remove it."
             )
-        weights[name_key(name)] = weight
-    return np.array(list(weights.values()))
 
 
 def _of_one_kind(

@@ -20,7 +20,7 @@ from ..io.shapes import write_shape
 from ..io.tables import write_table
 from ..work.archive import Lazy
 from ..work.versions import stamp
-from .cohort import nobody_left
+from .cohort import confidence_by_name, nobody_left
 from .job import Job
 from .manifest import FORMAT, FORMAT_VERSION, write_manifest
 from .results import landmarks_file, shape_file
@@ -97,6 +97,9 @@ def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -
     for name, marks in everyone.items():
         if not marks.names:
             continue
+        # Only the person's own confidence, since the file may be corrected and used as input.
+        own = marks.confidence / confidence_by_name(marks.names, job.settings)
+        marks = replace(marks, confidence=np.where(marks.found, 1, np.minimum(own, 1)))
         marks = marks.scaled(1 / job.cohort.scales.get(name, 1.0))
         write_landmarks(draft / landmarks_file(name), marks, job.cohort.unit)
         for index, point in enumerate(to_lps(marks.points)):

@@ -7,6 +7,8 @@ import pytest
 
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.io.landmarks import write_landmarks
+from ShapeCorrespondenceLib.io.planes import write_planes
+from ShapeCorrespondenceLib.report.methods import describe_methods
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.study.folder import reopen
@@ -201,9 +203,19 @@ def test_an_edit_to_the_results_table_is_never_used_and_never_lost(study, out, o
     assert [path.read_text() for path in out.glob("subjects-edited-*.csv")] == [edited]
 
 
-def test_the_methods_name_no_segment_where_none_was_chosen(study, out):
-    assert not sc.run(study, out, sc.Settings(segment="liver")).info["segments"]
-    assert b"segment liver" not in (out / "report.html").read_bytes()
+def test_results_claim_no_setting_or_input_that_had_no_effect(study, out):
+    plane = sc.Plane(SPECIMENS[0].shape.points[0], np.array([1.0, 0, 0]))
+    write_planes(study / "planes" / f"{IDS[0]}.mrk.json", [plane])
+    results = sc.run(study, out, sc.Settings(segment="liver"))
+    assert results.info["notes"] == ["Cutting planes bound only surfaces, and were not used."]
+    methods, _ = describe_methods(results, [])
+    assert "liver" not in methods
+    assert "planes" not in methods
+
+
+def test_landmarks_copied_back_into_the_study_are_not_weighted_twice(study, out):
+    results = sc.run(study, out, sc.Settings(confidence={"Small Peak": 0.5}))
+    assert all((results.landmarks(name).confidence == 1).all() for name in IDS)
 
 
 def test_a_damaged_run_is_refused_by_name(study, out, tmp_path):

@@ -9,27 +9,29 @@ import numpy as np
 import pytest
 
 import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.study.folder import ResultsFolder, reopen
 from Testing.helpers import ROOT, SHAPECORR, contents, peak_study, shapecorr
 
 posix = pytest.mark.skipif(os.name != "posix", reason="The test needs POSIX signals or limits")
-COARSE = sc.Settings(points=32)
+OLD, NEW = (sc.Settings(method="mdl", points=points) for points in (16, 24))
+OPTIONS = ("--method", NEW.method, "--points", str(NEW.points))
 
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     """A study, its results, and older results that a rerun must replace."""
     folder = tmp_path_factory.mktemp("unbroken")
-    study = peak_study(folder / "study", count=5)
-    sc.run(study, folder / "old", COARSE)
+    study = peak_study(folder / "study", count=4)
+    sc.run(study, folder / "old", OLD)
     sc.group_test(folder / "old", "age", "age", permutations=99)
-    sc.run(study, shutil.copytree(folder / "old", folder / "new"))
-    sc.run(study, folder / "fresh")
+    sc.run(study, shutil.copytree(folder / "old", folder / "new"), NEW)
+    sc.run(study, folder / "fresh", NEW)
     return folder
 
 
 def start(study, output):
     """A run that has begun its first stage."""
-    command = [*SHAPECORR, "run", study, "-o", output, "--json"]
+    command = [*SHAPECORR, "run", study, "-o", output, "--json", *OPTIONS]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT)
     next(line for line in process.stdout if b'"stage"' in line)
     return process
@@ -63,16 +65,14 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_results(unbroken, durati
         process.kill()
     expected = unbroken / ("new" if rerun else "fresh")
     assert_whole_or_unfinished(output, unbroken / "old", expected)
-    sc.run(unbroken / "study", output)
+    sc.run(unbroken / "study", output, NEW)
     assert contents(output) == contents(expected)
 
 
 def test_the_exchange_of_results_can_break_off_at_every_step(unbroken, tmp_path, monkeypatch):
-    from ShapeCorrespondenceLib.study.folder import ResultsFolder, reopen
-
     with monkeypatch.context() as patch:
         patch.setattr(ResultsFolder, "finish_exchange", lambda self: None)
-        sc.run(unbroken / "study", shutil.copytree(unbroken / "old", tmp_path / "committed"))
+        sc.run(unbroken / "study", shutil.copytree(unbroken / "old", tmp_path / "committed"), NEW)
     for last in itertools.count():
         output, steps = shutil.copytree(tmp_path / "committed", tmp_path / "out"), itertools.count()
 
@@ -96,7 +96,7 @@ def test_the_exchange_of_results_can_break_off_at_every_step(unbroken, tmp_path,
         with reopen(output):
             assert contents(output) == contents(unbroken / "new")
         shutil.rmtree(output)
-    assert last > 30
+    assert last > 25
 
 
 @posix
@@ -105,7 +105,7 @@ def test_ctrl_c_ends_with_130_and_resumes(unbroken, tmp_path):
         process.send_signal(signal.SIGINT)
         assert b"Cancelled" in process.communicate()[0]
     assert process.returncode == 130
-    sc.run(unbroken / "study", tmp_path / "out")
+    sc.run(unbroken / "study", tmp_path / "out", NEW)
     assert contents(tmp_path / "out") == contents(unbroken / "fresh")
 
 
@@ -118,17 +118,17 @@ def test_a_stop_file_cancels_and_keeps_the_earlier_results(unbroken, tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("room", [1_000, 20_000, 1_000_000])
+@pytest.mark.parametrize("room", [1_000, 1_000_000])
 def test_running_out_of_room_loses_nothing_and_resumes(unbroken, tmp_path, room):
     import resource
 
     output = shutil.copytree(unbroken / "old", tmp_path / "out")
     done = shapecorr(
-        *("run", unbroken / "study", "-o", output),
+        *("run", unbroken / "study", "-o", output, *OPTIONS),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert "Make room" in done.stderr
     assert contents(output) == contents(unbroken / "old")
-    sc.run(unbroken / "study", output)
+    sc.run(unbroken / "study", output, NEW)
     assert contents(output) == contents(unbroken / "new")

@@ -197,3 +197,10 @@ def test_a_small_group_that_varies_more_is_pointed_out(tmp_path, noisy, warned):
     points = cohort(SHAPE, 24, heights=2 * heights)
     notes = quickly(known_results(tmp_path, SHAPE, points, {"group": ROWS < 6})).summary["notes"]
     assert any("vary more" in note for note in notes) == warned
+
+
+@pytest.mark.parametrize(("cast", "term"), [("C(site)", "C(site)"), ("factor( Site )", "site")])
+def test_a_formula_can_say_that_numbers_are_categories(null, cast, term):
+    declared = quickly(null, "site + age", "site", categorical=["site"]).summary
+    summary = quickly(null, f"{cast} + age", term).summary
+    assert (summary["columns"], summary["p"]) == (declared["columns"], declared["p"])

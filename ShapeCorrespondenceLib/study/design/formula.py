@@ -10,7 +10,7 @@ from collections.abc import Collection
 from itertools import combinations
 
 from ...errors import ShapeCorrespondenceError
-from ...io.names import composed
+from ...io.names import composed, name_key
 from .covariates import find_name
 
 Term = tuple[str, ...]
@@ -18,7 +18,22 @@ Term = tuple[str, ...]
 
 # Each * can double the number of terms; these keep a slip of the keyboard from taking minutes.
 _MOST_CROSSINGS, _MOST_PARTS, _HIGHEST_ORDER = 8, 200, 6
+# How statsmodels and R say that a column holds categories.
+_CAST = re.compile(r"(?<![^\s+*:(~])(?:C|factor|as\.factor)\(([^()]+)\)")
 _ADVICE = 'Write column names joined by + * : and brackets, such as "group * sex + age".'
+
+
+def without_casts(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
+    """The formula with C(site) and factor(site) as plain columns, and the columns so marked."""
+    marked = []
+
+    def plain(cast: re.Match[str]) -> str:
+        if name_key(cast[0]) in map(name_key, columns):
+            return cast[0]
+        marked.append(cast[1].strip("` "))
+        return f"`{marked[-1]}`"
+
+    return _CAST.sub(plain, text), marked
 
 
 def parse_formula(text: str, columns: Collection[str]) -> list[Term]:

@@ -11,7 +11,7 @@ from ...io.delimited import BLANKS
 from ...io.names import name_key
 from ...settings import SPACES
 from .covariates import Column, Covariates, find_name, read_column, sorted_levels
-from .formula import Term, find_term, parse_formula, with_lower_terms
+from .formula import Term, find_term, parse_formula, with_lower_terms, without_casts
 
 SIZE = "centroid_size"
 PERMUTATION_RANGE = (19, 1_000_000)
@@ -66,12 +66,15 @@ class Plan:
     ) -> None:
         self.request, self._table = request, table
         known = [*table, *([] if SIZE in table else [SIZE])]
-        written = parse_formula(request.formula, known)
+        formula, cast = without_casts(request.formula, known)
+        tested, _ = without_casts(request.term, known)
+        written = parse_formula(formula, known)
         self.terms = with_lower_terms(written)
         self.added = [term for term in self.terms if set(term) not in map(set, written)]
-        self.tested: Term = find_term(request.term, self.terms, known)
+        self.tested: Term = find_term(tested, self.terms, known)
         reference = {find_name(name, known): str(x) for name, x in request.reference.items()}
-        self.categorical = {find_name(name, known) for name in request.categorical} | set(reference)
+        declared = [*request.categorical, *cast, *reference]
+        self.categorical = {find_name(name, known) for name in declared}
 
         self.ids, self.left_out = list(ids), {key: _REASONS[why] for key, why in flagged.items()}
         self.block = self._read_block(find_name(request.block, known)) if request.block else None

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...model.comparison import Comparison
 from ...model.regression import Design
+from ...wording import some_of
 from .matrix import arrangements, contrast_labels
 from .plan import Plan
 
@@ -89,8 +90,8 @@ def _notes(plan: Plan, design: Design, found: Comparison) -> list[str]:
         if few and all(value.is_integer() for value in values):
             notes.append(f"If the numbers in {name} are codes, give --categorical {name}.")
         counts = Counter(column.values[subject] for subject in plan.ids)
-        if name in plan.tested and (lone := [x for x in column.levels if counts[x] == 1]):
-            notes.append(f"Only one subject has {name} = {' or '.join(lone)}. Check the spelling.")
+        if lone := [level for level in column.levels if counts[level] == 1]:
+            notes.append(f"Only one subject has {name} = {some_of(lone)}. Check the spelling.")
     if (ways := arrangements(design)) <= 2 / LEVEL:
         notes.append(
             f"The subjects can be arranged in only {ways} ways, so even a large effect may not "
