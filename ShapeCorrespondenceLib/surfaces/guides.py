@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
@@ -103,7 +102,7 @@ def prepare(guide: SurfaceGuide, subjects: Sequence[Subject], work: Workers) -> 
     ]
 
 
-def _thinned(surface: Surface, enough: int) -> Any:
+def _thinned(surface: Surface, enough: int) -> Surface | None:
     return coarsen(surface, enough) if len(surface.points) > 2 * enough else None
 
 

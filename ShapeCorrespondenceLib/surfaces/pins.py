@@ -10,7 +10,7 @@ from ..geometry.closest import Locator
 from ..geometry.landmarks import Landmarks
 from .template import SurfaceTemplate
 
-# How far the correction for one landmark spreads, in girths.
+# How far the correction for one landmark spreads, in grains.
 _REACH = 0.2
 # Even sure landmarks yield this much, so that two close ones that disagree cannot tear the mesh.
 _SLACK = 0.02
@@ -25,7 +25,7 @@ class Pins:
         self._anchors = template.locator.closest(ours.points[rows])
         self._wanted = target.closest(landmarks.points[rows]).points
         # Distances on the template keep apart what a bad start has brought together.
-        reach = _REACH * template.model.description.girth * mesh.radius
+        reach = _REACH * template.model.description.grain * mesh.radius
         scaled = cdist(mesh.points, self._anchors.points) * 3**0.5 / reach
         self._influence = (1 + scaled) * np.exp(-scaled)
         slack = _SLACK + 1 / (ours.confidence * landmarks.confidence)[rows] - 1

@@ -66,7 +66,7 @@ def place_points(
     warped, sites = _smooth_fit(locator, start.registration, planes, template)
     projection = None
     if method == "fitted":
-        tight = tighten(warped, graph, sites, Pins(template, landmarks, locator))
+        tight = tighten(warped, template, sites, Pins(template, landmarks, locator))
         sweeps = _FEW_SWEEPS if options == Restoration() else _MORE_SWEEPS
         restore(tight, graph, sites, options, sweeps)
         unfold(warped.triangles[~template.rough], graph, sites)
@@ -97,7 +97,7 @@ def sketch(surface: Surface, start: SmoothFit, template: SurfaceTemplate) -> tup
     registration, landmarks = start.registration, start.placement.landmarks
     locator = Locator(surface)
     warped, sites = _smooth_fit(locator, registration, (), template)
-    tighten(warped, template.graph, sites, Pins(template, landmarks, locator))
+    tighten(warped, template, sites, Pins(template, landmarks, locator))
     return unmirrored(sites.points, registration.mirrored), ~sites.loose
 
 

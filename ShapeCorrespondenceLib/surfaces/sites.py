@@ -14,7 +14,7 @@ class Sites:
     def __init__(
         self, locator: Locator, goals: Array, triangles: Array, loose: Array, held: Array
     ) -> None:
-        """SmoothFit at the places nearest to `goals`, (n, 3), that are reached from `triangles`.
+        """Start at the places nearest to `goals`, (n, 3), that are reached from `triangles`.
 
         `loose` sites have nothing of the target near them, and go wherever they are sent. `held`
         sites only slide along the target's rim, so that the mesh cannot shrink from it.
@@ -23,7 +23,7 @@ class Sites:
         self.points, self.triangles = self.reach(np.arange(len(goals)), goals)
 
     def project(self, goals: Array, normals: Array | None = None) -> None:
-        """SmoothFit again, at the closest places on the whole target."""
+        """Start again, at the closest places on the whole target."""
         self.points, self.triangles = self.find(np.arange(len(goals)), goals, normals)
 
     def reach(self, rows: Array, goals: Array) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ from ..geometry.surface import Surface
 from .graph import Graph
 from .pins import Pins
 from .sites import Sites
+from .template import SurfaceTemplate
 
 # The gap to the subject closes in steps: over how many edges each is blurred, and whether the
 # landmarks then pull.
@@ -21,13 +22,16 @@ _CURABLE = 0.03
 _FLAT = 0.7
 
 
-def tighten(warped: Surface, graph: Graph, sites: Sites, pins: Pins) -> Surface:
+def tighten(warped: Surface, template: SurfaceTemplate, sites: Sites, pins: Pins) -> Surface:
     """Draw `warped` smoothly onto the target, and leave `sites` at its projection.
 
     Projecting at once would crowd points in hollows and leave bumps bare.
     """
     points, every = warped.points, np.arange(len(warped.points))
-    for reach, pinned in _STEPS:
+    graph, description = template.graph, template.model.description
+    for edges, pinned in _STEPS:
+        # On a convoluted surface, neighbours are on different walls and pull different ways.
+        reach = edges * description.grain / description.girth
         # A rim is a line among areas, so it must pull harder to be heard.
         weights = np.where(sites.loose, 1e-6, 1 + 4 * reach * sites.held)[:, None]
         pulls = graph.smooth(np.hstack([weights * (sites.points - points), weights]), reach)
