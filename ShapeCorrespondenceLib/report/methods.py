@@ -107,7 +107,9 @@ def _contours(results: Results) -> str:
 
 def _surfaces(results: Results) -> str:
     settings, marked = results.settings, bool(results.info["landmark_names"])
-    template = f"a template, remeshed from subject {results.info['template']},"
+    # No ID, since the paragraph is for publication.
+    source = "a subject that we chose" if settings.template else "a typical subject"
+    template = f"a template, remeshed from {source},"
     restoration = (
         f"a Markov random field ({_restoration(settings.restoration)}; Paulsen and Hilger, 2003)"
     )
@@ -117,7 +119,7 @@ def _surfaces(results: Results) -> str:
             f"by deforming {template} smoothly to match position, normal direction and curvature"
             f"{', guided by the landmarks' * marked}"
             f"{', fitting again with the mean of the cohort as the template' * again}, "
-            f"and restoring the points on the surface with {restoration}"
+            f"drawing it onto the surface, and restoring the points there with {restoration}"
         )
     warp = "by the landmarks' thin-plate spline" if marked else "by a similarity transform"
     projected = f"by warping {template} {warp} and projecting it to the surface"

@@ -1,8 +1,10 @@
 import itertools
+import multiprocessing
 import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.study.folder import ResultsFolder, reopen
+from ShapeCorrespondenceLib.study.manifest import PRIVATE
 from Testing.helpers import ROOT, SHAPECORR, contents, peak_study, shapecorr
 
 posix = pytest.mark.skipif(os.name != "posix", reason="The test needs POSIX signals or limits")
@@ -46,23 +49,44 @@ def assert_whole_or_unfinished(output, *versions):
 
 
 @pytest.fixture(scope="module")
-def duration(unbroken):
-    with start(unbroken / "study", unbroken / "timed") as process:
-        began = time.perf_counter()
-        next(line for line in process.stdout if b'"message"' in line)
-        seconds = time.perf_counter() - began
-        process.communicate()
-    return seconds
+def launch(unbroken):
+    """Starts a run in a process that has imported everything, so that a kill lands in the work."""
+    context = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
+    library = [name for name in sys.modules if name.startswith("ShapeCorrespondenceLib.")]
+    context.set_forkserver_preload(["pytest", "formulaic", "vtkmodules.vtkIOXML", *library])
+
+    def launch(output):
+        process = context.Process(target=sc.run, args=(unbroken / "study", output, NEW))
+        process.start()
+        while process.is_alive() and not (output / PRIVATE / "lock").exists():
+            time.sleep(0.002)
+        return process
+
+    return launch
+
+
+@pytest.fixture(scope="module")
+def duration(unbroken, launch):
+    process = launch(copy_unlocked(unbroken / "old", unbroken / "timed"))
+    began = time.perf_counter()
+    process.join()
+    assert process.exitcode == 0
+    return time.perf_counter() - began
+
+
+def copy_unlocked(results, output):
+    return shutil.copytree(results, output, ignore=shutil.ignore_patterns("lock"))
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_run_killed_at_any_moment_resumes_to_the_same_results(unbroken, duration, tmp_path, seed):
+def test_a_run_killed_at_any_moment_resumes_to_the_same_results(
+    unbroken, launch, duration, tmp_path, seed
+):
     output, rerun = tmp_path / "out", seed % 2
-    if rerun:
-        shutil.copytree(unbroken / "old", output)
-    with start(unbroken / "study", output) as process:
-        time.sleep(np.random.default_rng(seed).uniform(0, duration))
-        process.kill()
+    process = launch(copy_unlocked(unbroken / "old", output) if rerun else output)
+    time.sleep(np.random.default_rng(seed).uniform(0, duration))
+    process.kill()
+    process.join()
     expected = unbroken / ("new" if rerun else "fresh")
     assert_whole_or_unfinished(output, unbroken / "old", expected)
     sc.run(unbroken / "study", output, NEW)

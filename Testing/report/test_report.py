@@ -125,3 +125,4 @@ def test_the_methods_cite_only_what_was_done(tmp_path, shape, method, names, cit
     assert [reference.split()[0].rstrip(",") for reference in references] == cited
     assert "permut" not in text
     assert "spline" not in text
+    assert "s0000" not in text
