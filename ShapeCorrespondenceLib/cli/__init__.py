@@ -1,11 +1,16 @@
 """The `shapecorr` command."""
 
+import io
 import os
+import sys
 
 
 def main() -> None:
     # Steps run on one BLAS thread each, and starting idle ones slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # An ID may have letters that a Windows pipe's code page lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     from .commands import app
 
     app(prog_name="shapecorr")

@@ -1,6 +1,5 @@
 """The commands. Each imports the library only when it runs, so that --help answers at once."""
 
-import json
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -117,11 +116,13 @@ def suggest(
     stop_file: StopFile = None,
 ) -> None:
     """Name the subjects to landmark: those that cover the cohort best."""
+    from ..io.files import write_json
+
     with session(as_json, stop_file) as console:
         _check_new(output)
         ids = library.suggest(study, count, segment=segment, **console.options(jobs))
         if output:
-            output.write_text(json.dumps(ids), encoding="utf-8")
+            write_json(output, ids)
         console.say("\n".join(["Place landmarks on:", *ids]))
 
 

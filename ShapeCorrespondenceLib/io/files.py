@@ -23,11 +23,16 @@ _STANDARD_ERROR = threading.Lock()
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Put the file's name and a remedy on every failure to read it."""
+    """Put the file's name and a remedy on every failure to read it.
+
+    The messages reach results that are shared, so they leave out the path.
+    """
     start, remedy = f"Cannot read {path.name}", "Mend the file, or export it again."
     try:
         if not path.is_file():
-            raise ShapeCorrespondenceError(f"It is not in {path.parent}. Check the path.")
+            raise ShapeCorrespondenceError(
+                f"It is not in the folder '{path.parent.name}'. Check the path."
+            )
         if not path.stat().st_size:
             raise ValueError("it is empty")
         # Damaged numbers overflow on their way to the check that refuses them.
@@ -36,11 +41,15 @@ def reading(path: Path) -> Iterator[None]:
     except ShapeCorrespondenceError as error:
         raise ShapeCorrespondenceError(f"{start}. {error}") from error
     except (ValueError, OSError) as error:
-        raise ShapeCorrespondenceError(f"{start}: {str(error)[:300]}. {remedy}") from error
+        raise ShapeCorrespondenceError(f"{start}: {_cause(error)[:300]}. {remedy}") from error
     except DAMAGE as error:
         raise ShapeCorrespondenceError(
-            f"{start}: it is damaged or cut short ({str(error)[:100]}). {remedy}"
+            f"{start}: it is damaged or cut short ({_cause(error)[:100]}). {remedy}"
         ) from error
+
+
+def _cause(error: Exception) -> str:
+    return error.strerror if isinstance(error, OSError) and error.strerror else str(error)
 
 
 @contextmanager

@@ -144,6 +144,11 @@ def _cohort(results: Results) -> list[str]:
         sentences.append("Cutting planes bounded the region of interest.")
     if reflected := int((results.subjects["reflected"] == "yes").sum()):
         sentences.append(f"We reflected {counted(reflected, 'subject')} of the other side.")
+    if completed := results.info.get("completed"):
+        sentences.append(
+            f"The missing parts of {counted(completed, 'subject')} were estimated from a model of "
+            "the whole ones, and were left out of any test."
+        )
     if (lost := Counter(results.left_out.values())) and results.command == "run":
         reasons = ", ".join(f"{count} {_LOSSES[why]}" for why, count in lost.items())
         sentences.append(f"We left out {counted(lost.total(), 'subject')}: {reasons}.")

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
-from ..geometry.arrays import Array, rms_radius
+from ..geometry.arrays import rms_radius
 from ..io.meshes import read_vtp
 from ..io.shapes import write_shape
 from ..io.tables import write_table
 from ..model.norms import FEWEST, Norms
+from .modelling import fill_gaps
 from .results import Results
 
 # No patient is this many times larger or smaller than a cohort; the nearest wrong unit is ten.
@@ -49,9 +50,7 @@ def score_subjects(frozen: Results, new: Results) -> None:
 def _score(subject: str, frozen: Results, new: Results, norms: Norms | None) -> dict[str, Any]:
     model, path = frozen.model, new.shape_path(subject)
     (fitted,), (valid,) = new.points([subject])
-    shape, scalars = read_vtp(path)
-    points = fitted if valid.all() else model.complete(fitted, valid)
-    own = np.where(valid[:, None], shape.points, _carried(points, fitted, shape.points))
+    points = fitted if valid.all() else fill_gaps(new, subject, model)
 
     listed = frozen.subjects.columns.str.startswith("mode_").sum()
     modes = (model.transform(points) / model.deviations_)[:listed]
@@ -59,18 +58,12 @@ def _score(subject: str, frozen: Results, new: Results, norms: Norms | None) -> 
     row |= {f"mode_{number}": value for number, value in enumerate(modes, 1)}
     if norms:
         score = norms.score(points, valid)
-        scalars["standard_score"] = score.standard_scores
+        shape, scalars = read_vtp(path)
+        write_shape(path, shape, scalars | {"standard_score": score.standard_scores})
         row |= {
             "distance": score.distance,
             "distance_limit": score.limit,
             "distance_p": score.p,
             "beyond_limit": int(score.distance > score.limit),
         }
-    write_shape(path, shape.with_points(own), scalars)
     return row
-
-
-def _carried(points: Array, source: Array, target: Array) -> Array:
-    """`points` under the affine map from `source`, in the model's terms, to the subject's own."""
-    start, end = source.mean(axis=0), target.mean(axis=0)
-    return (points - start) @ np.linalg.lstsq(source - start, target - end)[0] + end

@@ -62,6 +62,14 @@ def test_results_name_no_path_of_the_machine(finished):
         assert finished.name.encode() not in (finished / "out" / name).read_bytes()
 
 
+def test_the_messages_of_unreadable_files_name_no_path_either(study, out):
+    (study / "shapes" / "junk.nii").write_bytes(b"junk" * 200)
+    add_column(study, "shape", {IDS[4]: "scans/absent.vtp"})
+    assert set(sc.run(study, out).left_out) == {"junk", IDS[4]}
+    for name in contents(out):
+        assert study.parent.name.encode() not in (out / name).read_bytes()
+
+
 def test_jobs_and_the_order_of_files_change_nothing(finished, tmp_path):
     write_study(SPECIMENS[::-1], tmp_path / "study")
     sc.run(tmp_path / "study", tmp_path / "out", jobs=3)

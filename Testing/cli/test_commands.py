@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from typer.testing import CliRunner
@@ -6,6 +7,7 @@ from typer.testing import CliRunner
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.cli.commands import app
 from ShapeCorrespondenceLib.io.meshes import read_vtp
+from Testing import helpers
 from Testing.helpers import contents, peak_study
 
 
@@ -35,6 +37,12 @@ def test_check_lists_the_pairs_and_names_a_bad_file(study):
     path = sorted((study / "shapes").iterdir())[-1]
     path.write_text("")
     assert f"[failed] {path.stem}: " in shapecorr("check", study, status=3)
+
+
+def test_an_id_can_be_printed_in_any_code_page(study):
+    next((study / "shapes").iterdir()).rename(study / "shapes" / "標本.vtp")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert helpers.shapecorr("check", study, env=environment).returncode == 0
 
 
 def test_a_run_with_a_failed_subject_ends_with_3(study, tmp_path):

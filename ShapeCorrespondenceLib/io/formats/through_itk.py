@@ -52,6 +52,7 @@ def parse_volume_file(path: Path) -> Volume:
             image = reader.Execute()
     except RuntimeError as error:
         cause = str(error).strip().splitlines()[-1].rpartition("): ")[2]
+        cause = cause.replace(reader.GetFileName(), path.name)
         raise ValueError(f"it is damaged or cut short ({cause.strip()})") from error
     fields = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
     if end.startswith(".nii"):
