@@ -107,6 +107,8 @@ class Settings:
         """Settings from plain values, as in a settings file or `run.json`."""
         values = dict(values)
         _check_names(values, cls)
+        if isinstance(values.get("segment"), int):
+            values["segment"] = str(values["segment"])
         if isinstance(values.get("restoration"), Mapping):
             _check_names(values["restoration"], Restoration)
             values["restoration"] = Restoration(**values["restoration"])

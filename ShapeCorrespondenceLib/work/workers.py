@@ -13,6 +13,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypedDict, TypeVar, Unpack
+from zipfile import is_zipfile
 
 import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that it is limited too)
 from threadpoolctl import threadpool_limits
@@ -106,7 +107,7 @@ class Workers:
             for name, arguments in items.items():
                 key = fingerprint((common, arguments))
                 path = self._path(key)
-                if path and path.is_file():
+                if path and is_zipfile(path):
                     results[name] = Lazy(key, partial(archive.read, path))
                 else:
                     task = partial(_compute, step, arguments + shared, path, bool(self._scheduler))
@@ -137,7 +138,7 @@ class Workers:
         """One remembered step for the whole cohort, run in this thread."""
         self.report(stage)
         path = self._path(self._signature(step, arguments))
-        if path and path.is_file():
+        if path and is_zipfile(path):
             return archive.read(path)
         return _compute(step, arguments, path, remote=False)()
 
@@ -151,6 +152,7 @@ class Workers:
         return fingerprint((_code_version(), step.__module__, step.__qualname__, arguments))
 
     def _path(self, key: str) -> Path | None:
+        """Where a step is remembered. A power cut can leave that file empty or cut short."""
         self._used.add(key)
         return self._cache / f"{key}.npz" if self._cache else None
 

@@ -1,9 +1,12 @@
+import importlib
 import pickle
+import pkgutil
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
+import ShapeCorrespondenceLib as library
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.surface import Surface
 from ShapeCorrespondenceLib.work import archive
@@ -42,6 +45,12 @@ def test_two_records_cannot_share_a_stored_name():
         @dataclass
         class Surface(Record):
             pass
+
+
+def test_the_whole_library_imports_together_so_its_record_names_are_distinct():
+    modules = pkgutil.walk_packages(library.__path__, f"{library.__name__}.")
+    names = [module.name for module in modules if not module.name.endswith("__main__")]
+    assert len([importlib.import_module(name) for name in names]) > 100
 
 
 def test_cached_properties_do_not_travel_to_workers():

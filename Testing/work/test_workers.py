@@ -37,6 +37,13 @@ def test_a_changed_input_recomputes_only_what_depends_on_it(tmp_path):
     assert len(list(tmp_path.iterdir())) == 4
 
 
+def test_a_remembered_step_that_was_cut_short_is_done_again(tmp_path):
+    two_stages(tmp_path, {"a": 1})
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes()[:100])
+    assert two_stages(tmp_path, {"a": 1}) == {"a": 111}
+
+
 def test_a_failing_subject_is_named_and_the_rest_go_on(work):
     assert work.map("Fitting", fail, {"a": ("input",), "b": ("fault",)}) == {}
     assert work.failures["a"] == "It is empty."
