@@ -36,7 +36,7 @@ def score_subjects(frozen: Results, new: Results) -> None:
         if table.at[subject, "status"] == "ok" and not plausible:
             table.at[subject, "status"] = "check"
             table.at[subject, "message"] = (
-                f"{table.at[subject, 'message'] or f'{subject}:'} It is {ratio:.3g} times the "
+                f"{table.at[subject, 'message'] or f'{subject}:'} It is {ratio:.4g} times the "
                 "size of the run's cohort. Give its units in the units column of subjects.csv."
             )
     table = table.join(DataFrame.from_dict(rows, orient="index"))

@@ -12,6 +12,7 @@ from pandas import DataFrame
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_points
 from ..io.files import write_bytes
+from ..io.formats.morphometric import EXPORT_MARK
 from ..io.frames import to_lps
 from ..io.names import file_stem
 from ..io.tables import write_table
@@ -19,7 +20,7 @@ from ..work.atomic import replacing
 from .results import Results, as_results
 
 # An earlier export holds one of these, and is the only kind of file that may be replaced.
-_MARKS = {"tps": "COMMENT=ShapeCorrespondence", "csv": "id,x1,y1,"}
+_MARKS = {"tps": EXPORT_MARK, "csv": "id,x1,y1,"}
 # In an ID, these would start another line or field of a TPS file.
 _BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE)
 

@@ -20,7 +20,7 @@ from ..model.comparison import compare
 from ..model.permutation import PointTests, Shuffles
 from ..model.procrustes import align
 from ..work.workers import Progress
-from .design.covariates import Covariates, read_covariates
+from .design.covariates import EXCLUDED, Covariates, read_covariates
 from .design.matrix import build_design
 from .design.plan import SIZE, Plan, Request
 from .design.summary import LEVEL, summarise
@@ -102,7 +102,9 @@ def _run(
     progress: Progress | None,
 ) -> GroupTest:
     mean, weights = results.mean, results.model.weights_
-    plan = Plan(request, _columns(results, added), results.ids, results.left_out)
+    excluded = {subject: "excluded" for subject, no in added.get(EXCLUDED, {}).items() if no}
+    ids = [subject for subject in results.ids if subject not in excluded]
+    plan = Plan(request, _columns(results, added), ids, results.left_out | excluded)
     name = name or _default_name(plan)
 
     points, valid = results.points(plan.ids)
@@ -121,7 +123,7 @@ def _run(
     summary["arguments"] = asdict(request)
     maps = _maps(found.points, summary["contrasts"], valid)
     shown = np.where(maps["p_fwe"] <= LEVEL, maps["effect"], 0)
-    used = {*plan.columns, summary["block"], *plan.categorical}
+    used = {*plan.columns, summary["block"], *plan.categorical, EXCLUDED}
     folder = results.folder / "tests" / name
     with replacing_test(folder, summary) as draft:
         rows = {"point": np.arange(len(shown)), **maps, "space": request.space}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from ..errors import ShapeCorrespondenceError
 from ..io import names
 from ..io.files import reading
+from ..io.formats.morphometric import EXPORT_MARK
 from ..io.landmarks import parse_point_lists
 from ..io.names import extension, name_key, subject_id
 from ..wording import some_of
@@ -114,6 +116,8 @@ def _shapes_among(paths: list[Path], kinds: Sequence[Collection[str]]) -> list[P
 def _holds_landmarks(path: Path, keys: Collection[str]) -> bool:
     if extension(path) in (*names.COLUMNS, ".json"):
         return name_key(subject_id(path)) in keys
+    if extension(path) == ".tps" and os.access(path, os.R_OK):
+        return EXPORT_MARK.encode() not in path.read_bytes()
     return extension(path) in names.POINT_LISTS
 
 

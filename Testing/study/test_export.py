@@ -5,6 +5,7 @@ import pytest
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.study.export import export
+from ShapeCorrespondenceLib.study.study import Study
 from Testing.model.cohorts import cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
@@ -60,3 +61,12 @@ def test_only_an_earlier_export_is_replaced(run, tmp_path):
         export(results, "csv", results.folder / "subjects.csv")
     with pytest.raises(ShapeCorrespondenceError, match="tps, csv, particles"):
         export(results, "nts", tmp_path / "a.nts")
+
+
+def test_an_export_among_a_study_s_meshes_is_not_taken_for_its_landmarks(tmp_path):
+    shape = ellipsoid()
+    results = known_results(tmp_path, shape, cohort(shape, 3))
+    export(str(tmp_path), "tps", tmp_path / "correspondence" / "points.tps")
+    study = Study(tmp_path / "correspondence")
+    assert study.ids == results.ids
+    assert not any(entry.landmarks for entry in study.entries)

@@ -204,3 +204,12 @@ def test_a_formula_can_say_that_numbers_are_categories(null, cast, term):
     declared = quickly(null, "site + age", "site", categorical=["site"]).summary
     summary = quickly(null, f"{cast} + age", term).summary
     assert (summary["columns"], summary["p"]) == (declared["columns"], declared["p"])
+
+
+def test_a_test_s_own_table_can_leave_subjects_out(tmp_path):
+    results = planted(tmp_path / "run", ROWS % 2)
+    (tmp_path / "mine.csv").write_text("id,include\ns0000,no\ns0001,yes\n")
+    first = quickly(results, covariates=tmp_path / "mine.csv").summary
+    assert first["left_out"] == {"s0000": "left out by include = no"}
+    rerun_tests(results)
+    assert [test.summary["n"] for test in stored_tests(results)] == [23]

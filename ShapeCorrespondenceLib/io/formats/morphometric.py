@@ -13,6 +13,8 @@ from ...geometry.arrays import Array
 from ..delimited import number
 from .points import NOWHERE, PointList, point_array
 
+EXPORT_MARK = "COMMENT=ShapeCorrespondence"
+"""What tells our own exports from a user's landmarks."""
 _KEYWORD = re.compile(r"(?m)^[ \t]*([A-Za-z][A-Za-z0-9]*)[ \t]*=(.*)$")
 
 

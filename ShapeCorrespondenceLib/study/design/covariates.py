@@ -16,6 +16,8 @@ from ..columns import match_rows, read_rows
 
 Covariates = dict[str, dict[str, str]]
 """Text by column, then by ID."""
+EXCLUDED = "include"
+"""The column in which a test's own table has "no" for those that it leaves out."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ def read_covariates(path: Path, ids: list[str]) -> Covariates:
     columns: Covariates = {}
     for subject, row in rows.items():
         sides = {"side": row.options["side"]} if "side" in row.options else {}
-        for name, text in (row.covariates | sides).items():
+        excluded = {EXCLUDED: "no"} if row.options.get("include") is False else {}
+        for name, text in (row.covariates | sides | excluded).items():
             columns.setdefault(name, {})[subject] = text
     return columns
 

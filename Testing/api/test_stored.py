@@ -1,0 +1,32 @@
+"""What earlier releases stored. Add a file for each new format version, and never replace one."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.samples.catalogue import write_study
+from Testing.helpers import ROOT, peak_specimens
+
+STORED = ROOT / "Testing" / "stored"
+LATER = [replace(one, example=False) for one in peak_specimens(2, seed=7)]
+
+
+@pytest.mark.parametrize("name", ["peaks-1.detector"])
+def test_a_stored_detector_still_finds_its_landmarks(name):
+    found = sc.LandmarkDetector.load(STORED / name).predict([one.shape for one in LATER])
+    for marks, one in zip(found, LATER, strict=True):
+        np.testing.assert_allclose(marks.points, one.truth.points, atol=1)
+
+
+@pytest.mark.parametrize("name", ["peaks-results-1.zip"])
+def test_stored_results_can_still_be_tested_applied_and_exported(name, tmp_path):
+    shutil.unpack_archive(STORED / name, tmp_path / "old")
+    results = sc.Results(tmp_path / "old")
+    assert sc.group_test(results, "age", "age", permutations=99).summary["n"] == 5
+    write_study(LATER, tmp_path / "study")
+    assert len(sc.apply(results, tmp_path / "study", tmp_path / "new").ids) == 2
+    (path,) = sc.export(results, "tps", tmp_path / "points.tps")
+    assert path.read_text().count("LM=32") == 5
