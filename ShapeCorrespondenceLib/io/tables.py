@@ -42,7 +42,7 @@ def read_cells(path: str | Path) -> Table:
         if extension(path) == ".xlsx":
             rows, separator = _sheet_rows(path), None
         else:
-            text = composed(read_text(path))
+            text = composed(read_text(path)).replace("\0", "")
             separator = find_separator(text)
             rows = split_rows(text, separator or ",")
         table = _under_header(rows)

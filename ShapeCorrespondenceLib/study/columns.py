@@ -109,7 +109,7 @@ def file_key(name: str) -> str:
 
 def as_path(cell: str) -> Path:
     """A path as it is typed on any system."""
-    return Path(cell.replace("\\", "/").replace("\0", ""))
+    return Path(cell.replace("\\", "/"))
 
 
 def read_option(column: str, text: str, where: str) -> Any:

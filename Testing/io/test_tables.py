@@ -13,6 +13,7 @@ from .figures import save_text
 CLEAN = "id,group,age\n007,a,1034.5\nCráneo,b c,\nNA,a,2\n"
 ROWS = [["007", "a", "1034.5"], ["Cráneo", "b c", ""], ["NA", "a", "2"]]
 SAVED = [
+    (CLEAN.replace(",a,", ",a\0,", 1), "utf-8"),
     (CLEAN, "utf-8"),
     (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
     (CLEAN.replace("\n", "\r"), "cp1252"),
