@@ -1,4 +1,4 @@
-"""Time and peak memory at the usual size and at ten times that, on generated studies.
+"""Time and peak memory on one core, at the usual size and at ten times that, on generated data.
 
     python Testing/benchmarks/scale.py [WORK ...]
 
@@ -72,15 +72,15 @@ WORK = {
 
 
 def main(wanted):
-    print("| Work | Size | Seconds | Peak MB |\n|---|---|---|---|")
+    print("| Work | Size | CPU seconds | Peak MB |\n|---|---|---|---|")
     for make, sizes in WORK.items():
         for size in sizes if make.__name__ in wanted or not wanted else ():
             with tempfile.TemporaryDirectory() as folder:
                 specimens, options = make(size)
                 write_study(specimens, Path(folder, "study"))
                 del specimens
-                cost = shapecorr("run", f"{folder}/study", "-o", f"{folder}/out", *options, cores=2)
-            row = f"{make.__name__} | {size:,} | {cost.seconds:.1f} | {cost.megabytes:.0f}"
+                cost = shapecorr("run", f"{folder}/study", "-o", f"{folder}/out", *options)
+            row = f"{make.__name__} | {size:,} | {cost.cpu_seconds:.1f} | {cost.megabytes:.0f}"
             print(f"| {row} |", flush=True)
 
 

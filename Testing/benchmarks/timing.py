@@ -15,6 +15,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NU
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
@@ -23,7 +24,7 @@ def measure(*command, cores=1):
     """Wall time and peak memory of a Python command that may use only `cores` cores."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
+        start, before = time.perf_counter(), sum(os.times()[2:4])
         process = subprocess.Popen(
             [sys.executable, *map(str, command)],
             stdout=log,
@@ -42,7 +43,7 @@ def measure(*command, cores=1):
         output = log.read()
     if process.returncode:
         raise SystemExit(f"{command} ended with {process.returncode}:\n{output[-2000:]}")
-    return Cost(seconds, kilobytes / 1024, output)
+    return Cost(seconds, sum(os.times()[2:4]) - before, kilobytes / 1024, output)
 
 
 def shapecorr(*arguments, cores=1):
