@@ -34,7 +34,7 @@ _HOMES = {
     "place": "api.commands",
     "run": "api.commands",
     "suggest": "api.in_memory",
-    "export": "study.export",
+    "export": "study.analysis.export",
 }
 __all__ = sorted(_HOMES)
 

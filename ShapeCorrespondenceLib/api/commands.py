@@ -17,13 +17,13 @@ from ..geometry.subject import Subject
 from ..landmarks.methods import methods_for
 from ..report.page import write_report
 from ..settings import Settings
+from ..study.analysis.source import remember_study
 from ..study.job import Job, check_kind, check_settings, start_job
 from ..study.manifest import write_manifest
-from ..study.modelling import write_model
 from ..study.results import REFERENCE, Results, as_results
-from ..study.source import remember_study
 from ..study.study import Study
-from ..study.writing import write_fits, write_subjects
+from ..study.writing.modelling import write_model
+from ..study.writing.subjects import write_fits, write_subjects
 from ..work import archive
 from ..work.workers import JobOptions
 from .detector import LandmarkDetector, as_detector
@@ -103,7 +103,7 @@ def apply(
     **options: Unpack[JobOptions],
 ) -> Results:
     """Fit new subjects to a finished run, which does not change, and score them against it."""
-    from ..study.apply import score_subjects
+    from ..study.analysis.apply import score_subjects
 
     frozen, output = as_results(results), Path(output)
     if frozen.command != "run" or not frozen.ids:
@@ -154,7 +154,7 @@ def _with_doubts(
 def _repeat_tests(job: Job, draft: Path) -> None:
     if not (job.folder.path / "tests").is_dir():
         return
-    from ..study.group_test import rerun_tests
+    from ..study.analysis.group_test import rerun_tests
 
     shutil.copytree(job.folder.path / "tests", draft / "tests")
     results = Results(draft)

@@ -15,10 +15,10 @@ from ..geometry.subject import Shape
 from ..landmarks.methods import methods_for
 from ..landmarks.trained import TrainedDetector
 from ..settings import Settings
-from ..study.cohort import Cohort
 from ..study.job import check_kind
+from ..study.reading.cohort import Cohort
 from ..study.study import Study
-from ..study.verdicts import Verdict, judge
+from ..study.writing.verdicts import Verdict, judge
 from ..work.workers import JobOptions, Workers, scratch_workers
 from .inputs import PerSubject, as_settings, as_study, gather, warn_of_doubts
 

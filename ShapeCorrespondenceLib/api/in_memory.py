@@ -18,12 +18,12 @@ from ..geometry.subject import Shape
 from ..landmarks.methods import methods_for
 from ..model.shape_model import ShapeModel
 from ..settings import Settings
-from ..study.cohort import Cohort, nobody_left
+from ..study.analysis.suggest import representatives
 from ..study.job import check_kind, check_settings
+from ..study.reading.cohort import Cohort, nobody_left
 from ..study.results import model_coordinates
 from ..study.study import Study
-from ..study.suggest import representatives
-from ..study.verdicts import Verdict, judge
+from ..study.writing.verdicts import Verdict, judge
 from ..work.workers import JobOptions, Workers, scratch_workers
 from .inputs import PerSubject, as_settings, as_study, gather, warn_of_doubts
 

@@ -13,9 +13,9 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.subject import Shape
 from ..settings import Settings
-from ..study.cohort import Cohort, cohort_of, load_cohort
+from ..study.reading.cohort import Cohort, cohort_of, load_cohort
 from ..study.study import Study
-from ..study.verdicts import Verdict
+from ..study.writing.verdicts import Verdict
 from ..work.workers import Workers
 
 T = TypeVar("T")

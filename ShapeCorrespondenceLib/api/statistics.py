@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..report.page import write_report
-from ..study.folder import reopen
-from ..study.group_test import rerun_tests, run_test
+from ..study.analysis.group_test import rerun_tests, run_test
+from ..study.analysis.source import changed_covariates
+from ..study.analysis.stored_test import GroupTest
 from ..study.results import Results
-from ..study.source import changed_covariates
-from ..study.stored_test import GroupTest
-from ..study.writing import covariate_table, write_covariates
+from ..study.writing.folder import reopen
+from ..study.writing.subjects import covariate_table, write_covariates
 
 
 def group_test(results: Results | str | Path, formula: str, term: str, **design: Any) -> GroupTest:

@@ -70,7 +70,7 @@ def demo(
 ) -> None:
     """Generate a sample study in OUT/study, and run it into OUT."""
     from ..samples.catalogue import write_sample
-    from ..study.folder import check_claim
+    from ..study.writing.folder import check_claim
 
     with session(as_json, stop_file) as console:
         output = output or Path(f"shapecorr-demo-{name}")
@@ -93,8 +93,8 @@ def check(
     stop_file: StopFile = None,
 ) -> None:
     """List what was paired and every problem, without fitting anything."""
-    from ..study.cohort import load_cohort
-    from ..study.verdicts import judge
+    from ..study.reading.cohort import load_cohort
+    from ..study.writing.verdicts import judge
     from ..work.workers import scratch_workers
 
     with session(as_json, stop_file) as console, scratch_workers(**console.options(jobs)) as work:

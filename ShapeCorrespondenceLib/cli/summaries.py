@@ -14,10 +14,10 @@ from .console import SOME_FAILED, Console
 if TYPE_CHECKING:
     from ..api.detector import LandmarkDetector
     from ..geometry.correspondence import LandmarkSummary
-    from ..study.cohort import Cohort
+    from ..study.reading.cohort import Cohort
     from ..study.results import Results
     from ..study.study import Study
-    from ..study.verdicts import Verdict
+    from ..study.writing.verdicts import Verdict
 
 
 def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Verdict]) -> None:

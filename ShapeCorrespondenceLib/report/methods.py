@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..settings import Restoration
+from ..study.analysis.stored_test import GroupTest
 from ..study.results import Results
-from ..study.stored_test import GroupTest
 from ..wording import counted, some_of
 
 _REFERENCES = {

@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..io.files import write_bytes
+from ..study.analysis.stored_test import all_tests
 from ..study.results import Results
-from ..study.stored_test import all_tests
 from .methods import describe_methods
 from .plots import plot_data
 from .tables import landmark_rows, subject_table

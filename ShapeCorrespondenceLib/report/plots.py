@@ -12,9 +12,9 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..model.displacement import outward_normals
-from ..study.design.covariates import read_column
+from ..study.analysis.design.covariates import read_column
+from ..study.analysis.stored_test import GroupTest
 from ..study.results import Results
-from ..study.stored_test import GroupTest
 
 _SLIDERS, _BARS = 5, 20
 # The colour-blind-safe palette has no more colours than this.

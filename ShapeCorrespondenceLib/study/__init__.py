@@ -1,1 +1,1 @@
-"""Subjects, the run, quality control and the results folder."""
+"""A study on its way to results: `study`, `reading`, `job`, `writing`, `results`, `analysis`."""

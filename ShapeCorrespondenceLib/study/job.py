@@ -13,9 +13,9 @@ from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
 from ..wording import some_of
 from ..work.workers import JobOptions, Workers
-from .cohort import Cohort, load_cohort
-from .folder import ResultsFolder, claim
+from .reading.cohort import Cohort, load_cohort
 from .study import Study
+from .writing.folder import ResultsFolder, claim
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from ..io.landmarks import parse_point_lists
 from ..io.names import TABLES, extension, name_key, subject_id
 from ..limits import check_limit
 from ..wording import some_of
-from .columns import Row, as_path, file_key, match_rows, read_rows
-from .pairing import ROLES, Found, find_files, find_table
+from .reading.columns import Row, as_path, file_key, match_rows, read_rows
+from .reading.pairing import ROLES, Found, find_files, find_table
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pytest
 
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.samples.tubes import tubes
-from ShapeCorrespondenceLib.study.suggest import representatives
+from ShapeCorrespondenceLib.study.analysis.suggest import representatives
 from Testing.helpers import ROOT, peak_specimens, peak_study
 
 

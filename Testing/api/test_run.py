@@ -11,7 +11,7 @@ from ShapeCorrespondenceLib.io.planes import write_planes
 from ShapeCorrespondenceLib.report.methods import describe_methods
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.tubes import tubes
-from ShapeCorrespondenceLib.study.folder import reopen
+from ShapeCorrespondenceLib.study.writing.folder import reopen
 from Testing.helpers import contents, peak_specimens, peak_study
 
 Refused = sc.ShapeCorrespondenceError

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import ShapeCorrespondenceLib as sc
-from ShapeCorrespondenceLib.study.folder import ResultsFolder, reopen
 from ShapeCorrespondenceLib.study.manifest import PRIVATE
+from ShapeCorrespondenceLib.study.writing.folder import ResultsFolder, reopen
 from Testing.helpers import ROOT, SHAPECORR, contents, peak_study, shapecorr
 
 posix = pytest.mark.skipif(os.name != "posix", reason="The test needs POSIX signals or limits")

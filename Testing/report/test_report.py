@@ -6,8 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from ShapeCorrespondenceLib.report.methods import describe_methods
 from ShapeCorrespondenceLib.report.page import write_report
-from ShapeCorrespondenceLib.study.apply import score_subjects
-from ShapeCorrespondenceLib.study.group_test import run_test
+from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
+from ShapeCorrespondenceLib.study.analysis.group_test import run_test
 from ShapeCorrespondenceLib.study.results import Results
 from Testing.model.cohorts import bump_on, cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results

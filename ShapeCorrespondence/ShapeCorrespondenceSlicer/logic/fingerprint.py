@@ -12,7 +12,7 @@ import slicer
 from numpy.typing import ArrayLike
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
-from ShapeCorrespondenceLib.study.columns import OPTIONS
+from ShapeCorrespondenceLib.study.reading.columns import OPTIONS
 
 from .conversion import planeOf
 from .nodes import Node, toWorld

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.study.folder import list_files
 from ShapeCorrespondenceLib.study.manifest import PRIVATE, read_manifest
+from ShapeCorrespondenceLib.study.writing.folder import list_files
 
 from ..translation import _
 from . import workspace

@@ -15,10 +15,10 @@ from ShapeCorrespondenceLib.io.frames import MILLIMETRES
 from ShapeCorrespondenceLib.io.images import with_data_file
 from ShapeCorrespondenceLib.io.names import name_key
 from ShapeCorrespondenceLib.io.tables import read_cells
-from ShapeCorrespondenceLib.study.columns import OPTIONS, match_rows, read_rows
-from ShapeCorrespondenceLib.study.landmark_names import match_names
-from ShapeCorrespondenceLib.study.pairing import some_of
+from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, match_rows, read_rows
+from ShapeCorrespondenceLib.study.reading.landmark_names import match_names
 from ShapeCorrespondenceLib.study.study import Entry, Study
+from ShapeCorrespondenceLib.wording import some_of
 
 from ..translation import _
 from .conversion import SHAPE_CLASSES

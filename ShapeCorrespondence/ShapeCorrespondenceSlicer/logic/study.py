@@ -16,8 +16,8 @@ from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.io.names import name_key
 from ShapeCorrespondenceLib.settings import Settings
-from ShapeCorrespondenceLib.study.columns import OPTIONS, read_option
-from ShapeCorrespondenceLib.study.pairing import ROLES
+from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, read_option
+from ShapeCorrespondenceLib.study.reading.pairing import ROLES
 from ShapeCorrespondenceLib.study.results import Results
 
 from ..translation import _

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.study.design.covariates import read_column
-from ShapeCorrespondenceLib.study.design.plan import SIZE
+from ShapeCorrespondenceLib.study.analysis.design.covariates import read_column
+from ShapeCorrespondenceLib.study.analysis.design.plan import SIZE
 
 from ..logic.explorer import MAPS, ShapeModelExplorerLogic
 from ..logic.study import SceneStudy

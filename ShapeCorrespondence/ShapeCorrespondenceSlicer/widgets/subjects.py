@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import qt
 import slicer
 
-from ShapeCorrespondenceLib.study.columns import OPTIONS
+from ShapeCorrespondenceLib.study.reading.columns import OPTIONS
 
 from ..logic.nodes import Node
 from ..logic.study import SceneStudy

@@ -1,0 +1,1 @@
+"""What is done with corresponding points: tests, new subjects, export and suggestions."""

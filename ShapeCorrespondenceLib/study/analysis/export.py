@@ -1,0 +1,102 @@
+"""Writing a run's corresponding points for other programs. Coordinates are LPS."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from pandas import DataFrame
+
+from ...errors import ShapeCorrespondenceError
+from ...geometry.arrays import Array, as_points
+from ...io.files import write_bytes
+from ...io.formats.morphometric import EXPORT_MARK
+from ...io.frames import to_lps
+from ...io.names import file_stem
+from ...io.tables import write_table
+from ...work.atomic import replacing
+from ..results import Results, as_results
+
+# An earlier export holds one of these, and is the only kind of file that may be replaced.
+_MARKS = {"tps": EXPORT_MARK, "csv": "id,x1,y1,"}
+# In an ID, these would start another line or field of a TPS file.
+_BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE)
+
+
+def export(results: Results | str | Path, format: str, path: str | Path) -> list[Path]:
+    """Write the subjects whose status is ok, and give the files written.
+
+    "tps" and "csv" are one file of unaligned points in the study's unit, with reflected subjects
+    on the template's side, and contours in two dimensions. "particles" is a folder of
+    ID_local.particles, in each subject's own coordinates, and ID_world.particles, aligned.
+    """
+    writers = {"tps": _write_tps, "csv": _write_csv, "particles": _write_particles}
+    results, path, format = as_results(results), Path(path), format.lower()
+    if format not in writers:
+        raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(writers)}.")
+    if results.command == "place" or not results.ids:
+        raise ShapeCorrespondenceError(
+            f"{results.folder} has no corresponding points with status ok. Give a run that has."
+        )
+    if format in _MARKS and path.exists() and not _is_export(path, _MARKS[format]):
+        raise ShapeCorrespondenceError(
+            f"{path} exists, and is not an earlier export. Give a new file name."
+        )
+    return writers[format](results, path)
+
+
+def _write_tps(results: Results, path: Path) -> list[Path]:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        for subject, points, valid in _subjects(results):
+            facts = ["LPS", results.unit or "no unit", f"{(~valid).sum()} points estimated"]
+            if results.subjects.at[subject, "reflected"] == "yes":
+                facts.append("reflected")
+            name = _BREAKS_TPS.sub(lambda match: f"{match[1] or ''}_", subject)
+            file.write(f"{'LM3' if points.shape[1] == 3 else 'LM'}={len(points)}\n")
+            file.write(f"{_lines(points)}SCALE=1\nID={name}\n{_MARKS['tps']}; {'; '.join(facts)}\n")
+    return [path]
+
+
+def _write_csv(results: Results, path: Path) -> list[Path]:
+    points = np.array([points for _, points, _ in _subjects(results)])
+    _, size, dimensions = points.shape
+    header = [f"{axis}{point + 1}" for point in range(size) for axis in "xyz"[:dimensions]]
+    table = DataFrame(points.reshape(len(points), -1), results.ids, header)
+    write_table(path, table.reset_index(names="id"))
+    return [path]
+
+
+def _write_particles(results: Results, folder: Path) -> list[Path]:
+    paths = {
+        subject: [
+            folder / f"{file_stem(subject)}_{frame}.particles" for frame in ("local", "world")
+        ]
+        for subject in results.ids
+    }
+    written = [path for pair in paths.values() for path in pair]
+    if folder.is_file() or set(folder.glob("*.particles")) - set(written):
+        raise ShapeCorrespondenceError(
+            f"{folder} is a file, or holds the particles of other subjects. Give a new folder."
+        )
+    for subject, (local, world) in paths.items():
+        aligned = results.model.align(results.points([subject])[0][0])
+        for path, points in ((local, results.shape(subject).points), (world, aligned)):
+            write_bytes(path, _lines(to_lps(as_points(points))).encode())
+    return written
+
+
+def _subjects(results: Results) -> Iterator[tuple[str, Array, Array]]:
+    for subject in results.ids:
+        (points,), (valid,) = results.points([subject])
+        yield subject, to_lps(as_points(points))[:, : points.shape[1]], valid
+
+
+def _lines(points: Array) -> str:
+    row = " ".join(["%.12g"] * points.shape[1]) + "\n"
+    return row * len(points) % tuple(points.ravel().tolist())
+
+
+def _is_export(path: Path, mark: str) -> bool:
+    return path.is_file() and mark.encode() in path.read_bytes()

@@ -1,0 +1,272 @@
+"""From a study's files, or from data in memory, to subjects that are ready to fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import ShapeCorrespondenceError
+from ...geometry.arrays import Array
+from ...geometry.contour import Contour
+from ...geometry.image import Image
+from ...geometry.landmarks import Landmarks
+from ...geometry.plane import Plane
+from ...geometry.subject import Note, Shape, Subject
+from ...io.files import file_hash, reading
+from ...io.frames import extra_scale
+from ...io.images import with_data_file
+from ...io.landmarks import landmarks_of, parse_specimen
+from ...io.names import IMAGES, extension, name_key
+from ...io.planes import read_planes
+from ...io.shapes import ShapeFile
+from ...limits import check_limit
+from ...settings import Settings
+from ...wording import some_of
+from ...work.archive import Lazy, fingerprint
+from ...work.workers import Workers
+from ..study import Entry, Study
+from .comparison import common_kind, compare
+from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
+from .landmark_checks import without
+from .landmark_names import Matching, match_names
+
+_FAILURES_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """A study, read, repaired and checked. Those that could not be read are in `work.failures`."""
+
+    kind: str
+    """"contour" or "surface"."""
+    unit: str | None
+    """"mm", or None if the files have no scale."""
+    names: tuple[str, ...]
+    """Of the landmarks."""
+    subjects: list[Subject]
+    """Those that can be fitted, sorted by ID."""
+    notes: dict[str, tuple[Note, ...]]
+    study_notes: list[str]
+    ids: list[str]
+    """Everyone, whether fitted, failed or excluded."""
+    scales: dict[str, float]
+    """What the column `units` multiplied each subject's coordinates by."""
+    excluded: list[str] = field(default_factory=list)
+    covariates: dict[str, dict[str, str]] = field(default_factory=dict)
+    hashes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The SHA-256 of each subject's files, by role."""
+    segments: dict[str, str] = field(default_factory=dict)
+    """What was chosen from each label image, if anything."""
+
+
+def load_cohort(
+    study: Study, settings: Settings, work: Workers, names: Sequence[str] | None = None
+) -> Cohort:
+    """Read, repair and check a study. `names` are landmark names to match the study's to."""
+    entries = {entry.id: entry for entry in study.entries if entry.include is not False}
+    if not entries:
+        raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
+    hashes, subjects, steps, segments = {}, {}, {}, {}
+    hash_of = cache(_hash)
+    for done, (id, entry) in enumerate(entries.items()):
+        work.report("Opening files", done, len(entries))
+        try:
+            hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
+            subjects[id] = _beside_shape(entry, hashes[id])
+        except ShapeCorrespondenceError as error:
+            work.failures[id] = str(error)
+            continue
+        # The key leaves out the folder, so that a study that has moved is not read again.
+        path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
+        specimen = id if extension(entry.shape) == ".tps" else None
+        segment = entry.segment or settings.segment if extension(entry.shape) in IMAGES else None
+        if segment:
+            segments[id] = segment
+        steps[id] = (path, segment, entry.closed, specimen, entry.units)
+    files = work.map("Reading shapes", read_step, steps)
+    cohort = _assemble(files, subjects, settings, work, names)
+    return replace(
+        cohort,
+        study_notes=study.notes + cohort.study_notes,
+        ids=study.ids,
+        scales={id: entry.units or 1.0 for id, entry in entries.items()},
+        excluded=[id for id in study.ids if id not in entries],
+        covariates=study.covariates,
+        hashes=hashes,
+        segments=segments,
+    )
+
+
+def cohort_of(
+    shapes: Mapping[str, Shape],
+    landmarks: Mapping[str, Landmarks] | None,
+    images: Mapping[str, Image] | None,
+    planes: Mapping[str, Sequence[Plane]] | None,
+    settings: Settings,
+    work: Workers,
+    names: Sequence[str] | None = None,
+) -> Cohort:
+    """`load_cohort` for data in memory, by ID, in RAS and mm."""
+    landmarks, images, planes = landmarks or {}, images or {}, planes or {}
+    check_limit("subjects", len(shapes))
+    if strangers := sorted({*landmarks, *images, *planes} - shapes.keys()):
+        raise ShapeCorrespondenceError(
+            f"There is no shape for {some_of(strangers)}. Use the same IDs for everything."
+        )
+    companions = {
+        id: _Companions(
+            landmarks.get(id, Landmarks.missing()),
+            Lazy.of(images[id]) if id in images else None,
+            tuple(planes.get(id, ())),
+        )
+        for id in shapes
+    }
+    files = work.map("Repairing shapes", repair_step, {id: (shapes[id],) for id in sorted(shapes)})
+    cohort = _assemble(files, companions, settings, work, names)
+    return replace(cohort, covariates={id: {} for id in sorted(shapes)})
+
+
+def nobody_left(work: Workers) -> ShapeCorrespondenceError:
+    """The refusal when every subject has failed, with the first few reasons."""
+    reasons = [f"{name}: {reason}" for name, reason in sorted(work.failures.items())]
+    reasons = reasons[:_FAILURES_SHOWN] or ["Give some shapes."]
+    return ShapeCorrespondenceError("\n".join(["No subject can be used.", *reasons]))
+
+
+@dataclass(frozen=True, eq=False)
+class _Companions:
+    """What comes with a subject's shape."""
+
+    landmarks: Landmarks
+    image: Lazy[Image] | None
+    planes: tuple[Plane, ...]
+    side: str | None = None
+    accepted: bool = False
+
+
+def _hash(path: Path) -> str:
+    with reading(path):
+        return file_hash(*with_data_file(path))
+
+
+def _beside_shape(entry: Entry, hashes: Mapping[str, str]) -> _Companions:
+    landmarks, image = Landmarks.missing(), None
+    if entry.landmarks:
+        with reading(entry.landmarks):
+            listed = parse_specimen(entry.landmarks, entry.id)
+            # In a shape's own file, points are landmarks only if an outline comes with them.
+            if entry.landmarks != entry.shape or listed.outlines:
+                landmarks = landmarks_of(listed)
+        landmarks = landmarks.with_points(landmarks.points * extra_scale(listed.scale, entry.units))
+    if entry.image:
+        key = fingerprint((hashes["image"], entry.units))
+        image = Lazy(key, partial(load_image, entry.image, entry.units))
+    planes = read_planes(entry.planes, entry.units) if entry.planes else ()
+    return _Companions(landmarks, image, planes, entry.side, bool(entry.include))
+
+
+def _assemble(
+    files: Mapping[str, Lazy[ShapeFile]],
+    companions: Mapping[str, _Companions],
+    settings: Settings,
+    work: Workers,
+    names: Sequence[str] | None,
+) -> Cohort:
+    matching = match_names({id: item.landmarks for id, item in companions.items()}, names)
+    placed = _placed_landmarks(matching, files, settings)
+    steps = {
+        id: (file, placed[id], companions[id].image, companions[id].planes, companions[id].accepted)
+        for id, file in files.items()
+    }
+    results = work.map("Checking inputs", inspect_step, steps)
+    kind, inspected = _of_one_kind({id: result.load() for id, result in results.items()}, work)
+    compared = compare(inspected)
+    notes = {id: (*matching.notes.get(id, ()), *own) for id, own in compared.notes.items()}
+    used = _placed_names(matching.names, compared.landmarks) if names is None else matching.names
+    subjects = [
+        Subject(
+            id,
+            _shape_of(files[id], id in compared.overruled),
+            compared.landmarks[id].ordered(used),
+            beside.image if inspected[id].image_fits else None,
+            beside.planes,
+            beside.side,
+            trusted=beside.accepted or not any(note.flag for note in notes[id]),
+            accepted=beside.accepted,
+        )
+        for id, beside in sorted(companions.items())
+        if id in inspected
+    ]
+    remarks = compared.study_notes
+    if unplaced := [name for name in matching.names if name not in used]:
+        remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
+    if kind == "contour" and any(subject.planes for subject in subjects):
+        remarks.append("Cutting planes bound only surfaces, and were not used.")
+    unit = "mm" if all(item.scale for item in inspected.values()) else None
+    ids = sorted(companions)
+    return Cohort(kind, unit, used, subjects, notes, remarks, ids, dict.fromkeys(ids, 1.0))
+
+
+def _placed_landmarks(
+    matching: Matching, ids: Iterable[str], settings: Settings
+) -> dict[str, Landmarks]:
+    """What a person placed, with its confidence. What the product found before is no evidence."""
+    _check_confidence(matching.names, settings)
+    weights = confidence_by_name(matching.names, settings)
+    nothing = Landmarks.missing(matching.names)
+    given = {id: matching.landmarks.get(id, nothing) for id in ids}
+    return {
+        id: without(replace(own, confidence=own.confidence * weights), own.found)
+        for id, own in given.items()
+    }
+
+
+def confidence_by_name(names: Sequence[str], settings: Settings) -> Array:
+    """What the settings multiply each landmark's own confidence by."""
+    weights = {name_key(name): weight for name, weight in settings.confidence.items()}
+    return np.array([weights.get(name_key(name), 1.0) for name in names])
+
+
+def _check_confidence(names: Sequence[str], settings: Settings) -> None:
+    for name in settings.confidence:
+        if name_key(name) not in map(name_key, names):
+            raise ShapeCorrespondenceError(
+                f"The setting 'confidence' names '{name}', which is not one of the landmarks "
+                f"({some_of(names) or 'there are none'}). Correct or remove it."
+            )
+
+
+def _of_one_kind(
+    inspected: dict[str, Inspection], work: Workers
+) -> tuple[str, dict[str, Inspection]]:
+    if not inspected:
+        raise nobody_left(work)
+    kind = common_kind(inspected)
+    for id, item in inspected.items():
+        if item.kind != kind:
+            work.failures[id] = (
+                f"Its shape is a {item.kind}, among {kind}s. Replace it, or leave it out."
+            )
+    return kind, {id: item for id, item in inspected.items() if item.kind == kind}
+
+
+def _placed_names(names: Sequence[str], landmarks: Mapping[str, Landmarks]) -> tuple[str, ...]:
+    placed = np.any([item.present for item in landmarks.values()], axis=0)
+    return tuple(name for name, somewhere in zip(names, placed, strict=True) if somewhere)
+
+
+def _shape_of(file: Lazy[ShapeFile], overruled: bool) -> Lazy[Shape]:
+    return Lazy(fingerprint((file.key, overruled)), partial(_load_shape, file, overruled))
+
+
+def _load_shape(file: Lazy[ShapeFile], overruled: bool) -> Shape:
+    shape = file.load().repaired.shape
+    if not overruled:
+        return shape
+    if isinstance(shape, Contour):
+        return Contour(shape.points, not shape.closed)
+    return shape.turned_inside_out()

@@ -1,0 +1,128 @@
+"""The columns of a study's table, and what their values mean."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...errors import ShapeCorrespondenceError
+from ...io.delimited import BLANKS
+from ...io.frames import millimetres
+from ...io.names import name_key, subject_id
+from ...io.tables import ID_HEADERS, read_cells
+from ...wording import some_of
+from .pairing import ROLES
+
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
+    ("no", "n", "false", "0", "0.0"), False
+)
+_CHOICES: dict[str, Mapping[str, Any]] = {
+    "side": {"left": "left", "l": "left", "right": "right", "r": "right"},
+    "closed": _ANSWERS,
+    "include": _ANSWERS,
+}
+_WANTED = {
+    "side": "left or right",
+    "closed": "yes or no",
+    "include": "yes or no",
+    "units": "um, mm, cm or m",
+}
+OPTIONS = (*_WANTED, "segment")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One subject's line of the table."""
+
+    id: str
+    files: dict[str, str] = field(default_factory=dict)
+    """The cells that name a file, by role."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The values of side, units, segment, closed and include, where given."""
+    covariates: dict[str, str] = field(default_factory=dict)
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows of a study's table. Column names may be in any letter case."""
+    table = read_cells(path)
+    keys = [name_key(name) for name in table.header]
+    id_key = next((name for name in ID_HEADERS if name in keys), None)
+    if not id_key and "shape" not in keys:
+        raise ShapeCorrespondenceError(
+            f"{path.name} has no column 'id', only {some_of(table.header)}. Add or rename one."
+        )
+    rows: dict[str, tuple[int, Row]] = {}
+    for line, cells in table.rows.items():
+        where, values = f"Line {line} of {path.name}", dict(zip(keys, cells, strict=True))
+        id = values[id_key] if id_key else subject_id(as_path(values["shape"]))
+        if not id:
+            raise ShapeCorrespondenceError(f"{where} has no ID. Give it one, or remove the line.")
+        if earlier := rows.get(name_key(id)):
+            raise ShapeCorrespondenceError(
+                f"One ID is used twice in {path.name}: '{earlier[1].id}' in line {earlier[0]} and "
+                f"'{id}' in line {line}. IDs must differ in more than letter case. Rename one."
+            )
+        given = {key: value for key, value in values.items() if value.lower() not in BLANKS}
+        files = {role: given[role] for role in ROLES if role in given}
+        options = {key: read_option(key, given[key], where) for key in OPTIONS if key in given}
+        covariates = {
+            name: values[key]
+            for name, key in zip(table.header, keys, strict=True)
+            if key not in (id_key, *ROLES, *OPTIONS)
+        }
+        rows[name_key(id)] = line, Row(id, files, options, covariates)
+    return [row for _, row in rows.values()]
+
+
+def match_rows(ids: Sequence[str], rows: Sequence[Row]) -> tuple[dict[str, Row], list[str]]:
+    """Each ID's row, and notes on those that were spelled otherwise or left over.
+
+    A row may name the subject's file, and a spreadsheet may have made 007 into 7.
+    """
+    matched: dict[str, Row] = {}
+    for spell in (name_key, file_key, _without_zeros):
+        free: dict[str, list[str]] = {}
+        for id in ids:
+            if id not in matched:
+                free.setdefault(spell(id), []).append(id)
+        left = []
+        for row in rows:
+            if len(free.get(spell(row.id), ())) == 1:
+                matched[free.pop(spell(row.id))[0]] = row
+            else:
+                left.append(row)
+        rows = left
+    notes = []
+    if renamed := [f"{row.id} as {id}" for id, row in matched.items() if row.id != id]:
+        notes.append(f"Took the table's {some_of(renamed)}.")
+    if rows:
+        notes.append(f"There is no shape for the table's {some_of(row.id for row in rows)}.")
+    return matched, notes
+
+
+def file_key(name: str) -> str:
+    """The `name_key` of an ID that may have been typed with its file's extension."""
+    return name_key(name if "/" in name else subject_id(Path(name)))
+
+
+def as_path(cell: str) -> Path:
+    """A path as it is typed on any system."""
+    return Path(cell.replace("\\", "/"))
+
+
+def read_option(column: str, text: str, where: str) -> Any:
+    """The value of a cell under one of `OPTIONS`. `where` starts the refusal of a wrong one."""
+    try:
+        if column in _CHOICES:
+            return _CHOICES[column][name_key(text)]
+        return millimetres(text) if column == "units" else text
+    except (KeyError, ValueError) as error:
+        raise ShapeCorrespondenceError(
+            f"{where} has '{text}' under '{column}'. Write {_WANTED[column]}, or leave it blank."
+        ) from error
+
+
+def _without_zeros(id: str) -> str:
+    return id.lstrip("0") if id.isdigit() else name_key(id)

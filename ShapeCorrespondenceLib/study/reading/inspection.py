@@ -1,0 +1,130 @@
+"""The steps that read and check one subject, without regard to the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...geometry.arrays import Array
+from ...geometry.contour import Contour
+from ...geometry.image import Image
+from ...geometry.landmarks import Landmarks
+from ...geometry.plane import Plane
+from ...geometry.repair import repair
+from ...geometry.subject import Note, Shape
+from ...io.files import reading
+from ...io.frames import extra_scale
+from ...io.images import grey_image, parse_volume
+from ...io.shapes import Grid, ShapeFile, read_shape_file
+from ...work.archive import Record
+from .landmark_checks import check_on_shape
+from .swaps import LandmarkLayout, layout_of
+
+_MOST_OUTSIDE = 0.05  # The share of a shape that may lie more than a voxel beyond its image.
+_FEWEST_VOXELS = 3  # Across a shape, for the image to show anything of it.
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection(Record):
+    """All that comparing a subject with the others needs, without its shape."""
+
+    kind: str
+    closed: bool
+    radius: float
+    bulge: float
+    scale: float | None
+    """The size in mm of the unit of its shape's file, if that is known."""
+    landmarks: Landmarks
+    """Those that lie on the shape."""
+    layout: LandmarkLayout
+    image_fits: bool
+    notes: tuple[Note, ...]
+
+
+def read_step(
+    path: Path, segment: str | None, closed: bool | None, specimen: str | None, units: float | None
+) -> ShapeFile:
+    """A subject's shape from its file, in mm if the file or `units` gives a scale."""
+    file = read_shape_file(path, segment, closed, specimen)
+    if units is None:
+        return file
+    factor, shape = extra_scale(file.scale, units), file.repaired.shape
+    return ShapeFile(
+        replace(file.repaired, shape=shape.with_points(shape.points * factor)),
+        (file.scale or 1) * factor,
+        file.grid and replace(file.grid, to_world=_scaled(file.grid.to_world, factor)),
+    )
+
+
+def repair_step(shape: Shape) -> ShapeFile:
+    """A subject's shape from memory."""
+    return ShapeFile(repair(shape))
+
+
+def load_image(path: Path, units: float | None) -> Image:
+    """A subject's image, scaled as its shape is."""
+    with reading(path):
+        volume = parse_volume(path)
+        image = grey_image(volume)
+    return Image(image.values, _scaled(image.to_world, extra_scale(volume.scale, units)))
+
+
+def inspect_step(
+    file: ShapeFile,
+    landmarks: Landmarks,
+    image: Image | None,
+    planes: tuple[Plane, ...],
+    accepted: bool,
+) -> Inspection:
+    """Check that a subject's landmarks, image and planes belong with its shape."""
+    # A copy, so that what is worked out here does not stay in memory with the shape.
+    shape = replace(file.repaired.shape)
+    grid = Grid(image.to_world, image.values.shape[::-1]) if image else None
+    landmarks, notes = check_on_shape(shape, landmarks, file.grid or grid, accepted)
+    image_notes = _check_image(shape, grid) if grid else []
+    return Inspection(
+        shape.kind,
+        shape.closed if isinstance(shape, Contour) else True,
+        shape.radius,
+        file.repaired.bulge,
+        file.scale,
+        landmarks,
+        layout_of(shape, landmarks.points),
+        not image_notes,
+        (*file.repaired.notes, *notes, *image_notes, *_check_planes(shape, planes)),
+    )
+
+
+def _scaled(to_world: Array, factor: float) -> Array:
+    return np.diag([factor, factor, factor, 1]) @ to_world
+
+
+def _check_image(shape: Shape, grid: Grid) -> list[Note]:
+    to_index = np.linalg.inv(grid.to_world)
+    indices = shape.points @ to_index[:3, :3].T + to_index[:3, 3]
+    outside = ((indices < -1.5) | (indices > np.add(grid.sizes, 0.5))).any(axis=1)
+    if (share := np.average(outside, weights=shape.weights)) > _MOST_OUTSIDE:
+        cause = f"{share:.0%} of the shape lies outside it"
+    elif np.ptp(indices, axis=0).max() < _FEWEST_VOXELS:
+        cause = "the whole shape lies within a few voxels"
+    else:
+        return []
+    text = (
+        f"Its image does not cover its shape and was not used: {cause}. Check that the image is "
+        "this subject's, with the same origin, spacing and units."
+    )
+    return [Note(text, flag=True)]
+
+
+def _check_planes(shape: Shape, planes: tuple[Plane, ...]) -> list[Note]:
+    # A plane may stand just past the end of a short specimen, but not a whole radius away.
+    gaps = [np.abs(plane.heights(shape.points)).min() for plane in planes]
+    if max(gaps, default=0) <= shape.radius:
+        return []
+    text = (
+        f"One of its cutting planes misses its shape by {max(gaps):.3g}. Check that the planes are "
+        "this subject's, in the same coordinate system and units."
+    )
+    return [Note(text, flag=True)]

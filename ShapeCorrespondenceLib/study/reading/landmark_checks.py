@@ -1,0 +1,138 @@
+"""Whether a subject's landmarks lie on its shape, and if not, why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...geometry.arrays import Array
+from ...geometry.closest import Locator
+from ...geometry.contour import Contour
+from ...geometry.landmarks import Landmarks
+from ...geometry.subject import Note, Shape
+from ...io.frames import LPS_TO_RAS
+from ...io.shapes import Grid
+from ...wording import some_of
+
+# Distances are in RMS radii of the shape. People place points within about 0.01 of it.
+_FAR = 0.2  # One point this far off is not a slip of the hand.
+_MOSTLY_OFF = 0.05  # For the median point.
+_EXPLAINED = 4  # How many times nearer an explanation must bring the points.
+_FACTORS = (10, 100, 1000, 1_000_000, 25.4)
+_OUTLINE_SAMPLES = 2000
+
+
+def along(contour: Contour, count: int) -> Array:
+    """Points at even steps along a contour from its start to its end, (count, 3)."""
+    lengths = np.append(0, np.cumsum(contour.steps))
+    wanted = np.linspace(0, lengths[-1], count)
+    return np.column_stack([np.interp(wanted, lengths, axis) for axis in contour.path.T])
+
+
+def check_on_shape(
+    shape: Shape, landmarks: Landmarks, grid: Grid | None, accepted: bool
+) -> tuple[Landmarks, list[Note]]:
+    """The landmarks that may steer the fit, and a flag if some lie off the shape.
+
+    A user who accepts the subject keeps single points off the shape, such as a joint's centre.
+    """
+    present = landmarks.present
+    if not present.any():
+        return landmarks, []
+    ruler, points = _Ruler(shape), landmarks.points[present]
+    gaps = ruler.gaps(points)
+    far = np.zeros_like(present)
+    far[present] = gaps > _FAR
+    usual = float(np.median(gaps))
+    if usual > _MOSTLY_OFF and (cause := _explain(ruler, points, grid, usual)):
+        text = f"Its landmarks lie off its shape and were not used: {cause}"
+        return Landmarks.missing(landmarks.names), [Note(text, flag=True)]
+    if usual > _FAR or (usual > 2 * _MOSTLY_OFF and far.any()):
+        text = (
+            f"Its landmarks lie off its shape, typically by {usual * shape.radius:.3g} "
+            f"({usual:.0%} of its radius), and were not used. Check that they are this subject's, "
+            "and that both were saved with their transforms applied."
+        )
+        return Landmarks.missing(landmarks.names), [Note(text, flag=True)]
+    if far.any():
+        text = (
+            f"Landmarks off its shape, by up to {gaps.max() * shape.radius:.3g} "
+            f"({gaps.max():.0%} of its radius): {some_of(np.array(landmarks.names)[far])}. "
+            "Place them again, or accept the subject to use them as they are."
+        )
+        return landmarks if accepted else without(landmarks, far), [Note(text, flag=True)]
+    return landmarks, []
+
+
+def without(landmarks: Landmarks, unwanted: Array) -> Landmarks:
+    """The same names, with some of the points missing."""
+    names = landmarks.names
+    kept = [name if not gone else "" for name, gone in zip(names, unwanted, strict=True)]
+    return replace(landmarks, names=tuple(kept)).ordered(names)
+
+
+class _Ruler:
+    """Distances from a shape, in its RMS radii."""
+
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        points = along(shape, _OUTLINE_SAMPLES) if isinstance(shape, Contour) else shape.points
+        self._tree = KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False)
+
+    def gaps(self, points: Array) -> Array:
+        """Exact where they matter, and otherwise a little too large."""
+        gaps = np.minimum(self._tree.query(points)[0] / self._shape.radius, 1e30)
+        # Only a mesh with large triangles has points on it that are far from every vertex.
+        unsure = (gaps > _MOSTLY_OFF) & (gaps < 2)
+        if unsure.any() and not isinstance(self._shape, Contour):
+            exact = self._locator.closest(points[unsure]).distances
+            gaps[unsure] = exact / self._shape.radius
+        return gaps
+
+    @cached_property
+    def _locator(self) -> Locator:
+        assert not isinstance(self._shape, Contour)
+        return Locator(self._shape)
+
+
+def _explain(ruler: _Ruler, points: Array, grid: Grid | None, usual: float) -> str | None:
+    """The usual mistake that, once undone, puts the points on the shape."""
+    trials = [
+        (float(np.quantile(ruler.gaps(moved), 0.75)), cause)
+        for moved, cause in _mistakes(points, grid)
+    ]
+    gap, cause = min(trials, key=lambda trial: trial[0])
+    return cause if gap < min(_MOSTLY_OFF, usual / _EXPLAINED) else None
+
+
+def _mistakes(points: Array, grid: Grid | None) -> Iterator[tuple[Array, str]]:
+    """The points with each usual mistake undone, with its cause and remedy."""
+    negated = points * LPS_TO_RAS
+    frames = "Correct the coordinate system (RAS or LPS) that the landmark or shape file states."
+    yield negated, f"they fit with x and y negated. {frames}"
+    for axis, name in enumerate("xyz"):
+        flipped = points * np.where(np.arange(3) == axis, -1, 1)
+        yield flipped, f"they fit with {name} negated. Mirror them as the shape was mirrored."
+    for factor in _FACTORS:
+        for scale, word in ((1 / factor, "large"), (factor, "small")):
+            cause = f"their coordinates are {factor:.7g} times too {word}"
+            units = "Save both in the same units."
+            yield points * scale, f"{cause}. {units}"
+            yield negated * scale, f"{cause}, with x and y negated. {units} {frames}"
+    if grid is None:
+        return
+    remedy = "Save them in the image's physical coordinates."
+    for written in (negated, points):
+        upward = written * [1, -1, 1] + [0, grid.sizes[1] - 1, 0]
+        for indices, cause in (
+            (written, "they are voxel indices"),
+            (written - (np.array(grid.sizes) > 1), "they are voxel indices counted from 1"),
+            (written[:, ::-1], "they are voxel indices in the order k, j, i"),
+            (written[:, [1, 0, 2]], "they are voxel indices as row, then column"),
+            (upward, "they are pixel indices with y counted up from the bottom"),
+        ):
+            yield indices @ grid.to_world[:3, :3].T + grid.to_world[:3, 3], f"{cause}. {remedy}"

@@ -1,0 +1,150 @@
+"""Bringing every subject's landmarks under one list of names."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from ...geometry.landmarks import Landmarks
+from ...geometry.subject import Note
+from ...io.names import name_key
+from ...wording import some_of
+
+# Slicer calls a new point after its list, with a running number.
+_NUMBERED = re.compile(r"(?:(.*)[-_])?\d+")
+_SLICER_LISTS = re.compile(r"(f|p|markupsfiducial|pointlist|point list)(_\d+)*")
+_TYPO = 0.8  # How alike two names are, from 0 to 1, when one is probably a slip.
+
+
+@dataclass(frozen=True)
+class Matching:
+    names: tuple[str, ...]
+    landmarks: dict[str, Landmarks]
+    """Each subject's, under exactly `names`."""
+    notes: dict[str, list[Note]]
+
+
+def match_names(lists: Mapping[str, Landmarks], names: Sequence[str] | None = None) -> Matching:
+    """Match landmarks by name, or by position where their names were never chosen.
+
+    `names` is the list to match to. By default it is made from the subjects' own.
+    """
+    lists = {id: lists[id] for id in sorted(lists) if lists[id].names}
+    labels = {id: item.names for id, item in lists.items()}
+    common = tuple(names) if names is not None else _common_names(labels)
+    spelling = {name_key(name): name for name in common}
+    matched, notes = {}, {}
+    for id, item in lists.items():
+        own, notes[id] = _translate(item.names, spelling)
+        matched[id] = replace(item, names=own).ordered(common)
+    if names is None:
+        _note_slips(labels, notes)
+    return Matching(common, matched, notes)
+
+
+def _list_name(labels: Sequence[str]) -> str | None:
+    """The stem of names that are only running numbers; None if someone chose the names."""
+    keys = [name_key(label) for label in labels]
+    if len(set(keys)) == 1 and (len(keys) > 1 or not keys[0]):
+        return ""
+    matches = [_NUMBERED.fullmatch(key) for key in keys]
+    stems = {match[1] or "" if match else None for match in matches}
+    return stems.pop() if len(stems) == 1 else None
+
+
+def _distinct(labels: Sequence[str]) -> list[str]:
+    """Labels with a number on each that is blank or repeats an earlier one."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for place, label in enumerate(labels, 1):
+        seen[key := name_key(label)] += 1
+        name = " ".join(label.split())
+        distinct.append(f"{name} ({seen[key]})" if name and seen[key] > 1 else name or str(place))
+    return distinct
+
+
+def _union(lists: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Every name once, in the order and spelling of the fullest and most usual list."""
+    usual = Counter(map(tuple, lists))
+    names: dict[str, str] = {}
+    for labels in sorted(usual, key=lambda labels: (-len(labels), -usual[labels])):
+        # A repeat is a name of its own only if most subjects have it.
+        for name in _distinct(labels) if 2 * usual[labels] > len(lists) else filter(None, labels):
+            names.setdefault(name_key(name), " ".join(name.split()))
+    return tuple(names.values())
+
+
+def _common_names(labels: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    stems = {id: _list_name(own) for id, own in labels.items()}
+    shared = Counter(stems.values())
+    chosen = [own for id, own in labels.items() if stems[id] is None]
+    known = {name_key(name) for own in chosen for name in own}
+    # Numbers after a stem that several subjects share, such as LM_3, are names like any other.
+    chosen += [
+        labels[id]
+        for id, stem in stems.items()
+        if stem is not None and _is_meant(stem, labels[id])
+        if not known.isdisjoint(map(name_key, labels[id])) or (shared[stem] > 1 and not known)
+    ]
+    if chosen or not labels:
+        return _union(chosen)
+    counts = Counter(map(len, labels.values()))
+    count = max(counts, key=lambda count: (counts[count], count))
+    full = Counter(own for own in labels.values() if len(own) == count)
+    usual, uses = full.most_common(1)[0]
+    if len(set(usual)) == count and all(usual) and (uses > 1 or len(full) == 1):
+        return usual
+    return tuple(str(place) for place in range(1, count + 1))
+
+
+def _is_meant(stem: str, labels: Sequence[str]) -> bool:
+    """Whether running numbers can be trusted as names: Slicer's skip one at every deletion."""
+    return not _SLICER_LISTS.fullmatch(stem) and len(set(labels)) == len(labels) and all(labels)
+
+
+def _translate(
+    labels: tuple[str, ...], spelling: Mapping[str, str]
+) -> tuple[tuple[str, ...], list[Note]]:
+    """The common name of each label, or "" if it has none."""
+    own = tuple(spelling.get(name_key(label), "") for label in _distinct(labels))
+    unmatched = [label for label, name in zip(labels, own, strict=True) if not name]
+    if not spelling or (all(labels) and not unmatched):
+        return own, []
+    if _list_name(labels) is not None:
+        if len(labels) == len(spelling):
+            text = "Its landmarks have default names or none, so they were matched by position."
+            return tuple(spelling.values()), [Note(text)]
+        text = (
+            f"Its {len(labels)} landmarks have default names or none, and the study has "
+            f"{len(spelling)}, so they cannot be matched and were not used. Name them, or keep a "
+            "skipped point in the place of each missing one."
+        )
+        return ("",) * len(labels), [Note(text, flag=True)]
+    keys = Counter(name_key(label) for label in labels)
+    if twice := sorted({label for label in unmatched if label and keys[name_key(label)] > 1}):
+        doubtful = set(map(name_key, twice))
+        text = (
+            f"Several of its landmarks are called {some_of(twice)} and were not used. Rename them."
+        )
+        return tuple("" if name_key(name) in doubtful else name for name in own), [Note(text, True)]
+    text = (
+        f"Left out landmarks with unknown names: {some_of(name or 'none' for name in unmatched)}."
+    )
+    return own, [Note(text)] if unmatched else []
+
+
+def _note_slips(labels: Mapping[str, tuple[str, ...]], notes: dict[str, list[Note]]) -> None:
+    """Point out a name that only one subject has, where it lacks one that is much like it."""
+    uses = Counter(key for own in labels.values() for key in set(map(name_key, own)))
+    for id, own in labels.items():
+        if _list_name(own) is not None:
+            continue
+        keys = {name_key(label): label for label in own}
+        lacking = [key for key, count in uses.items() if count > 1 and key not in keys]
+        for key in (key for key in keys if uses[key] == 1):
+            if like := get_close_matches(key, lacking, 1, _TYPO):
+                text = f"Only this subject has '{keys[key]}'. If it is '{like[0]}', rename it."
+                notes[id].append(Note(text))

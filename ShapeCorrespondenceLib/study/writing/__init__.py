@@ -1,0 +1,1 @@
+"""From fitted subjects to a results folder, which is replaced as a whole."""

@@ -1,0 +1,135 @@
+"""Writing a job's results into a draft folder."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame
+
+from ...geometry.correspondence import Fit, LandmarkSummary, Placement
+from ...geometry.landmarks import Landmarks
+from ...io.frames import to_lps
+from ...io.landmarks import write_landmarks
+from ...io.shapes import write_shape
+from ...io.tables import write_table
+from ...work.archive import Lazy
+from ...work.versions import stamp
+from ..job import Job
+from ..manifest import FORMAT, FORMAT_VERSION, write_manifest
+from ..reading.cohort import confidence_by_name, nobody_left
+from ..results import landmarks_file, shape_file
+from .verdicts import describe_side, judge, model_side
+
+_LIBRARIES = ("numpy", "scipy", "vtk", "SimpleITK", "pandas", "formulaic")
+_LANDMARK_COLUMNS = ("id", "landmark", "x", "y", "z", "frame", "origin", "radius90")
+
+
+def write_fits(draft: Path, job: Job, fits: Mapping[str, Lazy[Fit]]) -> dict[str, Placement]:
+    """Write each subject's corresponding points in its file's units, and give its placement."""
+    placements = {}
+    for done, (name, stored) in enumerate(fits.items()):
+        job.work.report("Writing results", done, len(fits))
+        fit, scale = stored.load(), job.cohort.scales.get(name, 1.0)
+        scalars = {key: lengths / scale for key, lengths in fit.scalars.items()}
+        shape = fit.shape.with_points(fit.shape.points / scale)
+        write_shape(draft / shape_file(name), shape, scalars | {"valid": fit.valid.astype("u1")})
+        placements[name] = fit.placement
+    return placements
+
+
+def write_subjects(
+    draft: Path,
+    job: Job,
+    placements: Mapping[str, Placement],
+    summaries: Sequence[LandmarkSummary],
+    **details: Any,
+) -> None:
+    """Write what every command writes: landmarks, the tables, and run.json with `details`."""
+    if not placements:
+        raise nobody_left(job.work)
+    cohort = job.cohort
+    verdicts = judge(cohort, job.work.failures, placements)
+    side = details.pop("side", None) or model_side(cohort, verdicts)
+    declared = {subject.id: subject.side for subject in cohort.subjects}
+    rows = [
+        {
+            "id": verdict.id,
+            "status": verdict.status,
+            "message": verdict.message,
+            "side": describe_side(verdict, declared.get(verdict.id), side),
+            "reflected": "yes" if verdict.reflected else "no",
+            **verdict.measures,
+        }
+        for verdict in verdicts
+    ]
+    write_table(draft / "subjects.csv", DataFrame(rows))
+    write_covariates(draft, cohort.covariates)
+    _write_landmarks(draft, job, {name: placed.landmarks for name, placed in placements.items()})
+    learned = [asdict(_as_found(summary, placements.values())) for summary in summaries]
+    accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
+    found = {"side": side, "accepted": accepted, "landmarks": learned}
+    write_manifest(draft, _describe(job) | found | details)
+
+
+def covariate_table(covariates: Mapping[str, Mapping[str, str]]) -> DataFrame:
+    return DataFrame([{"id": name, **covariates[name]} for name in sorted(covariates)])
+
+
+def write_covariates(folder: Path, covariates: Mapping[str, Mapping[str, str]]) -> None:
+    write_table(folder / "covariates.csv", covariate_table(covariates))
+
+
+def _as_found(summary: LandmarkSummary, placements: Iterable[Placement]) -> LandmarkSummary:
+    """The summary with this cohort's typical error: the examples may have had other units."""
+    radii = [one.landmarks.ordered([summary.name]).radius90[0] for one in placements]
+    stated = [radius for radius in radii if np.isfinite(radius)]
+    return replace(summary, radius90=float(np.median(stated))) if stated else summary
+
+
+def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -> None:
+    rows = []
+    for name, marks in everyone.items():
+        if not marks.names:
+            continue
+        # Only the person's own confidence, since the file may be corrected and used as input.
+        own = marks.confidence / confidence_by_name(marks.names, job.settings)
+        marks = replace(marks, confidence=np.where(marks.found, 1, np.minimum(own, 1)))
+        marks = marks.scaled(1 / job.cohort.scales.get(name, 1.0))
+        write_landmarks(draft / landmarks_file(name), marks, job.cohort.unit)
+        for index, point in enumerate(to_lps(marks.points)):
+            origin = "found" if marks.found[index] else "placed" if marks.present[index] else ""
+            rows.append((name, marks.names[index], *point, "LPS", origin, marks.radius90[index]))
+    write_table(draft / "landmarks.csv", DataFrame(rows, columns=_LANDMARK_COLUMNS))
+
+
+def _describe(job: Job) -> dict[str, Any]:
+    cohort, settings = job.cohort, job.settings
+    chosen = replace(
+        settings,
+        method=settings.method_for(cohort.kind),
+        points=settings.points_for(cohort.kind),
+        confidence=dict(settings.confidence),
+        classifier=None,
+    )
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
+    return stamp(FORMAT, FORMAT_VERSION) | {
+        "command": job.command,
+        "libraries": {"python": platform.python_version()}
+        | {name: package.version for name, package in installed.items() if package},
+        "kind": cohort.kind,
+        "unit": cohort.unit,
+        "settings": {key: value for key, value in asdict(chosen).items() if key != "classifier"},
+        "classifier": None if settings.classifier is None else repr(settings.classifier),
+        "notes": list(cohort.study_notes),
+        "landmark_names": list(cohort.names),
+        "excluded": list(cohort.excluded),
+        "scales": {name: scale for name, scale in cohort.scales.items() if scale != 1},
+        "segments": cohort.segments,
+        "inputs": cohort.hashes,
+    }

@@ -1,0 +1,66 @@
+"""Each subject's status, from what reading and fitting had to say about it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...geometry.correspondence import Placement
+from ..reading.cohort import Cohort
+
+STATUSES = ("failed", "check", "ok")
+_OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    status: str
+    """One of `STATUSES`. Only "ok" subjects enter the model and tests."""
+    message: str
+    overruled: bool = False
+    """Whether it is "ok" only because the user accepted it."""
+    reflected: bool = False
+    measures: Mapping[str, float] = field(default_factory=dict)
+
+
+def judge(
+    cohort: Cohort, failures: Mapping[str, str], placements: Mapping[str, Placement]
+) -> list[Verdict]:
+    """A verdict on everyone who is not excluded, worst first."""
+    accepted = {subject.id for subject in cohort.subjects if subject.accepted}
+    verdicts = []
+    for name in sorted(set(cohort.ids) - set(cohort.excluded)):
+        placement = None if name in failures else placements.get(name)
+        notes = (*cohort.notes.get(name, ()), *(placement.notes if placement else ()))
+        sentences = [note.text for note in sorted(notes, key=lambda note: not note.flag)]
+        status = "check" if any(note.flag for note in notes) else "ok"
+        overruled = status == "check" and name in accepted and name not in failures
+        if name in failures:
+            status, sentences = "failed", [failures[name], *sentences]
+        elif overruled:
+            status, sentences = "ok", ["Accepted by include = yes, despite this.", *sentences]
+        message = f"{name}: {' '.join(dict.fromkeys(sentences))}" if sentences else ""
+        fitted = (placement.mirrored, placement.measures) if placement else ()
+        verdicts.append(Verdict(name, status, message, overruled, *fitted))
+    return sorted(verdicts, key=lambda v: (STATUSES.index(v.status), -v.measures.get("misfit", 0)))
+
+
+def model_side(cohort: Cohort, verdicts: list[Verdict]) -> str | None:
+    """The side of the subjects that were not reflected, if any subject declares its own."""
+    reflected = {verdict.id: verdict.reflected for verdict in verdicts if verdict.status == "ok"}
+    votes = [
+        _OTHER_SIDE[subject.side] if reflected[subject.id] else subject.side
+        for subject in cohort.subjects
+        if subject.side and subject.id in reflected
+    ]
+    return max(_OTHER_SIDE, key=votes.count) if votes else None
+
+
+def describe_side(verdict: Verdict, declared: str | None, of_model: str | None) -> str:
+    """Left or right where that is known, and otherwise how the subject relates to the template."""
+    if declared or verdict.status == "failed":
+        return declared or ""
+    if of_model:
+        return _OTHER_SIDE[of_model] if verdict.reflected else of_model
+    return "mirrored" if verdict.reflected else "as template"

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from ShapeCorrespondenceLib.geometry.arrays import norms
+from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
+from ShapeCorrespondenceLib.study.results import Results
+from Testing.model.cohorts import bump_on, cohort, ellipse, ellipsoid
+from Testing.study.known_results import known_results
+
+SHAPES = pytest.mark.parametrize("shape", [ellipsoid(), ellipse()], ids=["surface", "contour"])
+
+
+def applied(folder, shape, points, count=20, **options):
+    frozen = known_results(folder / "run", shape, cohort(shape, count, noise=0.02))
+    before = {path: path.read_bytes() for path in frozen.folder.rglob("*.*")}
+    score_subjects(frozen, known_results(folder / "new", shape, points, command="apply", **options))
+    assert {path: path.read_bytes() for path in frozen.folder.rglob("*.*")} == before
+    return frozen, Results(folder / "new")
+
+
+@SHAPES
+def test_a_member_gets_its_own_scores_and_a_patient_stands_out(tmp_path, shape):
+    member = cohort(shape, 20, noise=0.02)[:1]
+    patient = cohort(shape, 1, 1, noise=0.02, heights=5 * bump_on(shape, 3))
+    frozen, new = applied(tmp_path, shape, np.vstack([member, patient]))
+    columns = ["mode_1", "mode_2", "centroid_size"]
+    expected = frozen.subjects.loc["s0000", columns].tolist()
+    assert new.subjects.loc["s0000", columns].tolist() == pytest.approx(expected, abs=1e-5)
+    assert new.subjects["beyond_limit"].tolist() == [0, 1]
+    assert new.subjects["status"].tolist() == ["ok", "ok"]
+    assert bump_on(shape, 3)[new.scalars("s0001")["standard_score"].argmax()] > 0.5
+
+
+@SHAPES
+def test_a_partial_mirror_image_is_completed_in_its_own_coordinates(tmp_path, shape):
+    truth = cohort(shape, 1, 1, noise=0.02) * [-0.1, 0.1, 0.1]
+    valid = shape.points[None, :, 0] < 15
+    given = np.where(valid[..., None], truth, truth + np.array([0.3, 0, 0]))
+    options = {"valid": valid, "rows": {"reflected": "yes"}, "scales": {"s0000": 10}}
+    new = applied(tmp_path, shape, given, **options)[1]
+    errors = norms(new.shape("s0000").points - truth[0])
+    assert errors[valid[0]].max() < 1e-6
+    assert errors.max() < 0.03
+    assert (new.scalars("s0000")["valid"] == valid[0]).all()
+
+
+def test_a_subject_in_other_units_is_flagged_with_the_ratio(tmp_path):
+    table = applied(tmp_path, ellipse(), cohort(ellipse(), 2, 1, sizes=[1, 1000]))[1].subjects
+    assert table["status"].to_dict() == {"s0001": "check", "s0000": "ok"}
+    assert "times the size" in table.at["s0001", "message"]
+
+
+def test_a_cohort_of_two_gives_scores_but_no_distance(tmp_path):
+    table = applied(tmp_path, ellipse(), cohort(ellipse(), 1, 1), count=2)[1].subjects
+    assert "mode_1" in table
+    assert "distance" not in table
