@@ -7,7 +7,7 @@ import io
 import shutil
 import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from pathlib import Path
 
 import slicer
@@ -20,6 +20,7 @@ from .jobs import Job, Progress
 from .nodes import Folder, Node, removeNode
 
 _STAMP = "ShapeCorrespondence.Stamp"
+_PIECE_BYTES = 3 * 2**21  # A multiple of three, so that the pieces' base64 can be joined.
 
 
 class Archive:
@@ -50,19 +51,22 @@ class Archive:
 
     def store(self, files: Mapping[str, Path]) -> Job:
         """Replace the contents by `files`, which are keyed by relative path."""
-        packed, unpacked = io.BytesIO(), workspace.freshFolder()
-        with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
-            for done, (name, path) in enumerate(files.items()):
-                yield Progress(_("Storing in the scene"), done, len(files))
-                archive.write(path, name)
-                archive.extract(name, unpacked)
         stamp = uuid.uuid4().hex
-        unpacked.rename(self._place(stamp))
+        with workspace.scratch() as scratch:
+            packed, unpacked = scratch / "files.zip", scratch / "files"
+            unpacked.mkdir()
+            with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
+                for done, (name, path) in enumerate(files.items()):
+                    yield Progress(_("Storing in the scene"), done, len(files))
+                    archive.write(path, name)
+                    archive.extract(name, unpacked)
+            text = yield from _encode(packed)
+            unpacked.rename(self._place(stamp))
         self.clear()
         folder = Folder(self._owner, "stored", _("Stored files"))
         node = folder.add("vtkMRMLTextNode", f"{self._owner.GetName()} {self._role}")
         node.SetForceCreateStorageNode(slicer.vtkMRMLTextNode.CreateStorageNodeAlways)
-        node.SetText(base64.b64encode(packed.getbuffer()).decode())
+        node.SetText(text)
         node.SetAttribute(_STAMP, stamp)
         self._owner.SetNodeReferenceID(self._role, node.GetID())
         self._owner.Modified()
@@ -90,3 +94,13 @@ class Archive:
     def _place(stamp: str) -> Path:
         # The stamp comes from a scene file, so it must not be able to name another folder.
         return workspace.folder("stored") / workspace.nameFor(stamp)
+
+
+def _encode(path: Path) -> Generator[Progress, None, str]:
+    """A file as base64, a piece at a time: a large cohort's would hold the window up."""
+    text = ""
+    with path.open("rb") as file:
+        while piece := file.read(_PIECE_BYTES):
+            yield Progress(_("Storing in the scene"))
+            text += base64.b64encode(piece).decode()
+    return text

@@ -25,10 +25,11 @@ from .fingerprint import fingerprintOf
 from .folders import copyForUser, resultFiles
 from .jobs import BlockingRunner, Command, Job, Runner
 from .nodes import Folder, Node, setVisible
+from .ondisk import FileMarks, filesChanged, markFiles
 from .placed import PlacedLandmarks
 from .stage import Sight, clearStage, facingAxes, stageOf
 from .state import Subject
-from .study import SceneStudy
+from .study import SceneStudy, referenceRole
 
 
 class StudyLogic:
@@ -106,9 +107,11 @@ class StudyLogic:
         self.runner.run(self._trySample(name))
 
     def isStale(self) -> bool:
-        """Whether subjects, landmarks, planes or settings have changed since the last run."""
+        """Whether subjects, files, landmarks, planes or settings have changed since the run."""
         study = self.study
-        return bool(study.results) and study.state.ranOn not in (None, fingerprintOf(study))
+        if not (study.results and study.state.ranOn):
+            return False
+        return study.state.ranOn != fingerprintOf(study) or filesChanged(study)
 
     def openResults(self, folder: str | Path) -> None:
         """Bring in a run's folder. It gets a new study unless it is this one's first run."""
@@ -155,8 +158,8 @@ class StudyLogic:
         if self.isStale():
             raise ShapeCorrespondenceError(
                 _(
-                    "Subjects, landmarks or settings have changed since the last run. Run Contour "
-                    "or Surface Correspondence again first."
+                    "Subjects, their files, landmarks or settings have changed since the last run. "
+                    "Run Contour or Surface Correspondence again first."
                 )
             )
         return self.results
@@ -193,10 +196,12 @@ class StudyLogic:
                     folder=results.folder
                 )
             )
-        fits = not self.study.results and set(self.study.ids) <= {*results.ids, *results.left_out}
-        study = self.study if fits else SceneStudy.create(results.folder.name)
+        study = self.study
+        files = yield from markFiles(study)
+        if study.results or not _cameFrom(results, study, files):
+            study, files = SceneStudy.create(results.folder.name), {}
         yield from study.resultsArchive.store(resultFiles(results.folder))
-        study.noteRun(fingerprintOf(study) if study.ids else None)
+        study.noteRun(fingerprintOf(study) if study.ids else None, files)
 
 
 def foundIn(results: Results | None, id: str) -> Landmarks:
@@ -207,6 +212,16 @@ def foundIn(results: Results | None, id: str) -> Landmarks:
 
 def hasFit(results: Results, id: str) -> bool:
     return results.subjects["status"].get(id, "failed") != "failed"
+
+
+def _cameFrom(results: Results, study: SceneStudy, files: FileMarks) -> bool:
+    """Whether a run had the study's subjects. IDs alone do not tell: many cohorts have an s01."""
+    for subject in study.subjects:
+        mark = files.get(referenceRole(subject, "shape"))
+        read = results.info["inputs"].get(subject.id)
+        if mark and read and not subject.slice and mark[1] != read["shape"]:
+            return False
+    return set(study.ids) <= {*results.ids, *results.left_out}
 
 
 def _showPlanes(study: SceneStudy, subject: Subject, shape: Shape) -> None:

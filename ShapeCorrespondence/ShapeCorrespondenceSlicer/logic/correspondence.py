@@ -23,6 +23,7 @@ from .gallery import drawGallery
 from .intake import copyIntoScene
 from .jobs import Command, Job, Progress
 from .nodes import Folder, Node, setVisible
+from .ondisk import markFiles
 from .stage import Sight, clearStage, stageOf
 from .study import SceneStudy
 
@@ -139,6 +140,7 @@ class ContourCorrespondenceLogic(CorrespondenceLogic):
 def correspond(study: SceneStudy) -> Job:
     """Run the study, and store the results in it."""
     yield from copyIntoScene(study)  # The files may have been edited since they were added.
+    files = yield from markFiles(study)
     ranOn, output = fingerprintOf(study), jobFolder(study.key, "run")
     if study.results:
         # With the last results in place, the run repeats their group tests.
@@ -150,7 +152,7 @@ def correspond(study: SceneStudy) -> Job:
             options += [f"--detector={study.detectorPath}"]
         yield Command("run", table, "-o", output, *options)
     yield from study.resultsArchive.store(resultFiles(output))
-    study.noteRun(ranOn)
+    study.noteRun(ranOn, files)
     study.shown = Results(output).subjects.index[0]
 
 

@@ -28,7 +28,7 @@ from ..translation import _
 from . import workspace
 from .conversion import planeOf, sliceOf, writeShapeNode, writeVolumeNode
 from .jobs import Progress
-from .nodes import Node
+from .nodes import Node, plainName
 from .placed import PlacedLandmarks
 from .state import Subject
 from .study import SceneStudy
@@ -65,7 +65,7 @@ def exportPatient(
     folder: Path, shape: Node | Path, image: Node | None, plane: Plane | None, cells: Cells
 ) -> Path:
     """Write a study of one, and give its table."""
-    id = subject_id(shape) if isinstance(shape, Path) else shape.GetName()
+    id = subject_id(shape) if isinstance(shape, Path) else plainName(shape)
     row = {"id": id, **cells, **_shapeCells(shape, folder, id, cells.get("segment"), plane)}
     if image:
         row["image"] = writeVolumeNode(image, folder / "images" / file_stem(id))

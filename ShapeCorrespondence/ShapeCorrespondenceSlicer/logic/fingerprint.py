@@ -11,7 +11,9 @@ import numpy as np
 import slicer
 from numpy.typing import ArrayLike
 from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
+from ShapeCorrespondenceLib.geometry.arrays import Array
 from ShapeCorrespondenceLib.study.reading.columns import OPTIONS
 
 from .conversion import planeOf
@@ -22,7 +24,10 @@ from .study import SceneStudy
 
 _DIGITS = 5  # Fewer than any file format loses.
 _PROBES = 100 * np.eye(4, 3)  # Points whose images tell one parent transform from another.
-_counted: dict[tuple[int, int | None], int] = {}
+_VOXEL_DIGITS = 10  # Voxels are saved exactly; only the order of their sum may change.
+# Both by modification time, which no two VTK objects share.
+_means: dict[int, float] = {}
+_moments: dict[tuple[int, int | None], tuple[int, Array, Array]] = {}
 
 
 def fingerprintOf(study: SceneStudy) -> str:
@@ -53,32 +58,75 @@ def _describe(study: SceneStudy, placed: PlacedLandmarks, subject: Subject) -> l
         parts += [_rounded(plane.origin), _rounded(plane.normal)]
     if shape := study.nodeOf(subject, "shape"):
         parts += [_content(shape), _rounded([toWorld(shape).TransformPoint(p) for p in _PROBES])]
-    return [*parts, bool(study.nodeOf(subject, "image"))]
+    image = study.nodeOf(subject, "image")
+    return [*parts, _volume(image) if image else False]
 
 
 def _content(node: Node) -> list[object]:
     """A few numbers that any edit of a shape changes, and that saving it does not."""
     if node.IsA("vtkMRMLMarkupsNode"):
         return [_rounded(slicer.util.arrayFromMarkupsControlPoints(node))]
+    if node.IsA("vtkMRMLModelNode"):
+        return [_mesh(node.GetMesh())]
     if node.IsA("vtkMRMLSegmentationNode"):
         whole = node.GetSegmentation()
         kind = whole.GetSourceRepresentationName()
         segments = map(whole.GetNthSegment, range(whole.GetNumberOfSegments()))
-        return [_measure(one.GetRepresentation(kind), one.GetLabelValue()) for one in segments]
-    return [_measure(node.GetMesh() if node.IsA("vtkMRMLModelNode") else node.GetImageData(), None)]
+        return [[one.GetName(), _segment(one, kind)] for one in segments]
+    node.GetIJKToRASMatrix(matrix := vtkMatrix4x4())
+    return [_volume(node), _mask(node.GetImageData(), None, matrix)]
 
 
-def _measure(data: Node, label: int | None) -> object:
-    if data is None or not data.GetNumberOfPoints():
+def _segment(segment: Node, kind: str) -> object:
+    data = segment.GetRepresentation(kind)
+    if not (data and data.IsA("vtkImageData")):
+        return _mesh(data)
+    data.GetImageToWorldMatrix(matrix := vtkMatrix4x4())
+    return _mask(data, segment.GetLabelValue(), matrix)
+
+
+def _mesh(data: Node) -> object:
+    if _isEmpty(data):
         return 0
-    if not data.IsA("vtkImageData"):
-        points = vtk_to_numpy(data.GetPoints().GetData()).astype(float)
-        return _rounded([points.mean(axis=0), points.std(axis=0)])
-    key = data.GetMTime(), label  # No two VTK objects share a modification time.
-    if key not in _counted:
-        voxels = vtk_to_numpy(data.GetPointData().GetScalars())
-        _counted[key] = int(np.count_nonzero(voxels if label is None else voxels == label))
-    return _counted[key]
+    points = vtk_to_numpy(data.GetPoints().GetData()).astype(float)
+    return _rounded([points.mean(axis=0), points.std(axis=0)])
+
+
+def _volume(node: Node) -> object:
+    """Where a volume lies, and its mean. Slicer may reverse its slices when it reads it back."""
+    if _isEmpty(data := node.GetImageData()):
+        return 0
+    if (key := data.GetMTime()) not in _means:
+        _means[key] = vtk_to_numpy(data.GetPointData().GetScalars()).mean(dtype=float)
+    node.GetRASBounds(bounds := [0.0] * 6)
+    return [_rounded(bounds), f"{_means[key]:.{_VOXEL_DIGITS}g}"]
+
+
+def _mask(data: Node, label: int | None, toNode: vtkMatrix4x4) -> object:
+    """The count, centre and spread of a label's voxels, or of all that are not 0."""
+    if _isEmpty(data):
+        return 0
+    if (key := (data.GetMTime(), label)) not in _moments:
+        _moments[key] = _momentsOf(data, label)
+    count, centre, spread = _moments[key]
+    if not count:
+        return 0
+    matrix = slicer.util.arrayFromVTKMatrix(toNode)[:3]
+    axes = matrix[:, :3]
+    return [count, _rounded(matrix @ [*centre, 1]), _rounded(axes @ spread @ axes.T)]
+
+
+def _momentsOf(data: Node, label: int | None) -> tuple[int, Array, Array]:
+    voxels = vtk_to_numpy(data.GetPointData().GetScalars())
+    inside = np.flatnonzero(voxels if label is None else voxels == label)
+    if not len(inside):
+        return 0, np.zeros(3), np.zeros((3, 3))
+    ijk = np.array(np.unravel_index(inside, data.GetDimensions(), order="F"))
+    return len(inside), ijk.mean(axis=1) + data.GetExtent()[::2], np.cov(ijk, bias=True)
+
+
+def _isEmpty(data: Node) -> bool:
+    return data is None or not data.GetNumberOfPoints()
 
 
 def _rounded(values: ArrayLike) -> list[object]:

@@ -23,7 +23,7 @@ from ShapeCorrespondenceLib.wording import some_of
 from ..translation import _
 from .conversion import SHAPE_CLASSES
 from .jobs import Job, Progress
-from .nodes import Node, isMade, nodesOfClass
+from .nodes import Node, isMade, nodesOfClass, plainName
 from .placed import PlacedLandmarks
 from .state import State, Subject
 from .study import SceneStudy, copyName, setCell
@@ -53,7 +53,7 @@ def addNode(
                 )
             )
     with study.editing() as state:
-        subject = _newSubject(state, id or shape.GetName())
+        subject = _newSubject(state, id or plainName(shape))
         for column, value in columns.items():
             setCell(state, subject, column, value)
     roles = [("shape", shape), ("image", image), ("landmarks", landmarks)]
@@ -76,7 +76,7 @@ def addScene(study: SceneStudy) -> list[str]:
     for shape in sorted(shapes, key=lambda node: node.GetName()):
         drawnOn = shape.GetNodeReference(role)
         image = drawnOn if drawnOn in volumes else _namesake(shape, volumes)
-        id = _freeId(study, shape.GetName())
+        id = _freeId(study, plainName(shape))
         ids.append(addNode(study, shape, id, image, _namesake(shape, lists), (), {}))
     return ids
 
@@ -89,12 +89,15 @@ def addFiles(study: SceneStudy, path: Path, notes: list[str]) -> Job:
     found = Study(path)
     with study.editing() as state:
         known = {name_key(subject.id): subject for subject in state.subjects}
-        new = []
+        new = []  # Those whose landmarks have yet to be matched by name.
         for entry in found.entries:
             if subject := known.get(name_key(entry.id)):
-                _relink(study, subject, entry)
+                _checkSame(subject, entry)
             else:
-                new.append(_addEntry(state, entry))
+                subject = state.append(entry.id)
+            if not study.source(subject, "landmarks"):
+                new.append(subject)
+            _takeEntry(study, state, subject, entry)
     placed = PlacedLandmarks(study)
     for done, subject in enumerate(new):
         yield Progress(_("Reading landmarks"), done, len(new))
@@ -165,25 +168,28 @@ def _newSubject(state: State, id: str) -> Subject:
     return state.append(id)
 
 
-def _addEntry(state: State, entry: Entry) -> Subject:
-    subject = state.append(entry.id)
-    subject.files = {role: path.as_posix() for role, path in entry.paths.items()}
-    _setCells(state, subject, {name: getattr(entry, name) for name in OPTIONS}, entry.covariates)
-    return subject
+def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: Entry) -> None:
+    """Take up what is new or has changed in a subject's folder. The user's other edits stay."""
+    cells = _cells({name: getattr(entry, name) for name in OPTIONS}, entry.covariates)
+    for column in dict.fromkeys([*cells, *(name for name in OPTIONS if name in subject.listed)]):
+        if cells.get(column) != subject.listed.get(column):
+            setCell(state, subject, column, cells.get(column))
+    paths = {role: path.as_posix() for role, path in entry.paths.items()}
+    for role, path in paths.items():
+        if role in subject.files or not (role in subject.listed or study.nodeOf(subject, role)):
+            subject.files[role] = path
+    subject.listed = cells | dict.fromkeys(paths, "")
 
 
-def _setCells(
-    state: State, subject: Subject, options: Mapping[str, object], covariates: Mapping[str, str]
-) -> None:
-    """Store a table's row. The library has read its unit as a size, and it is stored by name."""
+def _cells(options: Mapping[str, object], covariates: Mapping[str, str]) -> dict[str, str]:
+    """A table's row. The library has read its unit as a size, and it is stored by name."""
     unit = next((name for name, size in MILLIMETRES.items() if size == options.get("units")), None)
-    for column, value in {**options, "units": unit, **covariates}.items():
-        if value is not None:
-            setCell(state, subject, column, value)
+    row = {**options, "units": unit, **covariates}
+    return {column: str(value) for column, value in row.items() if value is not None}
 
 
-def _relink(study: SceneStudy, subject: Subject, entry: Entry) -> None:
-    """Follow a subject's files to a new place. What the user has set or placed stays."""
+def _checkSame(subject: Subject, entry: Entry) -> None:
+    """Refuse another subject under a known ID. The same one may have moved."""
     old = subject.files.get("shape", "")
     moved = Path(old).name == entry.shape.name and not Path(old).is_file()
     if not (moved or Path(old) == entry.shape):
@@ -193,9 +199,6 @@ def _relink(study: SceneStudy, subject: Subject, entry: Entry) -> None:
                 "files to a new study."
             ).format(id=entry.id)
         )
-    for role, path in entry.paths.items():
-        if role in subject.files or (role == "image" and not study.nodeOf(subject, role)):
-            subject.files[role] = path.as_posix()
 
 
 def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
@@ -206,7 +209,9 @@ def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
     rows, notes = match_rows(study.ids, read_rows(path))
     with study.editing() as state:
         for subject in (one for one in state.subjects if one.id in rows):
-            _setCells(state, subject, rows[subject.id].options, rows[subject.id].covariates)
+            row = rows[subject.id]
+            for column, cell in _cells(row.options, row.covariates).items():
+                setCell(state, subject, column, cell)
     text = _("{count} of {total} subjects have a row in {name}.")
     return [text.format(count=len(rows), total=len(study.ids), name=path.name), *notes]
 
@@ -217,11 +222,11 @@ def _usersNodes(className: str) -> list[Node]:
 
 def _namesake(shape: Node, nodes: Sequence[Node]) -> Node | None:
     """The one node with the shape's name, which Slicer may have numbered to keep them apart."""
-    name = shape.GetName()
+    name = plainName(shape)
     spellings = {name, f"{name}_1", f"{name}_2", f"{name} landmarks", f"{name} image"}
     # Where another shape has the numbered name, as with rat and rat_1, the node is that one's.
-    spellings -= {n.GetName() for kind in SHAPE_CLASSES for n in nodesOfClass(kind)} - {name}
-    matches = [node for node in nodes if node.GetName() in spellings]
+    spellings -= {plainName(n) for kind in SHAPE_CLASSES for n in nodesOfClass(kind)} - {name}
+    matches = [node for node in nodes if plainName(node) in spellings]
     return matches[0] if len(matches) == 1 else None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import slicer
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from ShapeCorrespondenceLib.geometry.arrays import Array
+from ShapeCorrespondenceLib.io.names import extension
 
 Node = Any
 """An MRML node. Slicer's wrappers carry no type information."""
@@ -68,6 +70,12 @@ class Folder:
 def isMade(node: Node) -> bool:
     """Whether the extension made this node for display, so that it is nobody's input."""
     return bool(node.GetAttribute(_MADE))
+
+
+def plainName(node: Node) -> str:
+    """A node's name, less the extension that Slicer leaves on it from some files."""
+    name = node.GetName()
+    return name[: len(name) - len(extension(Path(name)))] or name
 
 
 def referencedNodes(owner: Node, role: str) -> list[Node]:

@@ -30,6 +30,8 @@ class Subject:
     """The origin and normal, in RAS, of the plane on which a segment gives a contour."""
     aliases: dict[str, str] = field(default_factory=dict)
     """The study's name for each label of the subject's landmarks that differs from it."""
+    listed: dict[str, str] = field(default_factory=dict)
+    """Its cells and files when its folder was last added, to tell later edits there from here."""
 
     @property
     def included(self) -> bool | None:
@@ -53,6 +55,8 @@ class State:
     """Whether the subjects' files were too large to be copied into the scene."""
     ranOn: str | None = None
     """The study's fingerprint at the last run."""
+    ranFiles: dict[str, list[str]] = field(default_factory=dict)
+    """The marks of the subjects' files at the last run."""
 
     def append(self, id: str) -> Subject:
         self.subjects.append(Subject(self.nextKey, id))

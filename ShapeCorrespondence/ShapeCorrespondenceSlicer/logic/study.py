@@ -164,7 +164,7 @@ class SceneStudy:
             for subject in [self.subject(id, state) for id in ids]:
                 state.subjects.remove(subject)
                 for role in ROLES:
-                    self.node.RemoveNodeReferenceIDs(_reference(subject, role))
+                    self.node.RemoveNodeReferenceIDs(referenceRole(subject, role))
             state.suggested = [id for id in state.suggested if id not in ids]
             if state.settings.get("template") in ids:
                 del state.settings["template"]
@@ -208,10 +208,10 @@ class SceneStudy:
             state.names = [other for other in state.names if other != name]
             state.settings.get("confidence", {}).pop(name, None)
 
-    def noteRun(self, fingerprint: str | None) -> None:
+    def noteRun(self, fingerprint: str | None, files: dict[str, list[str]]) -> None:
         """Record what new results were made from, and drop what belonged to the old ones."""
         with self.editing() as state:
-            state.ranOn = fingerprint
+            state.ranOn, state.ranFiles = fingerprint, files
         self.patientArchive.clear()
         self.foundArchive.clear()
 
@@ -230,10 +230,10 @@ class SceneStudy:
         return Path(original)
 
     def nodeOf(self, subject: Subject, role: str) -> Node | None:
-        return self.node.GetNodeReference(_reference(subject, role))
+        return self.node.GetNodeReference(referenceRole(subject, role))
 
     def planeNodes(self, subject: Subject) -> list[Node]:
-        return referencedNodes(self.node, _reference(subject, "planes"))
+        return referencedNodes(self.node, referenceRole(subject, "planes"))
 
     def setNode(self, subject: Subject, role: str, node: Node | None) -> None:
         """Give a subject its shape, image or landmarks, or one more plane."""
@@ -244,7 +244,7 @@ class SceneStudy:
                 ).format(name=node.GetName())
             )
         link = self.node.AddNodeReferenceID if role == "planes" else self.node.SetNodeReferenceID
-        link(_reference(subject, role), node.GetID() if node else None)
+        link(referenceRole(subject, role), node.GetID() if node else None)
         self.node.Modified()
 
     def addUserNode(self, subject: Subject, role: str) -> Node:
@@ -264,7 +264,7 @@ class SceneStudy:
                 subject.files.pop("planes", None)
                 for plane in self.planeNodes(subject):
                     plane.SetDisplayVisibility(False)
-                self.node.RemoveNodeReferenceIDs(_reference(subject, "planes"))
+                self.node.RemoveNodeReferenceIDs(referenceRole(subject, "planes"))
         self.node.Modified()
 
     def referencedNodes(self) -> list[Node]:
@@ -323,7 +323,8 @@ def _columnName(state: State, column: str) -> str:
     return column.strip()
 
 
-def _reference(subject: Subject, role: str) -> str:
+def referenceRole(subject: Subject, role: str) -> str:
+    """The name under which the study refers to a subject's shape, image, landmarks or planes."""
     return f"{role}.{subject.key}"
 
 

@@ -83,7 +83,7 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
 
     def compare(self, id: str) -> None:
         """Show a subject's mesh by plain projection beside its restored one."""
-        results = self.results
+        results = self._freshResults()
         if not hasFit(results, id):
             raise ShapeCorrespondenceError(
                 _("{subject} has no mesh. Choose another subject.").format(subject=id)

@@ -117,6 +117,14 @@ class Panel(Generic[Logic]):
         else:
             clearStage(self.logic.study)
 
+    def tryToPresent(self) -> str:
+        """As `present`, where the user did not ask for it: give what went wrong, if anything."""
+        try:
+            self.present()
+        except ShapeCorrespondenceError as error:
+            return str(error)
+        return ""
+
     def refresh(self, study: SceneStudy) -> None:
         """Show the study's state in the module's own widgets."""
 
@@ -185,10 +193,8 @@ class Panel(Generic[Logic]):
         state = study.key, study.resultsArchive.stamp
         if state != self._presented:
             self._presented = state
-            try:
-                self.present()
-            except ShapeCorrespondenceError as error:
-                self.say(str(error))
+            if obstacle := self.tryToPresent():
+                self.say(obstacle)
 
     def _observe(self) -> None:
         self._stopObserving()

@@ -58,7 +58,7 @@ class PatientSection:
     def _score(self, shape: Node | Path | None) -> None:
         if shape is None:
             raise ShapeCorrespondenceError(_("Choose the patient's shape first."))
-        ui, sliced = self._ui, any(one.slice for one in self._logic.study.subjects)
+        ui, cuts = self._ui, [one.slice for one in self._logic.study.subjects if one.slice]
         cells = {
             "segment": ui.patientSegmentEdit.text.strip(),
             "units": choice(ui.patientUnitsBox),
@@ -67,7 +67,7 @@ class PatientSection:
         self._logic.scorePatient(
             shape,
             image=ui.patientImageSelector.currentNode(),
-            plane=views.slicePlane("Red") if sliced else None,
+            plane=views.slicePlaneLike(cuts[0][1]) if cuts else None,
             **{column: text for column, text in cells.items() if text},
         )
         self._panel.afterJob(self._show)

@@ -95,8 +95,7 @@ class SubjectsSection:
         self._panel.afterJob(self._showAdded)
 
     def _showAdded(self) -> None:
-        self._panel.say(" ".join(self._logic.notes))
-        self._panel.present()
+        self._panel.say(" ".join([*self._logic.notes, self._panel.tryToPresent()]).strip())
 
     def _addColumn(self) -> None:
         name = qt.QInputDialog.getText(self.ui.subjectsBox, _("Add covariate"), _("Name:"))

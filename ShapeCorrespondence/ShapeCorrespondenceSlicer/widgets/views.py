@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import qt
 import slicer
+from numpy.typing import ArrayLike
 
 from ShapeCorrespondenceLib.geometry.arrays import Array, unit
 from ShapeCorrespondenceLib.geometry.plane import Plane
@@ -15,6 +16,7 @@ from .controls import Widget
 from .layouts import PAIR, WITH_PLOT, addLayouts
 
 _MARGIN = 1.35  # The field of view over the shape's extent, with room for a legend.
+_SAME_ANGLE_DIGITS = 6  # Of a cosine; among parallel views, the first is taken.
 _LEGEND_PIXELS = 52
 _TITLE_PIXELS = 100  # Above a legend's bar, for two lines.
 
@@ -45,6 +47,12 @@ def slicePlane(viewName: str) -> Plane:
     node = slicer.app.layoutManager().sliceWidget(viewName).mrmlSliceNode()
     matrix = slicer.util.arrayFromVTKMatrix(node.GetSliceToRAS())
     return Plane(matrix[:3, 3], matrix[:3, 2])
+
+
+def slicePlaneLike(normal: ArrayLike) -> Plane:
+    """The plane of the slice view that is most nearly perpendicular to `normal`, (3,)."""
+    planes = map(slicePlane, ("Red", "Green", "Yellow"))
+    return max(planes, key=lambda plane: round(abs(plane.normal @ normal), _SAME_ANGLE_DIGITS))
 
 
 def startPlacing(markups: Node) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-pytest.importorskip("slicer_core", reason="The scene tests need slicer-core, on Python 3.12")
+pytest.importorskip("slicer_core", reason="The scene tests need slicer-core")
 
 import slicer
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from Testing.slicer.logic import mrml
 
@@ -141,6 +142,39 @@ def test_a_slice_that_misses_the_segment_is_refused_by_subject(logic):
         shape_of(logic)
 
 
+@pytest.mark.parametrize("kind", ["Segmentation", "LabelMapVolume"])
+def test_the_fingerprint_notices_edits_that_keep_the_count_of_voxels(logic, tmp_path, kind):
+    labels = mrml.volume("ball", ball(), kind) if "Volume" in kind else None
+    grey = mrml.volume("grey", ball())
+    logic.addSubject(labels or mrml.segmentation("ball", ball()), image=grey, segment="1,2")
+    seen = [fingerprintOf(logic.study)]
+    mrml.save_and_reopen(tmp_path / "scene.mrb")
+    study = logic.study
+    assert fingerprintOf(study) == seen[0]
+
+    node, grey = (study.nodeOf(study.subjects[0], role) for role in ("shape", "image"))
+
+    def shift_voxels():
+        data = node.GetImageData() if labels else first_labelmap(node)
+        voxels = vtk_to_numpy(data.GetPointData().GetScalars())
+        voxels[:] = np.roll(voxels, 1)
+        data.Modified()
+
+    for edit in (
+        shift_voxels,
+        lambda: node.ApplyTransformMatrix(slicer.util.vtkMatrixFromArray(np.diag([2.0, 1, 1, 1]))),
+        lambda: slicer.util.updateVolumeFromArray(grey, 2 * ball().values),
+        lambda: grey.SetOrigin(1, 2, 3),
+    ):
+        edit()
+        seen.append(fingerprintOf(study))
+        assert seen[-1] not in seen[:-1]
+
+
+def first_labelmap(node):
+    return node.GetSegmentation().GetNthSegment(0).GetRepresentation("Binary labelmap")
+
+
 def test_the_fingerprint_notices_edits_and_moves_but_not_saving(logic, tmp_path):
     mrml.put_under_transform(mesh := model())
     logic.addSubject(mesh, id="mesh")
@@ -154,7 +188,7 @@ def test_the_fingerprint_notices_edits_and_moves_but_not_saving(logic, tmp_path)
     assert fingerprintOf(study) == seen[0]
 
     mesh, labels = (study.nodeOf(one, "shape") for one in study.subjects)
-    voxels = labels.GetSegmentation().GetNthSegment(0).GetRepresentation("Binary labelmap")
+    voxels = first_labelmap(labels)
     for edit in (
         lambda: (voxels.GetPointData().GetScalars().Fill(1), voxels.Modified()),
         lambda: mesh.SetAndObserveTransformNodeID(None),

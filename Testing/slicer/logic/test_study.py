@@ -43,6 +43,31 @@ def test_the_scene_gives_shapes_with_the_images_and_landmarks_of_their_names(log
     assert study.names == ["spot"]
 
 
+def test_an_extension_left_on_a_node_s_name_is_no_part_of_its_id(logic):
+    (one,) = textured_edge(1)
+    mrml.curve("a/rat.1.nii.gz", one.shape)
+    image = mrml.volume("a/rat.1", one.image)
+    assert logic.addScene() == ["a/rat.1"]
+    assert logic.study.nodeOf(logic.study.subjects[0], "image") is image
+
+
+def test_adding_a_folder_again_takes_up_its_edits_and_keeps_the_user_s(logic, tmp_path):
+    mrml.peaks_folder(tmp_path, 3)
+    table, marks = tmp_path / "subjects.csv", tmp_path / "landmarks/peaks01.mrk.json"
+    table.write_text("id,group,side\npeaks01,a,L\npeaks02,a,L\npeaks03,a,L\n")
+    marks.rename(tmp_path / ".aside")
+    logic.addFiles(tmp_path)
+    logic.study.setColumn("peaks02", "group", "mine")
+    table.write_text("id,group,side\npeaks01,b,L\npeaks02,a,L\npeaks03,a,\n")
+    (tmp_path / ".aside").rename(marks)
+
+    logic.addFiles(tmp_path)
+
+    cells = [(one.columns["group"], one.columns["side"]) for one in logic.study.subjects]
+    assert cells == [("b", "left"), ("mine", "left"), ("a", "")]
+    assert logic.placed.counts()["peaks01"] == 2
+
+
 def test_nodes_on_show_are_never_taken_for_subjects(logic, tmp_path):
     mrml.peaks_folder(tmp_path)
     logic.addFiles(tmp_path)

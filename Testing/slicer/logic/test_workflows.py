@@ -81,6 +81,29 @@ def test_a_rerun_learns_from_a_correction_and_replaces_only_its_own_nodes(scene,
     assert mine.GetScene() and not any(node.GetScene() for node in old)
 
 
+def test_results_are_never_taken_for_those_of_other_files(tmp_path):
+    mrml.peaks_folder(tmp_path / "study", 3)
+    logic, shapes = ContourCorrespondenceLogic(), tmp_path / "study/shapes"
+    logic.addFiles(tmp_path / "study")
+    logic.run(points=16)
+    logic.saveResults(tmp_path / "results")
+    (shapes / "peaks02.vtp").touch()
+    assert not logic.isStale()
+    SceneStudy.create()
+    logic.addFiles(tmp_path / "study")
+    logic.openResults(tmp_path / "results")
+    assert len(SceneStudy.all()) == 2 and not logic.isStale()
+
+    shutil.copyfile(shapes / "peaks03.vtp", shapes / "peaks02.vtp")
+
+    with pytest.raises(ShapeCorrespondenceError, match="changed since the last run"):
+        logic.export("csv", tmp_path / "stale.csv")
+    other = SceneStudy.create()
+    logic.addFiles(tmp_path / "study")
+    logic.openResults(tmp_path / "results")
+    assert other.results is None and logic.study.results
+
+
 def test_a_saved_scene_works_where_neither_its_files_nor_its_scratch_folder_are(tmp_path):
     specimens = [
         replace(one, covariates={"group": "ab"[index % 2]})
