@@ -156,5 +156,5 @@ def _refusal(cause: str, segments: list[Segment]) -> ShapeCorrespondenceError:
     names = some_of((segment.name for segment in segments), _MOST_LISTED)
     return ShapeCorrespondenceError(
         f"{cause}; its segments are {names}. Choose by name or by labels such as 1,2, with "
-        "--segment or in the column 'segment'."
+        "--segment (in Slicer, under Segment) or in the column 'segment'."
     )

@@ -39,6 +39,14 @@ def test_check_lists_the_pairs_and_names_a_bad_file(study):
     assert f"[failed] {path.stem}: " in shapecorr("check", study, status=3)
 
 
+def test_one_cause_for_everyone_is_given_once(study):
+    for path in (study / "shapes").iterdir():
+        path.write_text("")
+    output = shapecorr("check", study, status=2)
+    assert output.count("it is empty") == 1
+    assert "Likewise peaks02, " in output
+
+
 def test_an_id_can_be_printed_in_any_code_page(study):
     next((study / "shapes").iterdir()).rename(study / "shapes" / "標本.vtp")
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}

@@ -132,8 +132,14 @@ def cohort_of(
 
 def nobody_left(work: Workers) -> ShapeCorrespondenceError:
     """The refusal when every subject has failed, with the first few reasons."""
-    reasons = [f"{name}: {reason}" for name, reason in sorted(work.failures.items())]
-    reasons = reasons[:_FAILURES_SHOWN] or ["Give some shapes."]
+    alike: dict[str, list[str]] = {}
+    for id in sorted(work.failures):
+        # Reasons that differ only in the file's name have one cause.
+        alike.setdefault(work.failures[id].replace(id, ""), []).append(id)
+    reasons = [
+        f"{first}: {work.failures[first]}" + f" Likewise {some_of(others)}." * bool(others)
+        for first, *others in list(alike.values())[:_FAILURES_SHOWN]
+    ] or ["Give some shapes."]
     return ShapeCorrespondenceError("\n".join(["No subject can be used.", *reasons]))
 
 

@@ -19,9 +19,18 @@ from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.study.reading.cohort import cohort_of, load_cohort
 from ShapeCorrespondenceLib.study.study import Study
 from ShapeCorrespondenceLib.work.workers import Workers
-
-from ..helpers import ROOT
-from ..io.figures import LPS, NAMES, ball, cap, leaf, pebble, same_surface, save_image, save_text
+from Testing.helpers import ROOT
+from Testing.io.figures import (
+    LPS,
+    NAMES,
+    ball,
+    cap,
+    leaf,
+    pebble,
+    same_surface,
+    save_image,
+    save_text,
+)
 
 
 def five(figure):

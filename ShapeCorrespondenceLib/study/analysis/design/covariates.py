@@ -43,7 +43,7 @@ def read_column(name: str, cells: Mapping[str, str], *, categorical: bool = Fals
     if len(finite) > len(words) and not categorical:
         raise ShapeCorrespondenceError(
             f"The column '{name}' holds numbers, but {words[0]} has '{cells[words[0]]}'. "
-            f"Mend that cell, or give --categorical {name}."
+            f"Mend that cell, or {declare_categorical(name)}."
         )
     # Among words, "none" is a treatment; and beside "+", "-" is a status.
     blanks = BLANKS - ({"none"} if words else set()) - ({"-"} if "+" in cells.values() else set())
@@ -56,6 +56,11 @@ def read_column(name: str, cells: Mapping[str, str], *, categorical: bool = Fals
     if not categorical:
         _check_spelling(column)
     return column
+
+
+def declare_categorical(name: str) -> str:
+    """How a user says that a column holds categories, to end a sentence with."""
+    return f"give --categorical {name} (in Slicer, tick it under Advanced)"
 
 
 def sorted_levels(levels: Iterable[str]) -> list[str]:
@@ -104,5 +109,5 @@ def _check_spelling(column: Column) -> None:
         if (other := seen.setdefault(name_key(level), level)) != level:
             raise ShapeCorrespondenceError(
                 f"The column '{column.name}' has both '{other}' and '{level}'. Spell them alike, "
-                f"or give --categorical {column.name} if they are different groups."
+                f"or, if they are different groups, {declare_categorical(column.name)}."
             )

@@ -10,6 +10,7 @@ import numpy as np
 from ....model.comparison import Comparison
 from ....model.regression import Design
 from ....wording import some_of
+from .covariates import declare_categorical
 from .matrix import arrangements, contrast_labels
 from .plan import Plan
 
@@ -88,7 +89,7 @@ def _notes(plan: Plan, design: Design, found: Comparison) -> list[str]:
         values = set(column.values.values())
         few = column.kind == "number" and 2 < len(values) <= _FEW_VALUES
         if few and all(value.is_integer() for value in values):
-            notes.append(f"If the numbers in {name} are codes, give --categorical {name}.")
+            notes.append(f"If the numbers in {name} are codes, {declare_categorical(name)}.")
         counts = Counter(column.values[subject] for subject in plan.ids)
         if lone := [level for level in column.levels if counts[level] == 1]:
             notes.append(f"Only one subject has {name} = {some_of(lone)}. Check the spelling.")
