@@ -88,7 +88,7 @@ def writeSettings(settings: Settings, folder: Path) -> Path:
 
 def readShape(study: SceneStudy, subject: Subject) -> Shape:
     """A subject's shape as a run reads it, in its own coordinates."""
-    closed = {"yes": True, "no": False}.get(subject.columns.get("closed", ""))
+    closed = subject.answer("closed")
     with workspace.scratch() as folder, naming(subject.id):
         cells = _ownShapeCells(study, subject, folder)
         return read_shape_file(cells["shape"], cells["segment"], closed, subject.id).repaired.shape

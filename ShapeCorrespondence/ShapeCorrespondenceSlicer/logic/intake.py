@@ -26,7 +26,7 @@ from .jobs import Job, Progress
 from .nodes import Node, isMade, nodesOfClass, plainName
 from .placed import PlacedLandmarks
 from .state import State, Subject
-from .study import SceneStudy, copyName, setCell
+from .study import SceneStudy, copyName
 
 MOST_COPIED_BYTES = 128 * 2**20
 """A study's files travel in the scene up to this size. The copy stays in memory."""
@@ -55,7 +55,7 @@ def addNode(
     with study.editing() as state:
         subject = _newSubject(state, id or plainName(shape))
         for column, value in columns.items():
-            setCell(state, subject, column, value)
+            state.setCell(subject, column, value)
     roles = [("shape", shape), ("image", image), ("landmarks", landmarks)]
     for role, node in roles + [("planes", plane) for plane in planes]:
         study.setNode(subject, role, node)
@@ -173,7 +173,7 @@ def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: Entry) 
     cells = _cells({name: getattr(entry, name) for name in OPTIONS}, entry.covariates)
     for column in dict.fromkeys([*cells, *(name for name in OPTIONS if name in subject.listed)]):
         if cells.get(column) != subject.listed.get(column):
-            setCell(state, subject, column, cells.get(column))
+            state.setCell(subject, column, cells.get(column))
     paths = {role: path.as_posix() for role, path in entry.paths.items()}
     for role, path in paths.items():
         if role in subject.files or not (role in subject.listed or study.nodeOf(subject, role)):
@@ -211,7 +211,7 @@ def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
         for subject in (one for one in state.subjects if one.id in rows):
             row = rows[subject.id]
             for column, cell in _cells(row.options, row.covariates).items():
-                setCell(state, subject, column, cell)
+                state.setCell(subject, column, cell)
     text = _("{count} of {total} subjects have a row in {name}.")
     return [text.format(count=len(rows), total=len(study.ids), name=path.name), *notes]
 

@@ -57,8 +57,10 @@ class Folder:
     def clear(self) -> None:
         nodes = self.nodes
         self._owner.RemoveNodeReferenceIDs(self._role)
+        # Removing a transform that the user has applied would move their data.
+        applied = {node.GetTransformNodeID() for node in nodesOfClass("vtkMRMLTransformableNode")}
         for node in nodes:
-            if not _carriesOthers(node):
+            if node.GetID() not in applied:
                 removeNode(node)
 
     def _item(self) -> int:
@@ -117,14 +119,6 @@ def _folderItem(parent: int, uid: str, name: str) -> int:
         item = tree.CreateFolderItem(parent, name)
         tree.SetItemUID(item, _UID, uid)
     return item
-
-
-def _carriesOthers(node: Node) -> bool:
-    """Whether this is a transform that the user has applied: removing it would move their data."""
-    return node.IsA("vtkMRMLTransformNode") and any(
-        other.GetTransformNodeID() == node.GetID()
-        for other in nodesOfClass("vtkMRMLTransformableNode")
-    )
 
 
 def removeNode(node: Node) -> None:

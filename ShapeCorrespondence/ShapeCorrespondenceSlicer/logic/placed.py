@@ -196,7 +196,7 @@ class PlacedLandmarks:
             node = study.addUserNode(subject, "landmarks")
             fillPointList(node, marks)
             with study.editing() as state:
-                subject = study.subject(id, state)
+                subject = state.subject(id)
                 subject.aliases = {}
                 subject.files.pop("landmarks", None)
         names = self._studyNames(subject, landmarksOf(node))

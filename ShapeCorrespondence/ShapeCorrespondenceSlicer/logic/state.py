@@ -7,6 +7,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.io.names import name_key
+from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, read_option
+from ShapeCorrespondenceLib.study.reading.pairing import ROLES
 from ShapeCorrespondenceLib.work.versions import check_stamp, stamp
 
 from ..translation import _
@@ -36,7 +39,11 @@ class Subject:
     @property
     def included(self) -> bool | None:
         """What the user said in the column `include`; None if nothing."""
-        return {"yes": True, "no": False}.get(self.columns.get("include", ""))
+        return self.answer("include")
+
+    def answer(self, column: str) -> bool | None:
+        """A column of yes or no; None if it is blank."""
+        return {"yes": True, "no": False}.get(self.columns.get(column, ""))
 
 
 @dataclass
@@ -57,6 +64,35 @@ class State:
     """The study's fingerprint at the last run."""
     ranFiles: dict[str, list[str]] = field(default_factory=dict)
     """The marks of the subjects' files at the last run."""
+
+    def subject(self, id: str) -> Subject:
+        for one in self.subjects:
+            if one.id == id:
+                return one
+        raise ShapeCorrespondenceError(
+            _("The study has no subject '{id}'. Add it, or choose another.").format(id=id)
+        )
+
+    def addColumn(self, column: str) -> str:
+        """Add a covariate unless the column is known, and give the study's spelling of it."""
+        if name_key(column) in ("id", "", *ROLES):
+            raise ShapeCorrespondenceError(
+                _("A covariate cannot be called '{name}'. Give another name.").format(name=column)
+            )
+        for known in (*OPTIONS, *self.covariates):
+            if name_key(known) == name_key(column):
+                return known
+        self.covariates.append(column.strip())
+        return column.strip()
+
+    def setCell(self, subject: Subject, column: str, value: object) -> None:
+        name = self.addColumn(column)
+        text = "" if value is None else str(value).strip()
+        if name in OPTIONS and text:
+            meant = read_option(name, text, subject.id)
+            if isinstance(meant, bool):
+                text = "yes" if meant else "no"
+        subject.columns[name] = text
 
     def append(self, id: str) -> Subject:
         self.subjects.append(Subject(self.nextKey, id))

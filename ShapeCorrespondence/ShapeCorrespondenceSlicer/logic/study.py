@@ -16,7 +16,6 @@ from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.io.names import name_key
 from ShapeCorrespondenceLib.settings import Settings
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, read_option
 from ShapeCorrespondenceLib.study.reading.pairing import ROLES
 from ShapeCorrespondenceLib.study.results import Results
 
@@ -149,19 +148,13 @@ class SceneStudy:
     def labelled(self, shown: bool) -> None:
         self.node.SetParameter("labelled", "yes" if shown else "no")
 
-    def subject(self, id: str, state: State | None = None) -> Subject:
-        """A subject's row, from the state being edited if that is given."""
-        for one in (state or self.state).subjects:
-            if one.id == id:
-                return one
-        raise ShapeCorrespondenceError(
-            _("The study has no subject '{id}'. Add it, or choose another.").format(id=id)
-        )
+    def subject(self, id: str) -> Subject:
+        return self.state.subject(id)
 
     def remove(self, ids: Sequence[str]) -> None:
         """Take subjects out. Their nodes and files stay where they are."""
         with self.editing() as state:
-            for subject in [self.subject(id, state) for id in ids]:
+            for subject in [state.subject(id) for id in ids]:
                 state.subjects.remove(subject)
                 for role in ROLES:
                     self.node.RemoveNodeReferenceIDs(referenceRole(subject, role))
@@ -179,11 +172,11 @@ class SceneStudy:
     def setColumn(self, id: str, column: str, value: object) -> None:
         """Set one of a subject's `OPTIONS`, or a covariate."""
         with self.editing() as state:
-            setCell(state, self.subject(id, state), column, value)
+            state.setCell(state.subject(id), column, value)
 
     def addCovariate(self, name: str) -> None:
         with self.editing() as state:
-            _columnName(state, name)
+            state.addColumn(name)
 
     def setSlice(self, plane: Plane | None, ids: Sequence[str] | None = None) -> None:
         """Cut subjects' segments on a plane to get contours; by default everyone's."""
@@ -191,7 +184,7 @@ class SceneStudy:
             wasSliced = any(one.slice for one in state.subjects)
             for id in self.ids if ids is None else ids:
                 cut = [plane.origin.tolist(), plane.normal.tolist()] if plane else None
-                self.subject(id, state).slice = cut
+                state.subject(id).slice = cut
             if wasSliced != any(one.slice for one in state.subjects):
                 # Contours and surfaces have methods and numbers of points of their own.
                 state.settings |= {"method": None, "points": None}
@@ -284,16 +277,6 @@ def selectionNode() -> Node:
     return node
 
 
-def setCell(state: State, subject: Subject, column: str, value: object) -> None:
-    name = _columnName(state, column)
-    text = "" if value is None else str(value).strip()
-    if name in OPTIONS and text:
-        meant = read_option(name, text, subject.id)
-        if isinstance(meant, bool):
-            text = "yes" if meant else "no"
-    subject.columns[name] = text
-
-
 def checkedName(name: str, others: Iterable[str]) -> str:
     """A landmark's name, tidied as files' labels are."""
     name = " ".join(name.split())
@@ -308,19 +291,6 @@ def copyName(original: str) -> str:
     """Where a file's copy lies. Neighbours stay together, as a header must with its voxels."""
     folder, _slash, name = original.rpartition("/")
     return f"{workspace.nameFor(folder)}/{name}"
-
-
-def _columnName(state: State, column: str) -> str:
-    """The study's spelling of a column, which is added if it is new."""
-    if name_key(column) in ("id", "", *ROLES):
-        raise ShapeCorrespondenceError(
-            _("A covariate cannot be called '{name}'. Give another name.").format(name=column)
-        )
-    for known in (*OPTIONS, *state.covariates):
-        if name_key(known) == name_key(column):
-            return known
-    state.covariates.append(column.strip())
-    return column.strip()
 
 
 def referenceRole(subject: Subject, role: str) -> str:

@@ -93,7 +93,19 @@ def segments_on_slices_become_curves(folder):
     finish(contours, contours.ui.runButton)
     assert contours.logic.sight.model.IsA("vtkMRMLMarkupsClosedCurveNode")
     assert "Description length" in contours.review.ui.resultLabel.text
-    press(contours.review.ui.excludeButton)
+
+    # The study's slices are axial, so a patient is cut on whichever view is axial now.
+    explorer, study = open_module("ShapeModelExplorer"), contours.logic.study
+    origin = study.subjects[0].slice[0]
+    for name, orientation in (("Red", "Sagittal"), ("Green", "Axial")):
+        view = slicer.app.layoutManager().sliceWidget(name).mrmlSliceNode()
+        view.SetOrientation(orientation)
+        view.JumpSliceByCentering(*origin)
+    explorer.ui.patientSelector.setCurrentNode(study.nodeOf(study.subjects[0], "shape"))
+    finish(explorer, explorer.ui.scoreButton)
+    assert_allclose(study.patient.shape("organ01").points[:, 2], origin[2], atol=0.01)
+
+    press(open_module("ContourCorrespondence").review.ui.excludeButton)
     assert cells(contours.review.table)[0][1] == "excluded"
     assert "Run again" in contours.review.ui.resultLabel.text
 
