@@ -13,6 +13,7 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
+from ..geometry.sampling import evenly
 from ..geometry.subject import Subject
 from ..model.misfits import misfit_limit
 from ..work.archive import Record
@@ -78,9 +79,7 @@ def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subjec
     """Examples that cover every landmark, then others from all through the cohort."""
     if not subjects:
         raise ShapeCorrespondenceError("No subject is left to work on. Mend those that failed.")
-    pool = [subject for subject in subjects if subject.trusted or subject.accepted] or list(
-        subjects
-    )
+    pool = [each for each in subjects if each.trusted or each.accepted] or list(subjects)
     present = np.array([subject.landmarks.present for subject in pool])
     rows: list[int] = []
     while True:
@@ -92,7 +91,7 @@ def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subjec
         rows.append(int(needs.argmax()))
     rows += [row for row, subject in enumerate(pool) if subject.id == template]
     declared = [row for row, subject in enumerate(pool) if subject.side][:PANEL]
-    others = np.linspace(0, len(pool) - 1, SURVEY).round().astype(int).tolist()
+    others = evenly(range(len(pool)), SURVEY)
     rows = list(dict.fromkeys(rows + declared + others))[: max(SURVEY, len(rows))]
     chosen = [pool[row] for row in rows]
     return chosen + [
@@ -124,10 +123,8 @@ def _assemble(
             atlas = replace(atlas, template=len(poses), mirrored=pose.mirrored)
         elif not candidate.accepted and (pose.misfit > limit or pose.doubtful):
             continue
-        atlas, poses[row] = (
-            atlas.joined(pose.samples(pose.orient(candidate.outline)), pose.given),
-            pose,
-        )
+        atlas = atlas.joined(pose.samples(pose.orient(candidate.outline)), pose.given)
+        poses[row] = pose
     # Turn the members to their average way up, which new subjects are likeliest to share.
     middle = np.mean([pose.angle for pose in poses.values() if pose.upright])
     poses = {row: replace(pose, angle=pose.angle - middle) for row, pose in poses.items()}

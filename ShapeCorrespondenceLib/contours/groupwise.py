@@ -147,14 +147,14 @@ def settle_cohort(
 
     The amplitudes sum to zero over the cohort. Otherwise all points would leave the hard parts.
     """
-    size, done = len(sliding.runs), 0
+    size = len(sliding.runs)
 
     def cost(shapes: Array, target: Array) -> tuple[float, Array]:
         # Times the cohort's size, it is in squared standard deviations, like the other terms.
         value, gradient = description_length(shapes, target)
         return size * value, size * gradient
 
-    def objective(waves: Array, target: Array) -> tuple[float, Array]:
+    def objective(waves: Array, target: Array, done: int) -> tuple[float, Array]:
         report(done, len(LEVELS))
         value, gradient = sliding.objective(
             waves - waves.mean(axis=0), partial(cost, target=target)
@@ -162,9 +162,9 @@ def settle_cohort(
         return value, gradient - gradient.mean(axis=0)
 
     waves = np.zeros((size, 1))
-    for done, count in enumerate(LEVELS):  # noqa: B007
+    for done, count in enumerate(LEVELS):
         target = _mean_shape(sliding.shapes(sliding.runs_at(waves)[0])[0])
-        waves = _descend(partial(objective, target=target), waves, count)
+        waves = _descend(partial(objective, target=target, done=done), waves, count)
     runs = sliding.runs_at(waves)[0]
     drift = sliding.objective(waves, partial(cost, target=target))[1].mean(axis=0)
     return runs, SettledCohort(Codebook.fit(sliding.shapes(runs)[0], target), drift)

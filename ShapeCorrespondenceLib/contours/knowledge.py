@@ -14,6 +14,7 @@ from ..features.outline import NAMES
 from ..features.patches import PATCH_NAMES
 from ..geometry.arrays import Array
 from ..geometry.correspondence import LandmarkSummary
+from ..geometry.sides import REFLECTED
 from ..geometry.subject import Note, Subject
 from ..settings import Settings
 from ..work.archive import Lazy, Record
@@ -26,7 +27,6 @@ from .pose import ContourAtlas, ContourPose
 from .subject import ContourOutcome, ContourStart, describe, image_notes, start_subject
 from .transfer import Examples, GuidedTransfer
 
-MIRRORED = Note("The outline is a mirror image of the template, and was reflected for analysis.")
 UNLIKE = Note(
     "The outline is unlike the others, so its match is in doubt. Check that it is the same "
     "structure, and whole.",
@@ -73,7 +73,7 @@ class ContourKnowledge(Record):
             places = self.transfer.find(places, pose.given, features, self.atlas.closed)
             notes += image_notes(features, self.transfer.columns, pose.given)
         mirrored = pose.mirrored != self.atlas.mirrored
-        notes += (UNLIKE,) * (pose.misfit > limit) + (MIRRORED,) * mirrored
+        notes += (UNLIKE,) * (pose.misfit > limit) + (REFLECTED,) * mirrored
         radii = np.hypot(np.maximum(radii, pose.rivalry), self.strays)
         return ContourOutcome(pose, mirrored, places, radii, notes)
 

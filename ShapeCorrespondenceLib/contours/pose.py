@@ -10,6 +10,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
+from ..geometry.sides import WRONG_SIDE
 from ..geometry.subject import Note
 from ..work.archive import Record
 from .elastic import Patterns
@@ -34,9 +35,6 @@ CLOSE = 0.05
 """A pose that loses by less than this could well be the right one."""
 SLIP = 0.02
 """Landmarks may pass each other by this share of the length: neighbours can truly trade places."""
-WRONG_SIDE = Note(
-    "The outline fits the other side far better than the declared one. Check its side.", flag=True
-)
 
 
 @dataclass(frozen=True, eq=False)

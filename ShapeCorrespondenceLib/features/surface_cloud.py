@@ -124,12 +124,6 @@ def cloud_of(surface: Surface, frame: Similarity, count: int) -> Cloud:
     return Cloud(means[:, :3], unit(means[:, 3:]), totals, rim, cell)
 
 
-def spread(weights: Array, count: int) -> Array:
-    """Indices of `count` patches that stand for equal shares of `weights`. They may repeat."""
-    totals = np.cumsum(weights, dtype=float)
-    return np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)
-
-
 def _pieces(points: Array, triangles: Array, cell: float) -> tuple[Array, Array, Array]:
     """Halve triangles until they are small: each piece's centre, share and parent triangle."""
     corners = points.take(triangles.T, axis=0)

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
 from .arrays import Array, dots, norms, unit
+from .sampling import equal_shares
 from .surface import Surface
 
 # Triangles tried before walking downhill. More than four seldom changes the answer.
@@ -207,8 +208,7 @@ class Locator:
 
 def scattered(surface: Surface, count: int) -> Array:
     """`count` points on a surface that each stand for the same area, (count, 3)."""
-    totals = surface.areas.cumsum()
-    return _inside(surface, np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count))
+    return _inside(surface, equal_shares(surface.areas, count))
 
 
 def rim_edges(surface: Surface) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from .arrays import Array, dots, norms, unit
 from .closest import Locator, opposite_corners, rim_edges
 from .surface import Surface
+from .topology import compact
 
 # Edges outside these multiples of the wanted length are changed; the results then lie inside.
 _SHORT, _LONG = 4 / 5, 4 / 3
@@ -106,7 +107,7 @@ def _without_fins(points: Array, triangles: Array) -> Surface:
     """Drop collapsed triangles, and pairs on the same three points, which lie back to back."""
     triangles = _whole(triangles)
     _, first, uses = np.unique(np.sort(triangles), axis=0, return_index=True, return_counts=True)
-    return _used(points, triangles[first[uses % 2 == 1]])
+    return compact(points, triangles[first[uses % 2 == 1]])
 
 
 def _without_pockets(mesh: Surface) -> Surface:
@@ -118,7 +119,7 @@ def _without_pockets(mesh: Surface) -> Surface:
     openings = norms(np.column_stack([np.bincount(labels, x) for x in mesh.area_vectors.T]))
     closed = openings <= 1e-6 * np.bincount(labels, mesh.areas)
     pockets = closed & (np.bincount(labels) < min(_POCKET, len(labels)))
-    return _used(mesh.points, mesh.triangles[~pockets[labels]])
+    return compact(mesh.points, mesh.triangles[~pockets[labels]])
 
 
 def even_edge(surface: Surface, count: int) -> float:
@@ -130,13 +131,13 @@ def _lengths(points: Array, starts: Array, ends: Array) -> Array:
     return norms(points.take(starts, axis=0) - points.take(ends, axis=0))
 
 
+def _edge_codes(starts: Array, ends: Array) -> Array:
+    """One number for each edge, whichever way it runs: its lower end, then its higher."""
+    return np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+
+
 def _whole(triangles: Array) -> Array:
     return triangles[(triangles != triangles[:, [1, 2, 0]]).all(axis=1)]
-
-
-def _used(points: Array, triangles: Array) -> Surface:
-    used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
-    return Surface(points[used], (used.cumsum() - 1)[triangles])
 
 
 def _trim_count(mesh: Surface, count: int, random: np.random.Generator) -> Surface:
@@ -159,7 +160,7 @@ def subdivide(mesh: Surface, longest: float) -> Surface:
         lengths = _lengths(points, triangles, ends)
         if lengths.max() <= longest:
             return Surface(points, triangles)
-        codes = np.minimum(triangles, ends) << 32 | np.maximum(triangles, ends)
+        codes = _edge_codes(triangles, ends)
         cut = np.unique(codes[lengths > max(longest, 0.71 * lengths.max())])
         first_new = len(points)
         points = np.vstack([points, (points[cut >> 32] + points[cut & 0xFFFFFFFF]) / 2])
@@ -170,7 +171,7 @@ def subdivide(mesh: Surface, longest: float) -> Surface:
 def _bisect(triangles: Array, cut: Array, first_new: int) -> Array:
     """Divide each triangle that has an edge in `cut` at the midpoint of one such edge."""
     ends = triangles[:, [1, 2, 0]]
-    codes = np.minimum(triangles, ends) << 32 | np.maximum(triangles, ends)
+    codes = _edge_codes(triangles, ends)
     slots = np.searchsorted(cut, codes).clip(max=len(cut) - 1)
     marked = cut[slots] == codes
     rows = np.flatnonzero(marked.any(axis=1))
@@ -206,7 +207,7 @@ def _collapse(
     sound = _keeps_topology(mesh, keep, drop, sides)
     sound[owners[spoilt]] = False
     points, triangles = _merge(mesh, keep[sound], drop[sound], merged[sound])
-    return _used(points, _whole(triangles))
+    return compact(points, _whole(triangles))
 
 
 def _apart(candidates: Array, mesh: Surface) -> Array:
@@ -284,8 +285,8 @@ def _flip(mesh: Surface, random: np.random.Generator) -> Surface:
     left = Surface(mesh.points, np.column_stack([apex, starts[here], other]))
     right = Surface(mesh.points, np.column_stack([apex, other, ends[here]]))
     facing = unit(mesh.area_vectors[here // 3] + mesh.area_vectors[there // 3])
-    codes = np.minimum(apex, other) << 32 | np.maximum(apex, other)
-    sound = ~np.isin(codes, mesh.edges[:, 0] << 32 | mesh.edges[:, 1]) & (apex != other)
+    codes = _edge_codes(apex, other)
+    sound = ~np.isin(codes, _edge_codes(*mesh.edges.T)) & (apex != other)
     for half in (left, right):
         sound &= dots(half.area_vectors, facing) > 0.7 * half.areas
     rows = np.flatnonzero(sound)

@@ -83,8 +83,6 @@ def _pose(source: Array, target: Array, weights: Array) -> Similarity:
         along = (source - start) @ axis
         image = (weights * along) @ (target - end) / (weights @ along**2)
         if norms(image) > 0:
-            rotation, scale = (
-                Rotation.align_vectors(image, axis)[0].as_matrix(),
-                norms(image).item(),
-            )
+            rotation = Rotation.align_vectors(image, axis)[0].as_matrix()
+            scale = norms(image).item()
     return Similarity(rotation, scale, end - scale * rotation @ start)

@@ -9,13 +9,17 @@ from ..geometry.subject import Note
 from ..model.misfits import misfit_limit
 from ..work.archive import Record
 from .matching import MISFIT_CEILING, MISFIT_FLOOR
+from .matching.doubts import LEAST_PRESENT, WRONG_STRUCTURE
 
 # Shares of the triangles. Below the first, folds are local; above the second, the mesh is a tangle.
 _FOLD_FLOOR, _FOLD_CEILING = 0.01, 0.35
 # The paper's methods do not mend folds, so their sound fits have more.
 _UNMENDED_FLOOR = 0.03
-# With less of the template than this, a specimen's pose and identity are guesses.
-_LEAST_PRESENT = 0.5
+# A fit with more of its points valid lacks nothing worth telling.
+_COMPLETE = 0.99
+# When more than this share of the points that are not valid lie on a cap, the fit took the cap for
+# the missing end, instead of continuing past it.
+_SQUASHED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -37,18 +41,29 @@ def limit_of_folds(shares: Sequence[float], method: str) -> float:
     return misfit_limit(raised, floor=floor, ceiling=_FOLD_CEILING)
 
 
-def doubt(misfit: float, folds: float, present: float, limits: FitLimits) -> Note | None:
-    """The gravest flag on one fit, given its shares of folded triangles and of valid points."""
+def remarks(
+    misfit: float, folds: float, present: float, capped: float, limits: FitLimits
+) -> tuple[Note, ...]:
+    """The gravest flag on one fit, or else what it lacks.
+
+    `folds` is a share of its triangles. `present` and `capped` are the shares of its points that
+    are valid, and that lie on a flat cut.
+    """
     if misfit > limits.misfit:
         text = (
             f"The template does not fit: the misfit is {misfit:.2g}, and the limit for this cohort "
-            f"is {limits.misfit:.2g}. This may be another structure, or the wrong pose or side. "
-            "Check the file and its side, or place four or more landmarks on it."
+            f"is {limits.misfit:.2g}. {WRONG_STRUCTURE}"
         )
-    elif present < _LEAST_PRESENT:
+    elif present < LEAST_PRESENT:
         text = (
             f"Only {present:.0%} of the template has a counterpart here, which is too little for "
             "a sure fit. Check that this is the right structure, or leave it out."
+        )
+    elif capped > _SQUASHED * (1 - present):
+        text = (
+            "It ends in a flat face that the template lacks, as if it had been cut off and closed, "
+            "and the fit is squashed onto that face. Delete the face so that the edge is open, "
+            "bound every subject with a cutting plane, or leave it out."
         )
     elif folds > limits.folds:
         text = (
@@ -56,5 +71,6 @@ def doubt(misfit: float, folds: float, present: float, limits: FitLimits) -> Not
             "landmarks, and add some near the folds."
         )
     else:
-        return None
-    return Note(text, flag=True)
+        text = f"About {1 - present:.0%} is missing. Those points are estimates, not valid."
+        return (Note(text),) * bool(present <= _COMPLETE)
+    return (Note(text, flag=True),)

@@ -11,6 +11,8 @@ from ..geometry.arrays import Array, norms, rms_radius
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import coarsen, even_edge, subdivide
+from ..geometry.sampling import evenly
+from ..geometry.sides import reflected_if
 from ..geometry.similarity import Similarity
 from ..geometry.subject import Subject
 from ..geometry.surface import Surface
@@ -23,8 +25,8 @@ from .guides import Target
 from .matching import Description, deformable, describe, register
 from .placing import PlacedPoints, sketch
 from .starts import SmoothFit, judged, start_fits
-from .template import SurfaceTemplate, spread
-from .variation import MeanVariation, freedom_to_slide, unmirrored
+from .template import SurfaceTemplate
+from .variation import MeanVariation, freedom_to_slide
 
 # A mode needs several subjects behind it, or each subject would only reproduce itself.
 _SUBJECTS_PER_MODE = 4
@@ -66,7 +68,7 @@ def learn_mean(
     targets = [each for each in targets if each.sound]
     marked = bool(template.landmarks.present.any())
     steady = steady and marked and len(targets) > _SMALL
-    members = spread(targets, _STEADY_MEMBERS if steady else _MEMBERS)
+    members = evenly(targets, _STEADY_MEMBERS if steady else _MEMBERS)
     starts = start_fits(members, template, work)
     members = judged(members, starts)[0]
     if len(members) < _FEWEST:
@@ -101,7 +103,7 @@ def description_lengths(
     return {
         "description_length_before": _length(before[name].load()[0] for name in names),
         "description_length_after": _length(
-            unmirrored(x.points, x.placement.mirrored) for x in after
+            reflected_if(x.points, x.placement.mirrored) for x in after
         ),
     }
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import coarsen
-from ..geometry.subject import Subject
+from ..geometry.sampling import evenly
+from ..geometry.subject import Shape, Subject
 from ..geometry.surface import Surface
 from ..settings import Settings
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
 from .detection import SurfaceKnowledge, learn, place
 from .matching import Description, descriptions
-from .template import spread
 
 # A fully landmarked cohort keeps this many subjects, of this many points, to teach later ones.
 _EXAMPLES, _EXAMPLE_POINTS = 5, 20_000
@@ -54,9 +55,9 @@ def lightened(subjects: Sequence[Subject], settings: Settings, work: Workers) ->
     shapes = {each.id: (each.shape,) for each in subjects}
     thinned = work.map("Describing shapes", _thinned, shapes, enough)
     return [
-        each if thinned[each.id].load() is None else replace(each, shape=thinned[each.id])
+        replace(each, shape=cast(Lazy[Shape], shape)) if shape.load() else each
         for each in subjects
-        if each.id in thinned
+        if (shape := thinned.get(each.id))
     ]
 
 
@@ -68,7 +69,7 @@ def guide_for(subjects: Sequence[Subject], settings: Settings, work: Workers) ->
         return SurfaceGuide()
     if _lacking(subjects):
         return SurfaceGuide(learn(examples, settings, work))
-    examples = spread(examples, _EXAMPLES)
+    examples = evenly(examples, _EXAMPLES)
     shapes = {each.id: (each.shape,) for each in examples}
     kept = work.map("Keeping examples", coarsen, shapes, _EXAMPLE_POINTS, strict=True)
     return SurfaceGuide(examples=tuple((kept[e.id].load(), e.landmarks, e.side) for e in examples))

@@ -9,19 +9,14 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.correspondence import Fit
-from ..geometry.subject import Note
+from ..geometry.sides import REFLECTED
 from ..geometry.surface import Surface
 from ..work.archive import Lazy, Record, fingerprint
-from .flags import FitLimits, doubt
+from .flags import FitLimits, remarks
 from .guides import SurfaceGuide
 from .measures import edge_variation
 from .placing import PlacedPoints
 from .template import SurfaceTemplate
-
-REFLECTED = Note(
-    "The shape is a mirror image of the others, so it was reflected for the analysis. "
-    "Its own results stay in its own coordinates."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +78,8 @@ def _fit(
     mirrored, notes = placement.mirrored != other_side, placement.notes
     # A flag from an earlier step already names the cause of whatever went wrong after it.
     if not any(note.flag for note in notes):
-        notes += _remarks(measures["misfit"], folds.mean(), valid.mean(), limits)
+        capped = placed.capped[used].mean()
+        notes += remarks(measures["misfit"], folds.mean(), valid.mean(), capped, limits)
     notes += (REFLECTED,) * (mirrored and not placed.declared)
     placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
     return Fit(mesh, valid, placement, scalars)
-
-
-def _remarks(misfit: float, folds: float, present: float, limits: FitLimits) -> tuple[Note, ...]:
-    if flag := doubt(misfit, folds, present, limits):
-        return (flag,)
-    if present > 0.99:
-        return ()
-    return (Note(f"About {1 - present:.0%} is missing. Those points are estimates, not valid."),)

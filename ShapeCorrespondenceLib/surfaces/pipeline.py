@@ -13,6 +13,7 @@ from functools import partial
 from ..errors import ShapeCorrespondenceError
 from ..geometry.correspondence import Correspondence, Fit, Placement
 from ..geometry.landmarks import Landmarks
+from ..geometry.sides import REFLECTED
 from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy
@@ -22,7 +23,7 @@ from .detection import learn, paint
 from .flags import FitLimits, limit_of_folds
 from .groupwise import Sketch, description_lengths, learn_mean
 from .guides import SurfaceGuide, Target, guide_for, guide_for_later, lightened, prepare
-from .outcome import REFLECTED, SurfaceReference, fits_of
+from .outcome import SurfaceReference, fits_of
 from .placing import PlacedPoints, place_points
 from .region import shared_region
 from .starts import SmoothFit, judged, start_fits, with_voted_side

@@ -9,11 +9,13 @@ from ..geometry.closest import Locator, scattered
 from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
+from ..geometry.sides import reflected_if
 from ..geometry.similarity import Similarity
 from ..geometry.spline import Spline
 from ..geometry.surface import Surface
 from ..settings import Restoration
 from ..work.archive import Record
+from .caps import capped_sites
 from .extent import missing_sites, rim_sites
 from .matching import Pairs, Registration
 from .measures import SurfaceGaps
@@ -23,8 +25,7 @@ from .restoration import restore
 from .sites import Sites
 from .starts import SmoothFit
 from .template import SurfaceTemplate
-from .tightening import folded, tighten, unfold
-from .variation import unmirrored
+from .tightening import folded, opened, tighten, unfold
 
 # Tightening leaves the default prior little to do, but any other has its own optimum to reach.
 _FEW_SWEEPS, _MORE_SWEEPS = 1, 40
@@ -39,6 +40,8 @@ class PlacedPoints(Record):
     declared: bool
     """Whether a declared side decided the reflection."""
     valid: Array
+    capped: Array
+    """(points,): whether each lies on a flat cut. Those are not valid either."""
     inside: Array
     """(points,): whether each is within this subject's cutting planes."""
     folds: Array
@@ -79,11 +82,14 @@ def place_points(
         sites.project(warped.points, warped.normals)
         restore(warped, graph, sites, options)
     mesh = warped.with_points(sites.points)
+    mesh = opened(mesh, warped) if method == "fitted" else mesh
+    capped = capped_sites(template.mesh, sites)
     return PlacedPoints(
         mesh.points,
         start.placement,
         start.declared,
-        ~sites.loose,
+        ~sites.loose & ~capped,
+        capped,
         inside(planes, mesh.points),
         folded(mesh.triangles, sites) & ~template.rough,
         SurfaceGaps.between(samples, mesh),
@@ -98,7 +104,7 @@ def sketch(surface: Surface, start: SmoothFit, template: SurfaceTemplate) -> tup
     locator = Locator(surface)
     warped, sites = _smooth_fit(locator, registration, (), template)
     tighten(warped, template, sites, Pins(template, landmarks, locator))
-    return unmirrored(sites.points, registration.mirrored), ~sites.loose
+    return reflected_if(sites.points, registration.mirrored), ~sites.loose
 
 
 def _smooth_fit(
@@ -124,12 +130,12 @@ def _splined(
     template: SurfaceTemplate, warped: Surface, landmarks: Landmarks, mirrored: bool
 ) -> Surface:
     """The template under the landmarks' spline. The fit's pose settles what they leave open."""
-    points = unmirrored(template.mesh.points, mirrored)
+    points = reflected_if(template.mesh.points, mirrored)
     pose = Similarity.fit(points, warped.points)
     pairs = Pairs.between(template.landmarks, landmarks)
     rows = landmarks.present & template.landmarks.present
     if not rows.any():
         return warped.with_points(pose(points))
-    source = pose(unmirrored(pairs.source[rows], mirrored))
+    source = pose(reflected_if(pairs.source[rows], mirrored))
     spline = Spline.fit(source, pairs.target[rows], pairs.confidence[rows])
     return warped.with_points(spline(pose(points)))

@@ -6,24 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..geometry.correspondence import Placement
+from ..geometry.sampling import evenly
 from ..geometry.spline import spanned_dimensions
-from ..geometry.subject import Note
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
-from .detection.jury import DOUBTS
 from .flags import limit_of_misfit
 from .guides import Target
 from .matching import Description, Pairs, Registration
 from .matching.choice import PLAIN, best_pose
+from .matching.doubts import DOUBTS
 from .matching.registration import own_pairs, register_at
-from .template import SurfaceTemplate, spread
+from .template import SurfaceTemplate
 
 _VOTERS = 9
-_TIED = Note(
-    "Two quite different poses fit it equally well, so its points may be the wrong way round. "
-    "Place three landmarks that lie far apart on it and on the template.",
-    flag=True,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +53,7 @@ def start_fit(
         other = best_pose(model, description, pairs, not declared).winner
         notes += [DOUBTS["declared"]] * (choice.winner.cost - other.cost > PLAIN)
     if choice.tied and spanned_dimensions(pairs.source) < 2 and found is None:
-        notes.append(_TIED)
+        notes.append(DOUBTS["template pose"])
     notes += [DOUBTS["side"]] * choice.suspect
     fit = register_at(model, description, pairs, choice.winner.pose)
     placement = Placement(
@@ -71,7 +66,7 @@ def with_voted_side(
     template: SurfaceTemplate, targets: Sequence[Target], work: Workers
 ) -> SurfaceTemplate:
     """The template, with the side that the declared ones imply if it has none of its own."""
-    voters = spread([each for each in targets if each.subject.side and each.sound], _VOTERS)
+    voters = evenly([each for each in targets if each.subject.side and each.sound], _VOTERS)
     if template.side or not voters:
         return template
     starts = start_fits(voters, template, work)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from ..geometry.arrays import Array, dots, norms
 from ..geometry.closest import Locator
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import euler_number, remesh
+from ..geometry.sampling import evenly
 from ..geometry.subject import Subject
 from ..geometry.surface import Surface
 from ..work.archive import Record
@@ -20,8 +20,6 @@ from ..work.workers import Workers
 from .graph import Graph
 from .matching import Deformable, Description, deformable
 from .variation import MeanVariation
-
-T = TypeVar("T")
 
 # Enough subjects to tell what is typical.
 _COMPARED = 60
@@ -76,10 +74,10 @@ def choose_template(subjects: Sequence[Subject], work: Workers) -> Subject:
         return subject.trusted, int(subject.landmarks.present.sum())
 
     best = max(map(rank, subjects))
-    candidates = spread([each for each in subjects if rank(each) == best], _COMPARED)
+    candidates = evenly([each for each in subjects if rank(each) == best], _COMPARED)
     if len(candidates) == 1:
         return candidates[0]
-    shapes = {each.id: (each.shape,) for each in (*candidates, *spread(subjects, _COMPARED))}
+    shapes = {each.id: (each.shape,) for each in (*candidates, *evenly(subjects, _COMPARED))}
     stored = work.map("Choosing a template", _traits, shapes, strict=True)
     traits = {name: values.load() for name, values in stored.items()}
     table = np.array(list(traits.values()))
@@ -89,12 +87,6 @@ def choose_template(subjects: Sequence[Subject], work: Workers) -> Subject:
     return min(
         candidates, key=lambda each: np.abs((traits[each.id] - centre) / scale).sum().round(2)
     )
-
-
-def spread(items: Sequence[T], count: int) -> list[T]:
-    """At most `count` items, taken evenly."""
-    rows = np.linspace(0, len(items) - 1, min(count, len(items))).round()
-    return [items[int(row)] for row in rows]
 
 
 def _traits(surface: Surface) -> Array:

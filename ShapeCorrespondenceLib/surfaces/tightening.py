@@ -20,6 +20,9 @@ _RINGS = (0, 1, 1, 2, 2, 3)
 _CURABLE = 0.03
 # A triangle that agrees this well with the target at its corners is not looked at further.
 _FLAT = 0.7
+# A triangle with less than the first share of the mean area has no normal to speak of. Its corners
+# go back by the second share of their way from the smooth fit.
+_COLLAPSED, _RELEASE = 1e-6, 0.02
 
 
 def tighten(warped: Surface, template: SurfaceTemplate, sites: Sites, pins: Pins) -> Surface:
@@ -74,3 +77,11 @@ def unfold(triangles: Array, graph: Graph, sites: Sites) -> None:
         undone = worse[patches[rows]]
         sites.move(rows[undone], points[undone], places[undone])
         folds[touched] = np.where(worse[owners], folds[touched], after)
+
+
+def opened(mesh: Surface, warped: Surface) -> Surface:
+    """`mesh`, with a little area for each triangle that fell onto a target's edge or corner."""
+    corners = mesh.gather(mesh.areas < _COLLAPSED * mesh.areas.mean()) > 0
+    return mesh.with_points(
+        mesh.points + _RELEASE * corners[:, None] * (warped.points - mesh.points)
+    )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dots
+from ..geometry.sides import reflected_if
 from ..geometry.similarity import Similarity
 from ..geometry.surface import Surface
 from ..work.archive import Record
@@ -17,7 +18,6 @@ from .matching import Description
 # Points slide this share of the way on the plainest parts, and half as far at this quantile of
 # plainness. Sliding ridges and peaks too shortens the description, but moves them off the anatomy.
 _SLIDE, _PLAIN = 0.3, 0.25
-_MIRROR = np.array([-1.0, 1.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,12 @@ class MeanVariation(Record):
 
     def slide(self, mean: Surface, warped: Surface, mirrored: bool) -> Surface:
         """Move a fit's points toward the nearest shape of the model, but only along the fit."""
-        points = unmirrored(warped.points, mirrored)
+        points = reflected_if(warped.points, mirrored)
         pose = Similarity.fit(mean.points, points, mean.weights)
         offsets = (pose.inverse()(points) - mean.points).ravel()
         modes = self.modes.reshape(len(self.modes), offsets.size).astype(float)
         usual = np.linalg.lstsq(modes @ modes.T, modes @ offsets)[0] @ modes
-        moves = unmirrored(pose(mean.points + usual.reshape(-1, 3)), mirrored) - warped.points
+        moves = reflected_if(pose(mean.points + usual.reshape(-1, 3)), mirrored) - warped.points
         moves -= dots(moves, warped.normals)[:, None] * warped.normals
         return warped.with_points(warped.points + self.freedom[:, None] * moves)
 
@@ -47,8 +47,3 @@ def freedom_to_slide(mean: Surface, description: Description, graph: Graph) -> A
     nearest = cKDTree(samples.points).query(description.frame.inverse()(mean.points))[1]
     change = graph.smooth((samples.slopes[nearest, :, 3:].astype(float) ** 2).sum(axis=(1, 2)), 1)
     return graph.smooth(_SLIDE / (1 + (change / (np.quantile(change, _PLAIN) or 1)) ** 2), 1)
-
-
-def unmirrored(points: Array, mirrored: bool) -> Array:
-    """Points, (n, 3), with x negated if `mirrored`."""
-    return points * _MIRROR if mirrored else points

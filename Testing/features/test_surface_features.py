@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
-from ShapeCorrespondenceLib.features.surface_cloud import cloud_of, own_frame, spread
+from ShapeCorrespondenceLib.features.surface_cloud import cloud_of, own_frame
 from ShapeCorrespondenceLib.features.surface_detail import NAMES, detail_of
 from ShapeCorrespondenceLib.features.surface_shape import diffused, shape_features
 from ShapeCorrespondenceLib.geometry.arrays import norms
 from ShapeCorrespondenceLib.geometry.image import Image
+from ShapeCorrespondenceLib.geometry.sampling import equal_shares
 from ShapeCorrespondenceLib.geometry.similarity import Similarity
 from ShapeCorrespondenceLib.geometry.surface import Surface
 from Testing.surfaces.matching.knobs import knobbly, posed, sphere
@@ -80,4 +81,4 @@ def test_intensities_do_not_depend_on_the_images_range():
 
 
 def test_a_spread_follows_the_weights():
-    assert np.bincount(spread(np.array([1.0, 0.0, 3.0]), 8)).tolist() == [2, 0, 6]
+    assert np.bincount(equal_shares(np.array([1.0, 0.0, 3.0]), 8)).tolist() == [2, 0, 6]

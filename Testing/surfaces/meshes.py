@@ -56,6 +56,21 @@ def part(mesh, kept):
     return Surface(mesh.points[used], triangles.reshape(-1, 3))
 
 
+def capped(mesh, level):
+    """A closed mesh, cut flat at x = `level`."""
+    return mesh.with_points(np.minimum(mesh.points, [level, np.inf, np.inf]))
+
+
+def plate(seed):
+    """A curved plate, 60 mm long and 1 mm thick, with a knife edge. Equal indices correspond."""
+    random, ball = np.random.default_rng(seed), sphere(2500)
+    x, y, z = ball.points.T
+    bowl = 8 * x * x + 5 * y * y + 3 * x * y
+    points = np.column_stack([30 * x, 20 * y * (1 + 0.35 * x) + 4 * x * x, 0.6 * z + bowl])
+    stretched = points * random.normal(1, 0.04, 3)
+    return ball.with_points(stretched + 0.9 * np.sin(points / 22 @ random.normal(size=(3, 3))))
+
+
 def lobed(seed, bump=0.0, count=1500):
     """An asymmetric body some 50 mm long, and its five landmarks. Equal indices correspond."""
     random, ball = np.random.default_rng(seed), sphere(count)

@@ -1,6 +1,6 @@
 import pytest
 
-from ShapeCorrespondenceLib.surfaces.flags import FitLimits, doubt, limit_of_folds
+from ShapeCorrespondenceLib.surfaces.flags import FitLimits, limit_of_folds, remarks
 
 LIMITS = FitLimits(misfit=0.3, folds=0.01)
 
@@ -10,12 +10,18 @@ LIMITS = FitLimits(misfit=0.3, folds=0.01)
     [(0.5, 0.2, 0.3, "does not fit"), (0.1, 0.2, 0.3, "Only 30%"), (0.1, 0.2, 1, "folds over")],
 )
 def test_a_doubtful_fit_is_flagged_for_its_gravest_cause(misfit, folds, present, cause):
-    note = doubt(misfit, folds, present, LIMITS)
+    (note,) = remarks(misfit, folds, present, 0, LIMITS)
     assert note.flag and cause in note.text
 
 
 def test_a_specimen_with_a_quarter_missing_is_not_in_doubt():
-    assert doubt(0.1, 0.001, 0.75, LIMITS) is None
+    (note,) = remarks(0.1, 0.001, 0.75, 0, LIMITS)
+    assert not note.flag and "25% is missing" in note.text
+
+
+def test_a_cap_is_flagged_unless_the_fit_continues_past_it():
+    squashed, continued = (remarks(0.1, 0, present, 0.04, LIMITS)[0] for present in (0.96, 0.75))
+    assert squashed.flag and not continued.flag
 
 
 def test_folds_are_judged_against_the_cohort_but_a_tangle_never_passes():

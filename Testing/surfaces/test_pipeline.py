@@ -16,7 +16,7 @@ from ShapeCorrespondenceLib.surfaces.pipeline import correspond, extend, learn, 
 from ShapeCorrespondenceLib.work import archive
 from ShapeCorrespondenceLib.work.archive import Lazy
 from ShapeCorrespondenceLib.work.workers import Workers
-from Testing.surfaces.meshes import FLANK, lobed, part, sphere, subject, torus
+from Testing.surfaces.meshes import FLANK, capped, lobed, part, plate, sphere, subject, torus
 
 SETTINGS = Settings(points=800, template="s0")
 QUICK = replace(SETTINGS, groupwise=False)
@@ -120,6 +120,27 @@ def test_a_broken_specimen_fits_where_it_has_bone_and_the_rest_is_estimated(fini
     assert not flags(fit) and "is missing" in fit.placement.notes[-1].text
 
 
+def test_a_short_end_that_was_cut_off_and_capped_is_flagged_and_not_valid(finished):
+    (fit,) = later(finished[0], [subject("cut", capped(lobed(9)[0], 18), BARE)])
+    assert "flat face" in flags(fit)[0]
+    x = fit.shape.points[:, 0]
+    assert fit.valid[x < 17].all() and fit.valid[x > 17.999].mean() < 0.3
+
+
+def test_a_flat_face_that_every_subject_has_is_anatomy():
+    fits = run([subject(f"s{i}", capped(lobed(i)[0], 18)) for i in range(3)], QUICK)[1]
+    assert all(fit.valid.all() and not flags(fit) for fit in fits.values())
+
+
+def test_a_thin_plate_is_posed_by_its_shape_and_not_by_slivers_on_its_edge():
+    subjects = [subject(f"s{i}", plate(i), turn=i or None) for i in (0, 2, 4)]
+    fits = run(subjects, QUICK)[1]
+    places = Locator(plate(0)).closest(fits["s0"].shape.points)
+    for each in subjects:
+        fit, truth = fits[each.id], places.interpolate(each.shape.load().points)
+        assert not fit.placement.notes and norms(fit.shape.points - truth).mean() < 2
+
+
 def test_a_mirror_image_is_reflected_and_stays_in_its_own_coordinates(finished):
     left = subject("left", *lobed(9), turn=1, mirror=True)
     (fit,) = later(finished[0], [left])
@@ -144,7 +165,7 @@ def test_declared_sides_decide_and_a_wrong_one_is_flagged():
     fits = run(subjects, QUICK)[1]
     assert [fit.placement.mirrored for fit in fits.values()] == [False, False, True, True]
     assert not fits["s2"].placement.notes
-    assert "side declared" in flags(fits["s3"])[0]
+    assert "declared one" in flags(fits["s3"])[0]
 
 
 def test_another_structure_is_flagged_and_leaves_the_mean_alone():

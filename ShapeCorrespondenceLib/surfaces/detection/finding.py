@@ -20,13 +20,12 @@ from ...geometry.surface import Surface
 from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..matching import Description, Pairs, descriptions
+from ..matching.doubts import DOUBTS, LEAST_PRESENT, WRONG_STRUCTURE
 from .candidates import Candidates, detail_for
-from .jury import DOUBTS, Matches, limit_of, match
+from .jury import Matches, limit_of, match
 from .knowledge import SurfaceKnowledge
 from .votes import Consensus, consensus
 
-# With less of the examples than this, a specimen's pose and identity are guesses.
-LEAST_PRESENT = 0.5
 # With fewer examples, the subjects themselves must show what misfit is usual.
 ENOUGH_EXAMPLES = 3
 
@@ -155,11 +154,7 @@ def _notes(matches: Matches, limit: float, lost: Array) -> tuple[Note, ...]:
             if matches.misfit > limit
             else f"only {present:.0%} of their surface has a counterpart here"
         )
-        text = (
-            f"No example fits: {cause}. This may be another structure, or the wrong pose or side. "
-            "Check the file and its side, or place four or more landmarks on it."
-        )
-        notes.append(Note(text, flag=True))
+        notes.append(Note(f"No example fits: {cause}. {WRONG_STRUCTURE}", flag=True))
     if len(lost):
         notes.append(
             Note(f"The surface is missing at {', '.join(lost)}, so those landmarks are estimates.")

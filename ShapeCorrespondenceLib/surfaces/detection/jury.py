@@ -12,14 +12,15 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ...geometry.arrays import Array, norms
+from ...geometry.sides import reflected_if
 from ...geometry.similarity import Similarity
-from ...geometry.subject import Note, Subject
+from ...geometry.subject import Subject
 from ...model.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matching import MISFIT_CEILING, Deformable, Description, Pairs, Registration, deformable
 from ..matching.choice import PLAIN, Choice, Contender, best_pose
-from ..matching.pose import FLIP, apart, chained, refined, reflects
+from ..matching.pose import apart, chained, refined, reflects
 from ..matching.registration import own_pairs, register_at
 
 # The most examples kept whole, matched to one subject, and tried in the search for its pose.
@@ -30,25 +31,6 @@ QUORUM = 3
 UNLIKE_FLOOR = 0.32
 # A mirror image that leads by this much on average over the scouts does not do so by chance.
 SHARED_LEAD = 0.1
-DOUBTS = {
-    "pose": Note(
-        "Two quite different poses fit it equally well, so its landmarks may be the wrong way "
-        "round. Look at them, and place three that lie far apart.",
-        flag=True,
-    ),
-    "side": Note(
-        "Its mirror image fits a little better, but the shape is so nearly symmetric that it was "
-        "not reflected. If it is of the other side, say so in the column 'side'."
-    ),
-    "likely side": Note(
-        "Its mirror image fits an example better, but not decisively, so its side is in doubt. "
-        "Give it in the column 'side', or place four landmarks that lie far apart.",
-        flag=True,
-    ),
-    "declared": Note(
-        "Its mirror image fits far better than the side declared for it. Check its side.", flag=True
-    ),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +54,7 @@ class Matches(Record):
     fits: dict[int, Registration]
     mirrored: bool
     doubts: tuple[str, ...] = ()
-    """Keys of `DOUBTS`."""
+    """Keys of `matching.doubts.DOUBTS`."""
 
     @property
     def misfit(self) -> float:
@@ -104,7 +86,7 @@ def empanel(
     first = standings[ids[0]]
     improper = reflects(first.pose, described[ids[0]].load().frame) != first.mirrored
     other_side = 2 * sum(standing.mirrored for standing in standings.values()) > len(ids)
-    flip = Similarity(np.diag(FLIP ** (improper != other_side)), 1.0, np.zeros(3))
+    flip = Similarity(reflected_if(np.eye(3), improper != other_side), 1.0, np.zeros(3))
     poses = {name: chained(standing.pose, flip) for name, standing in standings.items()}
     members = [ids[row] for row in rows]
     items = {name: (described[name],) for name in members}

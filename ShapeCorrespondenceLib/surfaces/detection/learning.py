@@ -16,6 +16,7 @@ from ...geometry.arrays import Array, dots, norms
 from ...geometry.correspondence import LandmarkSummary
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
+from ...geometry.sides import OTHER_SIDE
 from ...geometry.subject import Shape, Subject
 from ...geometry.surface import Surface
 from ...settings import Settings
@@ -36,7 +37,6 @@ TRUST, LONE_TRUST = 0.5, 0.3
 LONE_SPREAD = 0.06
 # No error is expected to be smaller than this, in girths.
 LEAST_ERROR = 0.005
-OTHER_SIDE = {"left": "right", "right": "left"}
 
 
 @dataclass(frozen=True, eq=False)

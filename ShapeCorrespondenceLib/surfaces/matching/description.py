@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...features.surface_cloud import cloud_of, own_frame, spread
+from ...features.surface_cloud import cloud_of, own_frame
 from ...features.surface_shape import diffused, shape_features
 from ...geometry.arrays import Array
+from ...geometry.sampling import equal_shares
 from ...geometry.similarity import Similarity
 from ...geometry.subject import Subject
 from ...geometry.surface import Surface
@@ -24,6 +25,9 @@ PATCHES = 4000
 STEPS = (1, 5, 20)
 # A compact surface, such as a sphere or a tooth, has about this area at an RMS radius of 1.
 COMPACT_AREA = 11.0
+# Features this many standard deviations out belong to a sliver on a knife edge. Where the grid cuts
+# such slivers is chance, so they earn no attention.
+SLIVER = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +93,7 @@ class Description(Record):
 
     def subset(self, count: int) -> Samples:
         """`count` samples that share the attention equally."""
-        return self.samples[spread(self.interest, count)]
+        return self.samples[equal_shares(self.interest, count)]
 
 
 def describe(surface: Surface) -> Description:
@@ -103,7 +107,8 @@ def describe(surface: Surface) -> Description:
     parts = cloud.points, cloud.normals, cloud.tangents, features, slopes
     points, normals, tangents, features, slopes = (part.astype(np.float32) for part in parts)
     # Inside a convoluted surface, the most curved parts are the least alike between subjects.
-    interest = cloud.areas * (1 + _plainness(area) ** 2 * (features**2).mean(axis=1))
+    salience = (features**2).mean(axis=1)
+    interest = cloud.areas * (1 + _plainness(area) ** 2 * salience * (salience < SLIVER**2))
     samples = Samples(points, normals, tangents, features, slopes, rim > 0.3)
     return Description(frame, samples, interest / interest.sum(), area)
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...geometry.arrays import Array, dots, norms
+from ...geometry.sides import reflected_if
 from ...geometry.similarity import Similarity
 from .description import Description, Samples
 from .neighbours import nearest
@@ -39,7 +40,6 @@ TRIM = 2.0
 SLIDING = 0.8
 STEPS = 4
 CORNERS = np.vstack([np.eye(3), -np.eye(3)])
-FLIP = np.array([-1.0, 1.0, 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ def _search(
 ) -> Poses:
     """Winnow starts from all round, for a whole target and for a broken one."""
     refine = partial(_refine, template=template, target=target, pairs=pairs)
-    rotations = np.concatenate([_rotations() * FLIP ** (hand < 0) for hand in hands])
+    rotations = np.concatenate([reflected_if(_rotations(), hand < 0) for hand in hands])
     size = len(rotations)
     starts = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
     rough = refine(starts, size=48)

@@ -11,9 +11,11 @@ from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.subject import Subject
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.surfaces.detection import jury, learn, paint, place
+from ShapeCorrespondenceLib.surfaces.matching.doubts import DOUBTS
 from ShapeCorrespondenceLib.work import archive
 from ShapeCorrespondenceLib.work.archive import Lazy
 from ShapeCorrespondenceLib.work.workers import Workers
+from Testing.io.figures import pebble
 from Testing.surfaces.matching.knobs import AXES, cut, knobbly, posed, sphere
 
 NAMES = tuple("abcde")
@@ -142,7 +144,15 @@ def test_a_tie_between_poses_goes_to_the_way_the_shapes_lie_or_else_is_flagged(w
     lying = placed(knowledge, Subject("lying", Lazy.of(other)), work)
     turned = placed(knowledge, Subject("turned", Lazy.of(posed(other, tips, 1)[0])), work)
     assert not lying.notes and norms(lying.landmarks.points - tips * [1.05, 1, 1]).max() < CLOSE
-    assert turned.notes == (jury.DOUBTS["pose"],)
+    assert turned.notes == (DOUBTS["pose"],)
+
+
+def test_a_mirror_image_of_a_nearly_symmetric_shape_is_reflected_or_flagged(work):
+    examples = [Subject(f"s{i}", Lazy.of(pebble(i)[0]), pebble(i)[1]) for i in range(3)]
+    surface = pebble(6)[0]
+    left = surface.with_points(surface.points * [-1, 1, 1]).turned_inside_out()
+    placement = placed(learn(examples, Settings(), work), Subject("left", Lazy.of(left)), work)
+    assert placement.mirrored or DOUBTS["likely side"] in placement.notes
 
 
 def test_a_landmark_on_a_missing_part_is_an_estimate(knowledge, work):
