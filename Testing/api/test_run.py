@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.io.frames import to_ras
 from ShapeCorrespondenceLib.io.landmarks import write_landmarks
+from ShapeCorrespondenceLib.io.meshes import read_vtp
 from ShapeCorrespondenceLib.io.planes import write_planes
 from ShapeCorrespondenceLib.report.methods import describe_methods
 from ShapeCorrespondenceLib.samples.catalogue import write_study
@@ -230,6 +232,20 @@ def test_a_damaged_run_is_refused_by_name(study, out, tmp_path):
     (out / "model" / "reference.npz").write_text("junk")
     with pytest.raises(Refused, match=r"reference\.npz is damaged"):
         sc.apply(out, study, tmp_path / "scored")
+
+
+def test_a_test_refuses_results_whose_shapes_were_edited_since(study, tmp_path):
+    sc.run(study, tmp_path / "new")
+    shutil.copy(study / "shapes" / f"{IDS[3]}.vtp", study / "shapes" / f"{IDS[4]}.vtp")
+    with pytest.raises(Refused, match=f"shapes/{IDS[4]}.vtp has changed"):
+        sc.group_test(tmp_path / "new", "group", "group")
+
+
+def test_the_stored_mode_vectors_move_the_stored_mean_as_the_model_does(finished):
+    mean, vectors = read_vtp(finished / "out" / "model" / "modes.vtp")
+    moved = mean.points + to_ras(2 * vectors["mode_2"])
+    expected = sc.Results(finished / "out").model.instance([0, 2])
+    np.testing.assert_allclose(moved[:, :2], expected, atol=1e-4)
 
 
 def test_apply_scores_new_subjects_and_leaves_the_run_frozen(out, tmp_path):

@@ -1,4 +1,4 @@
-"""Keeping a run in step with the table of the study that it came from."""
+"""Keeping a run in step with the study that it came from."""
 
 import json
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from ...errors import ShapeCorrespondenceError
 from ...io.files import write_json
 from ...wording import some_of
 from ..manifest import PRIVATE
+from ..reading.cohort import Cohort, input_hash
 from ..reading.columns import OPTIONS, Row, match_rows, read_rows
 from ..reading.pairing import find_table
 from ..results import Results
@@ -18,18 +19,23 @@ from ..study import Study
 _POINTER = Path(PRIVATE, "study.json")
 
 
-def remember_study(folder: Path, study: Study) -> None:
-    """Note where the study is, and how its table had each subject read."""
+def remember_study(folder: Path, study: Study, cohort: Cohort) -> None:
+    """Note where the study is, what its files held, and how its table had each subject read."""
     options = {entry.id: _reading(vars(entry)) for entry in study.entries}
     pointer = {"results": str(folder.resolve()), "study": str(study.path), "options": options}
-    write_json(folder / _POINTER, pointer)
+    files = {
+        str(entry.paths[role]): digest
+        for entry in study.entries
+        for role, digest in cohort.hashes.get(entry.id, {}).items()
+    }
+    write_json(folder / _POINTER, pointer | {"files": files})
 
 
 def changed_covariates(results: Results) -> dict[str, dict[str, str]] | None:
     """The study's covariates, if they were edited after the run.
 
-    An edit to any other column is refused, since the model would have to change with it. Results
-    that have moved, or whose study's table has, stand on their own.
+    An edit to a file or any other column is refused, since the model would have to change with it.
+    Results that have moved, or whose study has, stand on their own.
     """
     if not (results.folder / _POINTER).is_file():
         return None
@@ -37,6 +43,9 @@ def changed_covariates(results: Results) -> dict[str, dict[str, str]] | None:
     stored = results.covariates.to_dict("index")
     if pointer["results"] != str(results.folder.resolve()):
         return None
+    for name, digest in pointer["files"].items():
+        if (path := Path(name)).is_file() and input_hash(path) != digest:
+            raise _outdated(f"{path.parent.name}/{path.name} has changed")
     if not (rows := _rows(Path(pointer["study"]), list(stored))):
         return None
     for id, row in rows.items():
@@ -45,13 +54,17 @@ def changed_covariates(results: Results) -> dict[str, dict[str, str]] | None:
         if _standing_changed(id, row.options.get("include"), results):
             changed.append("include")
         if changed:
-            raise ShapeCorrespondenceError(
-                f"The study's '{some_of(changed)}' has changed for {id} since this run. "
-                "Run again first: only what the change affects is recomputed."
-            )
+            raise _outdated(f"'{some_of(changed)}' has changed for {id}")
     blank = dict.fromkeys(next(iter(rows.values())).covariates, "")
     current = {id: rows[id].covariates if id in rows else blank for id in stored}
     return None if current == stored else current
+
+
+def _outdated(change: str) -> ShapeCorrespondenceError:
+    return ShapeCorrespondenceError(
+        f"The study's {change} since this run. "
+        "Run again first: only what the change affects is recomputed."
+    )
 
 
 def _rows(study: Path, ids: list[str]) -> dict[str, Row]:

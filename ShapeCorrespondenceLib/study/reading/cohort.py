@@ -71,7 +71,7 @@ def load_cohort(
     if not entries:
         raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
     hashes, subjects, steps, segments = {}, {}, {}, {}
-    hash_of = cache(_hash)
+    hash_of = cache(input_hash)
     for done, (id, entry) in enumerate(entries.items()):
         work.report("Opening files", done, len(entries))
         try:
@@ -154,7 +154,8 @@ class _Companions:
     accepted: bool = False
 
 
-def _hash(path: Path) -> str:
+def input_hash(path: Path) -> str:
+    """The SHA-256 of a file, together with its detached data if it is an image's header."""
     with reading(path):
         return file_hash(*with_data_file(path))
 

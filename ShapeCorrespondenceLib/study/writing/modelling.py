@@ -7,8 +7,9 @@ import math
 import numpy as np
 from pandas import DataFrame
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, as_points
 from ...geometry.surface import Surface
+from ...io.frames import to_lps
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
@@ -18,7 +19,7 @@ from ..manifest import write_manifest
 from ..results import Results
 
 _SCORE_COLUMNS = 10
-"""Modes listed in subjects.csv; model/scores.csv has them all."""
+"""Modes in subjects.csv and modes.vtp; scores.csv and model.npz have them all."""
 _WHOLE = 0.98  # The share of valid points above which the fit's own estimates do no harm.
 _FEWEST_WHOLE, _MOST_WHOLE = 3, 100  # Enough to have modes; more would only cost time.
 
@@ -41,6 +42,7 @@ def write_model(draft: Results) -> None:
     folder = draft.folder / "model"
     model.save(folder / "model.npz")
     write_shape(folder / "mean.vtp", cells.with_points(model.mean_), _first_modes(model))
+    write_shape(folder / "modes.vtp", cells.with_points(model.mean_), _mode_vectors(model))
     variances = {
         "mode": np.arange(1, len(model.modes_) + 1),
         "variance": model.variances_,
@@ -81,6 +83,15 @@ def _first_modes(model: ShapeModel) -> dict[str, Array]:
     """How far each point moves for one standard deviation, to colour the mean by."""
     moves = np.linalg.norm(model.modes_[:3], axis=2) * model.deviations_[:3, None]
     return {f"mode_{number}": lengths for number, lengths in enumerate(moves, 1)}
+
+
+def _mode_vectors(model: ShapeModel) -> dict[str, Array]:
+    """Each point's move for one standard deviation, in the file's frame, for other programs."""
+    spans = zip(model.modes_[:_SCORE_COLUMNS], model.deviations_, strict=False)
+    return {
+        f"mode_{number}": to_lps(as_points(mode * deviation))
+        for number, (mode, deviation) in enumerate(spans, 1)
+    }
 
 
 def _write_scores(draft: Results, model: ShapeModel) -> None:
