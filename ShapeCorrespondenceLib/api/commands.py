@@ -71,7 +71,7 @@ def run(
             write_model(Results(draft))
             _repeat_tests(job, draft)
             _finish(job, draft)
-        remember_study(job.folder.path, study, job.cohort)
+        remember_study(job.folder.path, study, job.cohort.hashes)
     return Results(output)
 
 

@@ -9,7 +9,7 @@ from ...errors import ShapeCorrespondenceError
 from ...io.files import write_json
 from ...wording import some_of
 from ..manifest import PRIVATE
-from ..reading.cohort import Cohort, input_hash
+from ..reading.cohort import input_hash
 from ..reading.columns import OPTIONS, Row, match_rows, read_rows
 from ..reading.pairing import find_table
 from ..results import Results
@@ -19,14 +19,16 @@ from ..study import Study
 _POINTER = Path(PRIVATE, "study.json")
 
 
-def remember_study(folder: Path, study: Study, cohort: Cohort) -> None:
+def remember_study(
+    folder: Path, study: Study, hashes: Mapping[str, Mapping[str, str]] | None = None
+) -> None:
     """Note where the study is, what its files held, and how its table had each subject read."""
     options = {entry.id: _reading(vars(entry)) for entry in study.entries}
     pointer = {"results": str(folder.resolve()), "study": str(study.path), "options": options}
     files = {
         str(entry.paths[role]): digest
         for entry in study.entries
-        for role, digest in cohort.hashes.get(entry.id, {}).items()
+        for role, digest in (hashes or {}).get(entry.id, {}).items()
     }
     write_json(folder / _POINTER, pointer | {"files": files})
 
