@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import slicer
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.io.names import extension
+from ShapeCorrespondenceLib.io.names import extension, subject_id
 
 Node = Any
 """An MRML node. Slicer's wrappers carry no type information."""
@@ -75,8 +76,11 @@ def isMade(node: Node) -> bool:
 
 
 def plainName(node: Node) -> str:
-    """A node's name, less the extension that Slicer leaves on it from some files."""
-    name = node.GetName()
+    """A node's name, less a file's extension, or the number that keeps two loaded files apart."""
+    name, storage = node.GetName(), node.GetStorageNode()
+    loadedAs = subject_id(Path(storage.GetFileName() or "")) if storage else ""
+    if loadedAs and re.fullmatch(rf"{re.escape(loadedAs)}_\d+", name):
+        return loadedAs
     return name[: len(name) - len(extension(Path(name)))] or name
 
 

@@ -6,8 +6,9 @@ from collections.abc import Generator, Iterator
 from functools import cache
 from pathlib import Path
 
-from ShapeCorrespondenceLib.io.files import file_hash
+from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.io.images import with_data_file
+from ShapeCorrespondenceLib.study.reading.cohort import input_hash
 
 from ..translation import _
 from .jobs import Progress
@@ -59,6 +60,6 @@ def _status(path: Path) -> str:
 @cache
 def _hash(path: Path, _status: str) -> str:
     try:
-        return file_hash(*with_data_file(path))
-    except OSError:
+        return input_hash(path)
+    except ShapeCorrespondenceError:
         return ""  # A run says why it cannot be read.

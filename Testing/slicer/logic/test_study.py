@@ -51,6 +51,14 @@ def test_an_extension_left_on_a_node_s_name_is_no_part_of_its_id(logic):
     assert logic.study.nodeOf(logic.study.subjects[0], "image") is image
 
 
+def test_a_label_map_that_slicer_numbered_keeps_its_file_s_id_and_its_image(logic):
+    (one,) = textured_edge(1)
+    image, labels = mrml.volume("s1", one.image), mrml.volume("s1_1", one.image, "LabelMapVolume")
+    labels.AddDefaultStorageNode("labels/s1.nii.gz")
+    assert logic.addScene() == ["s1"]
+    assert logic.study.nodeOf(logic.study.subjects[0], "image") is image
+
+
 def test_adding_a_folder_again_takes_up_its_edits_and_keeps_the_user_s(logic, tmp_path):
     mrml.peaks_folder(tmp_path, 3)
     table, marks = tmp_path / "subjects.csv", tmp_path / "landmarks/peaks01.mrk.json"
