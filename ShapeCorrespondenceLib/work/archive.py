@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -65,14 +66,24 @@ def write(path: Path, value: object, *, header: object = None, compress: bool = 
     arrays: list[np.ndarray] = []
     record = _flatten(value, arrays, stored=True)
     save = np.savez_compressed if compress else np.savez
-    with replacing(path) as draft, draft.open("wb") as file:
-        save(file, *arrays, record=_as_bytes(record), header=_as_bytes(header))
+    # Through memory, since on a full disk numpy 2.0 leaves its zip file open and complaining.
+    buffer = BytesIO()
+    save(buffer, *arrays, record=_as_bytes(record), header=_as_bytes(header))
+    with replacing(path) as draft:
+        draft.write_bytes(buffer.getbuffer())
 
 
 def read(path: Path) -> Any:
     """Load a stored value. The modules of its records must have been imported."""
     with np.load(path, allow_pickle=False) as arrays:
         return _build(json.loads(arrays["record"].tobytes()), arrays)
+
+
+def as_stored(value: T) -> T:
+    """A value as `read` would give it back. An array's layout in memory affects rounding."""
+    arrays: list[np.ndarray] = []
+    record = _flatten(value, arrays, stored=True)
+    return _build(record, {f"arr_{row}": array.copy("A") for row, array in enumerate(arrays)})
 
 
 def read_header(path: Path) -> Any:

@@ -171,7 +171,8 @@ def _compute(
         threadpool_limits(1)
     value = step(*(item.load() if isinstance(item, Lazy) else item for item in arguments))
     if path is None:
-        return lambda: value
+        stored = archive.as_stored(value)
+        return lambda: stored
     archive.write(path, value)
     return partial(archive.read, path)
 

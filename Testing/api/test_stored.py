@@ -8,6 +8,7 @@ import pytest
 
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.samples.catalogue import write_study
+from ShapeCorrespondenceLib.samples.tubes import tubes
 from Testing.helpers import ROOT, peak_specimens
 
 STORED = ROOT / "Testing" / "stored"
@@ -30,3 +31,16 @@ def test_stored_results_can_still_be_tested_applied_and_exported(name, tmp_path)
     assert len(sc.apply(results, tmp_path / "study", tmp_path / "new").ids) == 2
     (path,) = sc.export(results, "tps", tmp_path / "points.tps")
     assert path.read_text().count("LM=32") == 5
+
+
+@pytest.mark.parametrize(("detector", "run"), [("tubes-1.detector", "tubes-results-1.zip")])
+def test_a_stored_surface_detector_and_run_still_serve_a_new_subject(detector, run, tmp_path):
+    new = replace(tubes(1, seed=7)[0], example=False, planes=())
+    write_study([new], tmp_path / "study")
+    shutil.unpack_archive(STORED / run, tmp_path / "old")
+    placed = sc.place(STORED / detector, tmp_path / "study", tmp_path / "placed")
+    scored = sc.apply(tmp_path / "old", tmp_path / "study", tmp_path / "scored")
+    for results in (placed, scored):
+        assert results.ids == [new.id]
+        errors = np.linalg.norm(results.landmarks(new.id).points - new.truth.points, axis=1)
+        assert errors.mean() < 0.2 * new.shape.radius

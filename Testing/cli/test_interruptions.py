@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -35,7 +36,9 @@ def unbroken(tmp_path_factory):
 def start(study, output):
     """A run that has begun its first stage."""
     command = [*SHAPECORR, "run", study, "-o", output, "--json", *OPTIONS]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT)
+    # A test run in the background ignores Ctrl-C, and its children would too.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT, preexec_fn=listen)
     next(line for line in process.stdout if b'"stage"' in line)
     return process
 

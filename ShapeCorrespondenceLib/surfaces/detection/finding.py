@@ -19,12 +19,13 @@ from ...geometry.subject import Note, Subject
 from ...geometry.surface import Surface
 from ...work.archive import Lazy
 from ...work.workers import Workers
+from ..caps import cap_of
 from ..matching import Description, Pairs, descriptions
 from ..matching.doubts import DOUBTS, LEAST_PRESENT, WRONG_STRUCTURE
 from .candidates import Candidates, detail_for
 from .jury import Matches, limit_of, match
 from .knowledge import SurfaceKnowledge
-from .votes import Consensus, consensus
+from .votes import WHOLE, Consensus, consensus
 
 # With fewer examples, the subjects themselves must show what misfit is usual.
 ENOUGH_EXAMPLES = 3
@@ -113,7 +114,8 @@ def _place(
     landmarks = landmarks.ordered(knowledge.marks[0].names)
     agreed = _agreed(knowledge, description, matches)
     wanted = ~landmarks.present & np.isfinite(agreed.doubts)
-    notes = _notes(matches, limit, np.array(landmarks.names)[wanted & ~agreed.present])
+    cut = bool(wanted.any() and not knowledge.capped and cap_of(surface).any())
+    notes = _notes(matches, limit, np.array(landmarks.names)[wanted & ~agreed.present], cut)
     if wanted.any():
         frame, detail = description.frame, detail_for(surface, image, description)
         points, radii = agreed.points.copy(), knowledge.calibration.radius90(agreed.doubts)
@@ -145,7 +147,7 @@ def _onto(surface: Surface, detail: Detail, points: Array) -> Array:
     return Locator(Surface(surface.points, near)).closest(points).points
 
 
-def _notes(matches: Matches, limit: float, lost: Array) -> tuple[Note, ...]:
+def _notes(matches: Matches, limit: float, lost: Array, cut: bool) -> tuple[Note, ...]:
     notes = [DOUBTS[name] for name in matches.doubts]
     present = max(fit.present.mean() for fit in matches.fits.values())
     if matches.misfit > limit or present < LEAST_PRESENT:
@@ -155,6 +157,8 @@ def _notes(matches: Matches, limit: float, lost: Array) -> tuple[Note, ...]:
             else f"only {present:.0%} of their surface has a counterpart here"
         )
         notes.append(Note(f"No example fits: {cause}. {WRONG_STRUCTURE}", flag=True))
+    elif cut and present > WHOLE:
+        notes.append(DOUBTS["cut"])
     if len(lost):
         notes.append(
             Note(f"The surface is missing at {', '.join(lost)}, so those landmarks are estimates.")

@@ -42,4 +42,6 @@ class SurfaceKnowledge(Record):
     """The common frame's side, if any example declared its own."""
     misfits: tuple[float, ...]
     """Of each example against the others."""
+    capped: bool
+    """Whether any example ends in a flat face, so that one on a subject is no sign of a cut."""
     summaries: tuple[LandmarkSummary, ...]

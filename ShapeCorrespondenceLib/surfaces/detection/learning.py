@@ -22,6 +22,7 @@ from ...geometry.surface import Surface
 from ...settings import Settings
 from ...work.archive import Lazy
 from ...work.workers import Workers
+from ..caps import cap_of
 from ..matching import Description, descriptions
 from ..matching.pose import reflects
 from .candidates import FEATURES, Candidates, detail_for
@@ -61,6 +62,7 @@ class _Lesson:
     radius: float
     misfit: float
     detail: Detail | None
+    capped: bool
 
 
 def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> SurfaceKnowledge:
@@ -113,7 +115,8 @@ def _study(examples: Sequence[_Example], jury: Jury, side: str | None) -> Surfac
         for name, count, each, radius in zip(marks[0].names, counts, refiners, radii, strict=True)
     )
     misfits = tuple(lesson.misfit for lesson in lessons) if len(marks) > 1 else ()
-    return SurfaceKnowledge(jury, marks, refiners, calibration, side, misfits, summaries)
+    capped = any(lesson.capped for lesson in lessons)
+    return SurfaceKnowledge(jury, marks, refiners, calibration, side, misfits, capped, summaries)
 
 
 def _lesson(example: _Example, jury: Jury, marks: Sequence[Landmarks], teaches: bool) -> _Lesson:
@@ -126,14 +129,14 @@ def _lesson(example: _Example, jury: Jury, marks: Sequence[Landmarks], teaches: 
         points=np.where(alone[:, None], truth, agreed.points),
         doubts=np.where(alone, np.nan, agreed.doubts),
     )
-    detail = None
+    detail, capped = None, False
     if teaches:
         shape = example.shape.load()
         assert isinstance(shape, Surface)
         detail = detail_for(shape, example.image.load() if example.image else None, description)
-    return _Lesson(
-        truth, agreed, example.seat is not None, description.frame.scale, matches.misfit, detail
-    )
+        capped = bool(cap_of(shape).any())
+    seated, radius = example.seat is not None, description.frame.scale
+    return _Lesson(truth, agreed, seated, radius, matches.misfit, detail, capped)
 
 
 def _spreads(errors: Array, girth: float) -> Array:

@@ -29,5 +29,11 @@ DOUBTS = {
         "Give it in the column 'side', or place four landmarks that lie far apart.",
         flag=True,
     ),
+    "cut": Note(
+        "It ends in a flat face that the examples lack, as if it had been cut off and closed, and "
+        "landmarks near that face may be squashed onto it. Delete the face so that the edge is "
+        "open, or leave it out.",
+        flag=True,
+    ),
     "declared": WRONG_SIDE,
 }
