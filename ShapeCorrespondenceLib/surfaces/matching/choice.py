@@ -13,7 +13,7 @@ from .deformable import Deformable
 from .deformation import Schedule, deform, settled
 from .description import Description
 from .pairs import Pairs
-from .pose import LANDMARK, STRAY, apart, candidates, refined, reflects
+from .pose import LANDMARK, STRAY, apart, candidates, refined, reflects, rules_out_reflection
 
 # A quick, stiff fit ranks poses. A closer one decides what the quick one leaves open.
 TRIAL: Schedule = ((100, 300, 1e3, 1e3),)
@@ -90,6 +90,8 @@ def best_pose(
     An `odd` template is itself mirrored, so it is reflected unless the target is mirrored too.
     """
     same = -1 if reflects(model.description.frame, target.frame) != odd else 1
+    if mirrored is None and rules_out_reflection(model.description, pairs, same):
+        mirrored = False
     hands = (same, -same) if mirrored is None else (-same if mirrored else same,)
     contenders = [
         Contender(model, target, pairs, settled(model, target, pose))

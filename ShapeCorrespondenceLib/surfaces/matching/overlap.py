@@ -38,9 +38,11 @@ class Overlap:
         forward, onto = target.tree.query(pose.inverse()(ours.points))
         forward *= pose.scale
         backward, back = cKDTree(ours.points).query(theirs.points)
+        past = target.samples.rim[onto] & ~ours.rim & (forward > PAST_RIM * girth)
+        if max(forward.max(), backward.max()) <= LEAST_FAR * girth:
+            return cls(~past, np.ones(len(theirs), bool))
         # Heights, unlike distances, do not grow with the samples' spacing.
         heights = np.abs(dots(theirs.points - ours.points[back], theirs.normals))
-        past = target.samples.rim[onto] & ~ours.rim & (forward > PAST_RIM * girth)
         lost = _beyond(
             ours.points, forward, max(FAR * np.percentile(heights, 75), LEAST_FAR * girth)
         )

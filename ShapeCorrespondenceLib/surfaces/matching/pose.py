@@ -38,6 +38,8 @@ HOPE = 0.1
 TRIM = 2.0
 # The share of a squared distance along the surface that is forgiven.
 SLIDING = 0.8
+# This many landmarks settle the side if their mirror image costs this many times as much.
+ENOUGH, HANDED = 6, 2.0
 STEPS = 4
 CORNERS = np.vstack([np.eye(3), -np.eye(3)])
 
@@ -80,6 +82,15 @@ def candidates(
         poses = _search(template, target, pairs, hands)
     parts = zip(poses.rotations, poses.scales.tolist(), poses.shifts, strict=True)
     return [Similarity(*pose) for pose in parts]
+
+
+def rules_out_reflection(template: Description, pairs: Pairs, hand: int) -> bool:
+    """Whether the landmarks alone fit a pose of determinant `hand` far better than its mirror."""
+    if len(pairs) < ENOUGH or not _fixes_rotation(pairs, template.girth):
+        return False
+    strays = _strays(_from_landmarks(pairs, np.array([hand, -hand])), pairs)
+    plain, reflected = np.log1p(strays) @ pairs.confidence
+    return bool(reflected > HANDED * plain + 1)
 
 
 def refined(
