@@ -31,7 +31,14 @@ class Console:
         self._shown: tuple[str, int] = ("", 0)
 
     def options(self, jobs: int | None = None, scheduler: str | None = None) -> JobOptions:
-        return {"jobs": jobs, "scheduler": scheduler, "progress": self.advance}
+        # Slicer's own interpreter is only a launcher, which process pools are not known to suit.
+        processes = "SLICER_HOME" not in os.environ
+        return {
+            "jobs": jobs,
+            "processes": processes,
+            "scheduler": scheduler,
+            "progress": self.advance,
+        }
 
     def say(self, text: str, *, error: bool = False) -> None:
         self._close_bar()

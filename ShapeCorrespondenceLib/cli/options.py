@@ -28,7 +28,9 @@ Segment = Annotated[
 SettingsFile = Annotated[
     Path | None, Option("--settings", help="A TOML file of settings. Options override it.")
 ]
-Jobs = Annotated[int | None, Option(min=1, help="Threads. By default one for each core.")]
+Jobs = Annotated[
+    int | None, Option(min=1, help="Subjects at a time. By default one a core, up to 8.")
+]
 Scheduler = Annotated[
     str | None, Option(help="The address of a Dask scheduler whose workers see the same files.")
 ]

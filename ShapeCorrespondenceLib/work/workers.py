@@ -1,14 +1,14 @@
-"""Running a step for every subject: on threads or a cluster, remembering what is done."""
+"""Running a step for every subject: in parallel, remembering what is done."""
 
 from __future__ import annotations
 
 import hashlib
 import logging
-import os
+import pickle
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from ..errors import Cancelled, ShapeCorrespondenceError
 from . import archive
 from .archive import Lazy, fingerprint
+from .pools import pool_for
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -35,7 +36,9 @@ class JobOptions(TypedDict, total=False):
     """How a job runs. None of these changes its result."""
 
     jobs: int | None
-    """Threads; by default one for each core."""
+    """Steps at a time; by default one for each core, up to eight."""
+    processes: bool
+    """Run them in processes, which are quicker than threads but break inside Slicer."""
     scheduler: str | None
     """The address of a Dask scheduler whose workers see the same files."""
     progress: Progress | None
@@ -55,15 +58,14 @@ class Workers:
         self,
         *,
         jobs: int | None = None,
+        processes: bool = False,
         scheduler: str | None = None,
         cache: Path | None = None,
         progress: Progress | None = None,
     ) -> None:
-        if jobs is not None and jobs < 1:
-            raise ShapeCorrespondenceError(f"The number of jobs is {jobs}. Give 1 or more.")
         self.failures: dict[str, str] = {}
         """Why each subject dropped out, by ID."""
-        self._jobs, self._scheduler = jobs or _usable_cores(), scheduler
+        self._pool = pool_for(jobs, scheduler, processes)
         self._cache = cache and cache.resolve()
         self._progress = progress
         self._used: set[str] = set()
@@ -73,8 +75,7 @@ class Workers:
         # The order of a threaded BLAS sum, and so its rounding, depends on the thread count.
         with ExitStack() as resources:
             resources.enter_context(threadpool_limits(1))
-            pool = _cluster(self._scheduler) if self._scheduler else _threads(self._jobs)
-            self._executor = resources.enter_context(pool)
+            self._executor = resources.enter_context(self._pool)
             self._resources = resources.pop_all()
         return self
 
@@ -100,6 +101,9 @@ class Workers:
         With `strict`, keys may be anything and an error ends the job.
         """
         common = self._signature(step, shared)
+        compute = partial(_compute, step, shared)
+        if not isinstance(self._executor, ThreadPoolExecutor):
+            compute = partial(_compute_elsewhere, step, pickle.dumps(shared))
         results: dict[K, Lazy[T]] = {}
         running: dict[Future[Any], tuple[K, str]] = {}
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
@@ -110,8 +114,7 @@ class Workers:
                 if path and is_zipfile(path):
                     results[name] = Lazy(key, partial(archive.read, path))
                 else:
-                    task = partial(_compute, step, arguments + shared, path, bool(self._scheduler))
-                    future = self._executor.submit(task)
+                    future = self._executor.submit(partial(compute, arguments, path))
                     running[future] = name, key
                     future.add_done_callback(finished.put)
             while running:
@@ -123,6 +126,8 @@ class Workers:
                 name, key = running.pop(future)
                 try:
                     results[name] = Lazy(key, future.result())
+                except BrokenExecutor as error:
+                    raise OSError("a worker process was killed, perhaps for its memory") from error
                 except Exception as error:
                     # A full disk is nobody's fault in particular, and must stop the job.
                     if strict or isinstance(error, OSError | MemoryError | Cancelled):
@@ -140,13 +145,13 @@ class Workers:
         path = self._path(self._signature(step, arguments))
         if path and is_zipfile(path):
             return archive.read(path)
-        return _compute(step, arguments, path, remote=False)()
+        return _compute(step, (), arguments, path)()
 
     def forget_unused(self) -> None:
         """Delete the remembered steps that this job did not ask for."""
         for path in self._cache.glob("*") if self._cache else ():
             if path.stem not in self._used:
-                path.unlink()
+                path.unlink(missing_ok=True)
 
     def _signature(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
         return fingerprint((_code_version(), step.__module__, step.__qualname__, arguments))
@@ -165,16 +170,27 @@ def scratch_workers(**options: Unpack[JobOptions]) -> Iterator[Workers]:
 
 
 def _compute(
-    step: Callable[..., T], arguments: tuple[Any, ...], path: Path | None, remote: bool
+    step: Callable[..., T], shared: tuple[Any, ...], own: tuple[Any, ...], path: Path | None
 ) -> Callable[[], T]:
-    if remote:
-        threadpool_limits(1)
-    value = step(*(item.load() if isinstance(item, Lazy) else item for item in arguments))
+    value = step(*(item.load() if isinstance(item, Lazy) else item for item in own + shared))
     if path is None:
         stored = archive.as_stored(value)
         return lambda: stored
     archive.write(path, value)
     return partial(archive.read, path)
+
+
+def _compute_elsewhere(
+    step: Callable[..., T], shared: bytes, own: tuple[Any, ...], path: Path | None
+) -> Callable[[], T]:
+    return _compute(step, _unpacked(shared), own, path)
+
+
+@lru_cache(maxsize=1)
+def _unpacked(shared: bytes) -> tuple[Any, ...]:
+    """A stage's shared arguments, once for each worker, so that their trees and factors last."""
+    threadpool_limits(1)
+    return pickle.loads(shared)
 
 
 def _explain(stage: str, error: Exception) -> str:
@@ -194,32 +210,3 @@ def _code_version() -> str:
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
-
-
-def _usable_cores() -> int:
-    # A cluster's job is often given fewer cores than its machine has.
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def _threads(jobs: int) -> Iterator[Executor]:
-    with ThreadPoolExecutor(jobs) as pool:
-        yield pool
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-
-        client = Client(address, timeout=10, set_as_default=False)
-    except ImportError as error:
-        raise ShapeCorrespondenceError(
-            "A scheduler needs Dask. Install the package 'distributed' and try again."
-        ) from error
-    except (OSError, ValueError) as error:
-        raise ShapeCorrespondenceError(
-            f"No Dask scheduler answers at {address}. Check the address, such as tcp://host:8786."
-        ) from error
-    with client:
-        yield client.get_executor(pure=False)

@@ -72,9 +72,10 @@ def test_the_messages_of_unreadable_files_name_no_path_either(study, out):
         assert study.parent.name.encode() not in (out / name).read_bytes()
 
 
-def test_jobs_and_the_order_of_files_change_nothing(finished, tmp_path):
+@pytest.mark.parametrize("processes", [False, True])
+def test_jobs_and_the_order_of_files_change_nothing(finished, tmp_path, processes):
     write_study(SPECIMENS[::-1], tmp_path / "study")
-    sc.run(tmp_path / "study", tmp_path / "out", jobs=3)
+    sc.run(tmp_path / "study", tmp_path / "out", jobs=3, processes=processes)
     ours, theirs = contents(tmp_path / "out"), contents(finished / "out")
     assert ours == theirs
 

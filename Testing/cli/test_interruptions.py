@@ -9,6 +9,7 @@ import time
 from functools import partial
 
 import numpy as np
+import psutil
 import pytest
 
 import ShapeCorrespondenceLib as sc
@@ -33,9 +34,9 @@ def unbroken(tmp_path_factory):
     return folder
 
 
-def start(study, output):
+def start(study, output, *extra):
     """A run that has begun its first stage."""
-    command = [*SHAPECORR, "run", study, "-o", output, "--json", *OPTIONS]
+    command = [*SHAPECORR, "run", study, "-o", output, "--json", *OPTIONS, *extra]
     # A test run in the background ignores Ctrl-C, and its children would too.
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT, preexec_fn=listen)
@@ -132,6 +133,18 @@ def test_ctrl_c_ends_with_130_and_resumes(unbroken, tmp_path):
         process.send_signal(signal.SIGINT)
         assert b"Cancelled" in process.communicate()[0]
     assert process.returncode == 130
+    sc.run(unbroken / "study", tmp_path / "out", NEW)
+    assert contents(tmp_path / "out") == contents(unbroken / "fresh")
+
+
+@posix
+def test_killing_a_run_ends_its_workers_too(unbroken, tmp_path):
+    with start(unbroken / "study", tmp_path / "out", "--jobs", "2") as process:
+        next(line for line in process.stdout if b"Checking inputs" in line)
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+        process.communicate(timeout=30)  # The pipe stays open while any of them lives.
+    assert len(workers) >= 2
     sc.run(unbroken / "study", tmp_path / "out", NEW)
     assert contents(tmp_path / "out") == contents(unbroken / "fresh")
 

@@ -1,4 +1,5 @@
 import errno
+import os
 
 import pytest
 
@@ -53,6 +54,12 @@ def test_a_failing_subject_is_named_and_the_rest_go_on(work):
 def test_a_full_disk_stops_the_job_and_blames_no_subject(work):
     with pytest.raises(OSError, match="No space"):
         work.map("Fitting", fail, {"a": ("disk",)})
+    assert not work.failures
+
+
+def test_a_killed_worker_process_stops_the_job_and_blames_no_subject():
+    with pytest.raises(OSError, match="killed"), Workers(jobs=2, processes=True) as work:
+        work.map("Fitting", os._exit, {"a": (1,)})
     assert not work.failures
 
 
