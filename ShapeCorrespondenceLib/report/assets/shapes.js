@@ -70,7 +70,9 @@ function viewpoint(values) {
   const facing = normals.map((axis) => axis.reduce((sum, n, i) => sum + n * values[i] ** 4, 0));
   const length = Math.hypot(...facing);
   const direction = length ? facing.map((n) => n / length) : [0.58, 0.58, 0.58];
-  const [x, y, z] = direction.map((n) => 2.25 * n + 0.25);
+  // A little off the axes, and far enough for the frame's diagonal to fit from any side.
+  const oblique = direction.map((n) => n + 0.1);
+  const [x, y, z] = oblique.map((n) => (2.55 * n) / Math.hypot(...oblique));
   return { x, y, z };
 }
 
