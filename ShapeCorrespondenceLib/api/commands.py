@@ -136,7 +136,7 @@ def _guided(subject: Subject, placement: Placement) -> Subject:
     """The subject with its detected landmarks, which pull less than a person's."""
     marks = placement.landmarks
     confidence = np.where(marks.found, UNSURE, marks.confidence)
-    sound = subject.accepted or not any(note.flag for note in placement.notes)
+    sound = subject.accepted or not placement.flagged
     return replace(
         subject, landmarks=replace(marks, confidence=confidence), trusted=subject.trusted and sound
     )

@@ -42,6 +42,10 @@ class Placement(Record):
     """Always has `misfit`: how badly the match went, free of units; 0 is perfect."""
     notes: tuple[Note, ...] = ()
 
+    @property
+    def flagged(self) -> bool:
+        return any(note.flag for note in self.notes)
+
 
 @dataclass(frozen=True, eq=False)
 class Fit(Record):

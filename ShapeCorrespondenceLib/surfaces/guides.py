@@ -45,8 +45,7 @@ class Target:
     @property
     def sound(self) -> bool:
         """Whether anything may be learned from it."""
-        doubted = any(note.flag for note in self.placement.notes)
-        return self.subject.accepted or (self.subject.trusted and not doubted)
+        return self.subject.accepted or (self.subject.trusted and not self.placement.flagged)
 
 
 def lightened(subjects: Sequence[Subject], settings: Settings, work: Workers) -> list[Subject]:

@@ -77,7 +77,7 @@ def _fit(
         measures["projection_edge_variation"] = edge_variation(mesh.with_points(points[used]))
     mirrored, notes = placement.mirrored != other_side, placement.notes
     # A flag from an earlier step already names the cause of whatever went wrong after it.
-    if not any(note.flag for note in notes):
+    if not placement.flagged:
         capped = placed.capped[used].mean()
         notes += remarks(measures["misfit"], folds.mean(), valid.mean(), capped, limits)
     notes += (REFLECTED,) * (mirrored and not placed.declared)

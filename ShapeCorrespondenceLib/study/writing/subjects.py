@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
@@ -71,7 +71,7 @@ def write_subjects(
     write_table(draft / "subjects.csv", DataFrame(rows))
     write_covariates(draft, cohort.covariates)
     _write_landmarks(draft, job, {name: placed.landmarks for name, placed in placements.items()})
-    learned = [asdict(_as_found(summary, placements.values())) for summary in summaries]
+    learned = [asdict(summary) for summary in _as_found(summaries, placements.values())]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
     write_manifest(draft, _describe(job) | found | details)
@@ -85,11 +85,15 @@ def write_covariates(folder: Path, covariates: Mapping[str, Mapping[str, str]]) 
     write_table(folder / "covariates.csv", covariate_table(covariates))
 
 
-def _as_found(summary: LandmarkSummary, placements: Iterable[Placement]) -> LandmarkSummary:
-    """The summary with this cohort's typical error: the examples may have had other units."""
-    radii = [one.landmarks.ordered([summary.name]).radius90[0] for one in placements]
-    stated = [radius for radius in radii if np.isfinite(radius)]
-    return replace(summary, radius90=float(np.median(stated))) if stated else summary
+def _as_found(
+    summaries: Sequence[LandmarkSummary], placements: Iterable[Placement]
+) -> Iterator[LandmarkSummary]:
+    """The summaries with this cohort's typical errors: the examples may have had other units."""
+    names = [summary.name for summary in summaries]
+    radii = np.array([one.landmarks.ordered(names).radius90 for one in placements])
+    for summary, own in zip(summaries, radii.T, strict=True):
+        stated = own[np.isfinite(own)]
+        yield replace(summary, radius90=float(np.median(stated))) if stated.size else summary
 
 
 def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...geometry.correspondence import Placement
+from ...geometry.sides import OTHER_SIDE
 from ..reading.cohort import Cohort
 
 STATUSES = ("failed", "check", "ok")
-_OTHER_SIDE = {"left": "right", "right": "left"}
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ def model_side(cohort: Cohort, verdicts: list[Verdict]) -> str | None:
     """The side of the subjects that were not reflected, if any subject declares its own."""
     reflected = {verdict.id: verdict.reflected for verdict in verdicts if verdict.status == "ok"}
     votes = [
-        _OTHER_SIDE[subject.side] if reflected[subject.id] else subject.side
+        OTHER_SIDE[subject.side] if reflected[subject.id] else subject.side
         for subject in cohort.subjects
         if subject.side and subject.id in reflected
     ]
-    return max(_OTHER_SIDE, key=votes.count) if votes else None
+    return max(OTHER_SIDE, key=votes.count) if votes else None
 
 
 def describe_side(verdict: Verdict, declared: str | None, of_model: str | None) -> str:
@@ -62,5 +62,5 @@ def describe_side(verdict: Verdict, declared: str | None, of_model: str | None) 
     if declared or verdict.status == "failed":
         return declared or ""
     if of_model:
-        return _OTHER_SIDE[of_model] if verdict.reflected else of_model
+        return OTHER_SIDE[of_model] if verdict.reflected else of_model
     return "mirrored" if verdict.reflected else "as template"
