@@ -57,9 +57,13 @@ class Archive:
             unpacked.mkdir()
             with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
                 for done, (name, path) in enumerate(files.items()):
-                    yield Progress(_("Storing in the scene"), done, len(files))
+                    yield Progress(_("Storing in the scene"), done, 2 * len(files))
                     archive.write(path, name)
-                    archive.extract(name, unpacked)
+            # On Windows, a zip that is still open for writing cannot give back a file in a folder.
+            with zipfile.ZipFile(packed) as archive:
+                for done, member in enumerate(archive.infolist(), len(files)):
+                    yield Progress(_("Storing in the scene"), done, 2 * len(files))
+                    archive.extract(member, unpacked)
             text = yield from _encode(packed)
             unpacked.rename(self._place(stamp))
         self.clear()

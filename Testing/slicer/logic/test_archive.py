@@ -1,0 +1,17 @@
+from Testing.slicer.logic import mrml
+
+# isort: split
+from ShapeCorrespondenceSlicer.logic import workspace
+from ShapeCorrespondenceSlicer.logic.archive import Archive
+
+
+def test_files_in_folders_are_the_same_when_just_stored_and_when_unpacked_later(tmp_path):
+    contents = {"run.json": b"{}", "tests/âge 1/summary.json": b"[]"}
+    files = {name: tmp_path / str(index) for index, name in enumerate(contents)}
+    for name, path in files.items():
+        path.write_bytes(contents[name])
+    archive = Archive(mrml.add("ScriptedModule", "Study"), "results")
+    list(archive.store(files))
+    for _ in range(2):
+        assert {name: (archive.folder / name).read_bytes() for name in contents} == contents
+        workspace.clear()
