@@ -10,6 +10,16 @@ from ..work.archive import Record
 from .arrays import Array, dots
 
 
+def nearest_rotations(matrices: Array, determinants: Array | float = 1) -> Array:
+    """The orthogonal matrices nearest to `matrices`, (..., d, d): the Procrustes solution.
+
+    `determinants` is 1 for a rotation and -1 for a reflection, for all or for each, (...).
+    """
+    left, _, right = np.linalg.svd(matrices)
+    left[..., -1] *= (determinants * np.sign(np.linalg.det(left @ right)))[..., None]
+    return left @ right
+
+
 @dataclass(frozen=True, eq=False)
 class Similarity(Record):
     """The map `scale * rotation @ x + shift`, in two or three dimensions."""
@@ -35,9 +45,7 @@ class Similarity(Record):
         )
         start, end = shares @ source, shares @ target
         centred = source - start
-        left, spread, right = np.linalg.svd((target - end).T @ (shares[:, None] * centred))
-        if np.linalg.det(left @ right) < 0:
-            left[:, -1], spread[-1] = -left[:, -1], -spread[-1]
-        rotation = left @ right
-        scale = float(spread.sum() / (shares @ dots(centred, centred))) if scaling else 1.0
-        return cls(rotation, scale, end - scale * rotation @ start)
+        covariance = (target - end).T @ (shares[:, None] * centred)
+        rotation = nearest_rotations(covariance)
+        scale = np.vdot(rotation, covariance) / (shares @ dots(centred, centred)) if scaling else 1
+        return cls(rotation, float(scale), end - scale * rotation @ start)

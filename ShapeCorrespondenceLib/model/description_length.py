@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..geometry.similarity import nearest_rotations
 from ..work.archive import Record
 
 CUT = 0.003**2
@@ -76,18 +77,16 @@ def align(shapes: Array, target: Array) -> tuple[Array, Callable[[Array], Array]
     centred, target = shapes - shares @ shapes, target - shares @ target
     sizes = np.sqrt(_inner(centred, centred))
     scaled = centred / sizes
-    left, spreads, right = np.linalg.svd(scaled.mT @ target)
-    signs = np.sign(np.linalg.det(left @ right))
-    left[:, :, -1] *= signs[:, None]
-    spreads[:, -1] *= signs
-    rotations = left @ right
+    covariances = scaled.mT @ target
+    rotations = nearest_rotations(covariances)
     aligned = scaled @ rotations
 
     def pull_back(gradient: Array) -> Array:
-        # The best rotation's derivative solves a Sylvester equation, diagonal in the SVD's basis.
-        torque = right @ (aligned.mT @ gradient) @ right.mT
+        # The best rotation's derivative solves a Sylvester equation, diagonal in these axes.
+        spreads, axes = np.linalg.eigh(rotations.mT @ covariances)
+        torque = axes.mT @ (aligned.mT @ gradient) @ axes
         stiffness = np.maximum(spreads[:, :, None] + spreads[:, None, :], np.finfo(float).eps)
-        spin = right.mT @ ((torque - torque.mT) / stiffness) @ right
+        spin = axes @ ((torque - torque.mT) / stiffness) @ axes.mT
         slopes = (gradient - target @ spin) @ rotations.mT
         slopes = (slopes - scaled * _inner(slopes, scaled)) / sizes
         return slopes - shares @ slopes

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, rms_radius
-from ..geometry.similarity import Similarity
+from ..geometry.similarity import Similarity, nearest_rotations
 
 # The mean's last step, as a share of its size. Real cohorts get there in three to five rounds.
 _TOLERANCE = 1e-8
@@ -93,9 +93,7 @@ def _centre(shapes: Array, shares: Array) -> Array:
 
 def _rotations(shapes: Array, target: Array, shares: Array) -> Array:
     """The matrices, (n, d, d), that turn centred rows of points onto `target`."""
-    left, _, right = np.linalg.svd(shapes.transpose(0, 2, 1) @ (shares[:, None] * target))
-    left[:, :, -1] *= np.sign(np.linalg.det(left @ right))[:, None]
-    return left @ right
+    return nearest_rotations(shapes.mT @ (shares[:, None] * target))
 
 
 def _filled(shape: Array, valid: Array, mean: Array, shares: Array) -> Array:

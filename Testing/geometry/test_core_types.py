@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.transform import Rotation
 
 from ShapeCorrespondenceLib import Contour, Image, Landmarks, ShapeCorrespondenceError, Surface
-from ShapeCorrespondenceLib.geometry.similarity import Similarity
+from ShapeCorrespondenceLib.geometry.similarity import Similarity, nearest_rotations
 
 CORNERS = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]
 FACES = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
@@ -53,3 +54,13 @@ def test_a_similarity_is_recovered_and_never_reflects(seed):
     fitted = Similarity.fit(points, truth(points), rng.uniform(0.1, 1, 8))
     np.testing.assert_allclose(fitted.inverse()(truth(points)), points, atol=1e-9)
     assert np.linalg.det(Similarity.fit(points, -points).rotation) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_nearest_rotations_are_scipys_with_the_determinant_asked_for(dimensions):
+    matrices = np.random.default_rng(0).normal(size=(12, dimensions, dimensions))
+    polar = [orthogonal_procrustes(np.eye(dimensions), matrix)[0] for matrix in matrices]
+    own = np.sign(np.linalg.det(matrices))
+    np.testing.assert_allclose(nearest_rotations(matrices, own), polar, atol=1e-9)
+    np.testing.assert_allclose(np.linalg.det(nearest_rotations(matrices)), 1)
+    np.testing.assert_allclose(np.linalg.det(nearest_rotations(matrices[0], -1)), -1)
