@@ -23,7 +23,7 @@ _HOMES = {
     "read_landmarks": "io.landmarks",
     "read_settings": "io.settings",
     "read_shape": "io.shapes",
-    "ShapeModel": "model.shape_model",
+    "ShapeModel": "stats.shape_model",
     "LandmarkDetector": "api.detector",
     "Study": "study.study",
     "Results": "study.results",

@@ -16,8 +16,8 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.subject import Shape
 from ..landmarks.methods import methods_for
-from ..model.shape_model import ShapeModel
 from ..settings import Settings
+from ..stats.shape_model import ShapeModel
 from ..study.analysis.suggest import representatives
 from ..study.job import check_kind, check_settings
 from ..study.reading.cohort import Cohort, nobody_left

@@ -15,7 +15,7 @@ from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
 from ..geometry.sampling import evenly
 from ..geometry.subject import Subject
-from ..model.misfits import misfit_limit
+from ..stats.misfits import misfit_limit
 from ..work.archive import Record
 from ..work.workers import Workers
 from .outline import SAMPLES, Outline, apart, even_places

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from ..features.outline import smooth
 from ..geometry.arrays import Array
-from ..model.description_length import Codebook, align, description_length
+from ..stats.description_length import Codebook, align, description_length
 from ..work.archive import Record
 from .outline import SAMPLES, apart, as_pairs, carry, resample
 

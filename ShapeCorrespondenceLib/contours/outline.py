@@ -15,8 +15,8 @@ from scipy.spatial import KDTree
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, dots, norms
 from ..geometry.contour import Contour
+from ..geometry.flatten import plane_axes
 from ..work.archive import Record
-from .frame import plane_axes
 
 SAMPLES = 512
 """Features and landmark scores are computed at this many even steps along an outline."""

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
-from ..model.displacement import outward_normals
+from ..stats.displacement import outward_normals
 from ..study.analysis.design.covariates import read_column
 from ..study.analysis.stored_test import GroupTest
 from ..study.results import Results

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..contours.frame import flatten
 from ..damage import opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.correspondence import LandmarkSummary
+from ..geometry.flatten import flatten
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Shape
 from ..io.landmarks import read_landmarks
@@ -23,8 +23,8 @@ from ..io.meshes import read_vtp
 from ..io.names import file_stem
 from ..io.tables import read_own_table
 from ..landmarks.methods import methods_for
-from ..model.shape_model import ShapeModel
 from ..settings import Settings
+from ..stats.shape_model import ShapeModel
 from ..work import archive
 from ..work.archive import Record
 from .manifest import read_manifest

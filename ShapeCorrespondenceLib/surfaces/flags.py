@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..geometry.subject import Note
-from ..model.misfits import misfit_limit
+from ..stats.misfits import misfit_limit
 from ..work.archive import Record
 from .matching import MISFIT_CEILING, MISFIT_FLOOR
 from .matching.doubts import LEAST_PRESENT, WRONG_STRUCTURE

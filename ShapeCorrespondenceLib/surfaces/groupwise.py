@@ -16,9 +16,9 @@ from ..geometry.sides import reflected_if
 from ..geometry.similarity import Similarity
 from ..geometry.subject import Subject
 from ..geometry.surface import Surface
-from ..model.description_length import description_length
-from ..model.procrustes import align
-from ..model.shape_model import ShapeModel
+from ..stats.description_length import description_length
+from ..stats.procrustes import align
+from ..stats.shape_model import ShapeModel
 from ..work.archive import Lazy
 from ..work.workers import Workers
 from .guides import Target

@@ -12,8 +12,8 @@ from ShapeCorrespondenceLib import Settings, correspond_surfaces
 from ShapeCorrespondenceLib.geometry.arrays import norms
 from ShapeCorrespondenceLib.geometry.closest import Locator
 from ShapeCorrespondenceLib.io.shapes import read_shape
-from ShapeCorrespondenceLib.model.quality import model_quality
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
+from ShapeCorrespondenceLib.stats.quality import model_quality
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
 
 MODES = 10
 BUMP, BUMP_WIDTH = 2.0, 3.0

@@ -8,9 +8,9 @@ import numpy as np
 from ShapeCorrespondenceLib.geometry.subject import Subject
 from ShapeCorrespondenceLib.io.landmarks import read_landmarks
 from ShapeCorrespondenceLib.io.shapes import read_shape
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.settings import Restoration, Settings
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
 from ShapeCorrespondenceLib.surfaces.pipeline import correspond
 from ShapeCorrespondenceLib.work.archive import Lazy
 from ShapeCorrespondenceLib.work.workers import Workers

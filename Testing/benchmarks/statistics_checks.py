@@ -18,15 +18,15 @@ import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.geometry.arrays import dots, norms
 from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.io.images import read_image
-from ShapeCorrespondenceLib.model.comparison import compare
-from ShapeCorrespondenceLib.model.permutation import Shuffles
-from ShapeCorrespondenceLib.model.procrustes import align
-from ShapeCorrespondenceLib.model.regression import Design
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.organ import BUMP, organ
 from ShapeCorrespondenceLib.samples.specimen import Specimen
+from ShapeCorrespondenceLib.stats.comparison import compare
+from ShapeCorrespondenceLib.stats.permutation import Shuffles
+from ShapeCorrespondenceLib.stats.procrustes import align
+from ShapeCorrespondenceLib.stats.regression import Design
 from Testing.benchmarks.timing import shapecorr
-from Testing.model.cohorts import bump_on, cohort, ellipsoid
+from Testing.stats.cohorts import bump_on, cohort, ellipsoid
 from Testing.study.known_results import known_results
 
 SPLITS = 500

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ShapeCorrespondenceLib.contours.groupwise import Sliding
 from ShapeCorrespondenceLib.contours.outline import Outline, even_places
-from ShapeCorrespondenceLib.model.description_length import description_length
+from ShapeCorrespondenceLib.stats.description_length import description_length
 
 from .cohorts import blobs
 

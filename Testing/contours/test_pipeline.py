@@ -5,15 +5,15 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ShapeCorrespondenceLib.contours import pipeline
-from ShapeCorrespondenceLib.contours.frame import flatten
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.geometry.flatten import flatten
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.io.shapes import read_shape
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
 from ShapeCorrespondenceLib.samples.outlines import box_and_bump, textured_edge, two_peaks
 from ShapeCorrespondenceLib.samples.specimen import Specimen
 from ShapeCorrespondenceLib.settings import Settings
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
 from ShapeCorrespondenceLib.work import archive
 
 from .cohorts import NAMES, blobs, flags, mirrored, misses, moved, reflected, run, subjects

@@ -9,7 +9,7 @@ from ShapeCorrespondenceLib.report.page import write_report
 from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
 from ShapeCorrespondenceLib.study.analysis.group_test import run_test
 from ShapeCorrespondenceLib.study.results import Results
-from Testing.model.cohorts import bump_on, cohort, ellipse, ellipsoid
+from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
 ODD = "</script><b>{{7*7}}</b>"

@@ -8,9 +8,9 @@ from ShapeCorrespondenceLib.geometry.closest import Locator
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.geometry.subject import Subject
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.settings import Settings
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
 from ShapeCorrespondenceLib.surfaces import groupwise, guides
 from ShapeCorrespondenceLib.surfaces.pipeline import correspond, extend, learn, place
 from ShapeCorrespondenceLib.work import archive

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ShapeCorrespondenceLib.contours.frame import plane_axes
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.geometry.flatten import plane_axes
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.geometry.subject import Shape

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ShapeCorrespondenceLib.contours.frame import plane_axes
 from ShapeCorrespondenceLib.geometry.arrays import Array, unit
 from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.geometry.flatten import plane_axes
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.geometry.subject import Shape
 

@@ -12,7 +12,7 @@ from ...geometry.arrays import rms_radius
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
-from ...model.norms import FEWEST, Norms
+from ...stats.norms import FEWEST, Norms
 from ..results import Results
 from ..writing.modelling import fill_gaps
 

@@ -16,9 +16,9 @@ from ...geometry.arrays import Array
 from ...io.names import file_stem, name_key
 from ...io.shapes import write_shape
 from ...io.tables import read_own_table, write_table
-from ...model.comparison import compare
-from ...model.permutation import PointTests, Shuffles
-from ...model.procrustes import align
+from ...stats.comparison import compare
+from ...stats.permutation import PointTests, Shuffles
+from ...stats.procrustes import align
 from ...work.workers import Progress
 from ..results import Results
 from .design.covariates import EXCLUDED, Covariates, read_covariates

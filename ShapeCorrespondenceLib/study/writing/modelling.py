@@ -13,8 +13,8 @@ from ...io.frames import to_lps
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
-from ...model.quality import model_quality
-from ...model.shape_model import ShapeModel
+from ...stats.quality import model_quality
+from ...stats.shape_model import ShapeModel
 from ..manifest import write_manifest
 from ..results import Results
 

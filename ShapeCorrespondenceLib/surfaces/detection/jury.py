@@ -15,7 +15,7 @@ from ...geometry.arrays import Array, norms
 from ...geometry.sides import reflected_if
 from ...geometry.similarity import Similarity
 from ...geometry.subject import Subject
-from ...model.misfits import misfit_limit
+from ...stats.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matching import MISFIT_CEILING, Deformable, Description, Pairs, Registration, deformable

@@ -4,7 +4,7 @@ import pytest
 from ShapeCorrespondenceLib.geometry.arrays import norms
 from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
 from ShapeCorrespondenceLib.study.results import Results
-from Testing.model.cohorts import bump_on, cohort, ellipse, ellipsoid
+from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
 SHAPES = pytest.mark.parametrize("shape", [ellipsoid(), ellipse()], ids=["surface", "contour"])

@@ -6,7 +6,7 @@ import pytest
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.study.analysis.export import export
 from ShapeCorrespondenceLib.study.study import Study
-from Testing.model.cohorts import cohort, ellipse, ellipsoid
+from Testing.stats.cohorts import cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
 IDS = ["007", "FILM=2", "標本 1", "flagged"]

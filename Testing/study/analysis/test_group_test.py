@@ -7,9 +7,9 @@ from pandas import DataFrame, read_csv
 
 from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import dots
-from ShapeCorrespondenceLib.model.displacement import outward_normals
+from ShapeCorrespondenceLib.stats.displacement import outward_normals
 from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, run_test, stored_tests
-from Testing.model.cohorts import bump_on, cohort, ellipse, ellipsoid
+from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
 SHAPE, ROWS = ellipse(), np.arange(24)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ShapeCorrespondenceLib.report.methods import describe_methods
-from Testing.model.cohorts import cohort, ellipsoid
+from Testing.stats.cohorts import cohort, ellipsoid
 from Testing.study.known_results import known_results
 
 

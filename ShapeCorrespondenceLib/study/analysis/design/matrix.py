@@ -15,7 +15,7 @@ import numpy as np
 
 from ....errors import ShapeCorrespondenceError
 from ....geometry.arrays import Array
-from ....model.regression import Design, Regression, span, standardised
+from ....stats.regression import Design, Regression, span, standardised
 from .covariates import Column
 from .formula import Term
 

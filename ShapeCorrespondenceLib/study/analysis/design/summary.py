@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ....model.comparison import Comparison
-from ....model.regression import Design
+from ....stats.comparison import Comparison
+from ....stats.regression import Design
 from ....wording import some_of
 from .covariates import declare_categorical
 from .matrix import arrangements, contrast_labels

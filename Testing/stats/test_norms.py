@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ShapeCorrespondenceLib.model.norms import Norms
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
-from Testing.model.cohorts import bump_on, cohort, ellipsoid
+from ShapeCorrespondenceLib.stats.norms import Norms
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
+from Testing.stats.cohorts import bump_on, cohort, ellipsoid
 
 SHAPE = ellipsoid(120)
 WHOLE = np.ones(120, bool)

@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import norms, rms_radius
-from ShapeCorrespondenceLib.model.procrustes import align
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
-from Testing.model.cohorts import cohort, ellipse, ellipsoid
+from ShapeCorrespondenceLib.stats.procrustes import align
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
+from Testing.stats.cohorts import cohort, ellipse, ellipsoid
 
 # From shapes 1.2.7 in R 4.2.2, with x[point, axis, subject] as in `shapes_for_r`:
 #   g <- procGPA(x, scale = FALSE, tangentcoords = "residual", tol1 = 1e-12, tol2 = 1e-12)

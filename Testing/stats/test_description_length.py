@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.transform import Rotation
 
-from ShapeCorrespondenceLib.model.description_length import Codebook, description_length
+from ShapeCorrespondenceLib.stats.description_length import Codebook, description_length
 
 CUT = 1e-3
 SIZES = st.sampled_from([(5, 9, 2), (30, 6, 2), (6, 9, 3), (40, 5, 3)])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, unit
-from ..geometry.contour import Contour
+from .arrays import Array, unit
+from .contour import Contour
 
 FRONT = np.array([3.0, 5.0, 13.0])
 """Planes are seen from this side. It is far from edge-on to any usual slice direction."""

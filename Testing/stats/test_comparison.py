@@ -3,12 +3,12 @@ import pytest
 
 from ShapeCorrespondenceLib.geometry.arrays import dots
 from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.model.comparison import compare
-from ShapeCorrespondenceLib.model.displacement import outward_normals
-from ShapeCorrespondenceLib.model.permutation import Shuffles
-from ShapeCorrespondenceLib.model.procrustes import align
-from ShapeCorrespondenceLib.model.regression import Design
-from Testing.model.cohorts import bump_on, cohort, ellipse, ellipsoid, normals_of
+from ShapeCorrespondenceLib.stats.comparison import compare
+from ShapeCorrespondenceLib.stats.displacement import outward_normals
+from ShapeCorrespondenceLib.stats.permutation import Shuffles
+from ShapeCorrespondenceLib.stats.procrustes import align
+from ShapeCorrespondenceLib.stats.regression import Design
+from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid, normals_of
 
 GROUP = np.arange(40)[:, None] % 2 * 1.0
 SHAPES = pytest.mark.parametrize("shape", [ellipsoid(), ellipse()], ids=["surface", "contour"])

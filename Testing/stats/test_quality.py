@@ -3,10 +3,10 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.model.procrustes import align
-from ShapeCorrespondenceLib.model.quality import model_quality
-from ShapeCorrespondenceLib.model.shape_model import ShapeModel
-from Testing.model.cohorts import cohort, ellipse
+from ShapeCorrespondenceLib.stats.procrustes import align
+from ShapeCorrespondenceLib.stats.quality import model_quality
+from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
+from Testing.stats.cohorts import cohort, ellipse
 
 POINTS = cohort(ellipse(), 12)[..., :2]
 EVEN = np.linspace(0, 2 * np.pi, 200, endpoint=False)

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
-from ShapeCorrespondenceLib.contours.frame import flatten
 from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.geometry.flatten import flatten
 
 TRIANGLE = Contour([[0, 0], [4, 0], [1, 2]])
 

@@ -5,8 +5,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from ShapeCorrespondenceLib.model.permutation import Shuffles, point_tests, shape_test
-from ShapeCorrespondenceLib.model.regression import Design, regressions
+from ShapeCorrespondenceLib.stats.permutation import Shuffles, point_tests, shape_test
+from ShapeCorrespondenceLib.stats.regression import Design, regressions
 
 
 def run(design, values, valid=None, count=999):

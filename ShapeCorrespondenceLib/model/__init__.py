@@ -1,1 +1,0 @@
-"""The shape model, description length, quality measures and statistical tests."""

@@ -1,0 +1,1 @@
+"""Shape models, designs and tests: arrays and samples in, values out, and no folders."""
