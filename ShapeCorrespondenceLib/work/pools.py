@@ -2,13 +2,16 @@
 
 import os
 import signal
-import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe
 from threading import Thread
 
 from ..errors import ShapeCorrespondenceError
+
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
+"""Set before numpy loads. threadpoolctl cannot limit macOS's Accelerate afterwards."""
 
 # Each process holds its own copy of the libraries, and more would mostly wait.
 _MOST_JOBS = 8
@@ -31,23 +34,28 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _processes(jobs: int) -> Executor:
+@contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
     # Unlike the standard pool, this one never imports the user's script again.
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(jobs, timeout=_IDLE, initializer=_serve, initargs=(os.getpid(),))
+    # Only this process holds the writing end, so the system closes it however the process ends.
+    reader, writer = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(
+        jobs, timeout=_IDLE, initializer=_serve, initargs=(reader,), env=ONE_BLAS_THREAD
+    )
+    with reader, writer, pool:
+        yield pool
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: Connection) -> None:
     """Leave Ctrl-C to the job's own process, and end with that process if it is killed."""
 
     def watch() -> None:
-        while os.getppid() == first:
-            time.sleep(0.1)
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
         os._exit(1)
 
-    # On Windows the parent may be a launcher, and its number outlives it.
-    first = parent if os.name == "posix" else os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()
 
