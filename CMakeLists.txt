@@ -2,16 +2,14 @@ cmake_minimum_required(VERSION 3.20.6...3.22.6 FATAL_ERROR)
 
 project(ShapeCorrespondence)
 
-# The project has no public address yet. The index entry's scm_url is the one place to set it.
-file(READ ShapeCorrespondence.json index_entry)
-string(JSON PROJECT_ADDRESS GET "${index_entry}" scm_url)
-
-set(EXTENSION_HOMEPAGE "${PROJECT_ADDRESS}")
+# The project has no public address yet. These follow scm_url in ShapeCorrespondence.json, and are
+# written out because the Extensions Index reads them without running CMake.
+set(EXTENSION_HOMEPAGE "https://example.invalid/SlicerShapeCorrespondence")
 set(EXTENSION_CATEGORY "Shape Analysis")
 set(EXTENSION_CONTRIBUTORS "The ShapeCorrespondence contributors")
 set(EXTENSION_DESCRIPTION "Place landmarks on about five subjects. The rest are found, every contour or surface is put in dense correspondence, and the shape model shows where groups differ.")
-set(EXTENSION_ICONURL "${PROJECT_ADDRESS}/raw/main/docs/images/icon.png")
-set(EXTENSION_SCREENSHOTURLS "${PROJECT_ADDRESS}/raw/main/docs/images/surfaces-test.png")
+set(EXTENSION_ICONURL "https://example.invalid/SlicerShapeCorrespondence/raw/main/docs/images/icon.png")
+set(EXTENSION_SCREENSHOTURLS "https://example.invalid/SlicerShapeCorrespondence/raw/main/docs/images/surfaces-test.png")
 set(EXTENSION_DEPENDS "NA")
 
 find_package(Slicer REQUIRED)

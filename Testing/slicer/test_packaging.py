@@ -1,5 +1,8 @@
 import ast
 import json
+import re
+import subprocess
+import sys
 import tomllib
 from xml.etree import ElementTree
 
@@ -50,3 +53,36 @@ def test_every_control_has_a_tooltip(path):
     controls = [w for w in ElementTree.parse(path).iter("widget") if w.get("class") not in PASSIVE]
     assert controls
     assert [w.get("name") for w in controls if w.find("property[@name='toolTip']") is None] == []
+
+
+@pytest.mark.parametrize("path", MODULES, ids=lambda path: path.stem)
+def test_ctest_skips_a_module_s_test_where_the_packages_are_absent(path):
+    # Only the desktop application has the base classes, and CTest starts it in testing mode.
+    script = f"""
+import sys, unittest
+from unittest.mock import MagicMock
+slicer = sys.modules["slicer"] = MagicMock()
+sys.modules["slicer.i18n"] = slicer.i18n
+bases = sys.modules["slicer.ScriptedLoadableModule"] = MagicMock()
+bases.ScriptedLoadableModule = bases.ScriptedLoadableModuleWidget = object
+bases.ScriptedLoadableModuleTest = unittest.TestCase
+from ShapeCorrespondenceSlicer import requirements
+requirements.missing = lambda: ["loky"]
+result = unittest.main("{path.stem}", exit=False).result
+assert result.wasSuccessful() and len(result.skipped) == 1
+assert not slicer.util.pip_install.called
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=path.parent, check=True)
+
+
+@pytest.mark.parametrize("name", ["HOMEPAGE", "ICONURL", "SCREENSHOTURLS"])
+def test_the_addresses_in_cmake_are_literal_and_follow_the_index_entry(name):
+    entry = json.loads((ROOT / "ShapeCorrespondence.json").read_text())
+    stated = re.search(rf'set\(EXTENSION_{name} "(.+)"\)', (ROOT / "CMakeLists.txt").read_text())
+    images = f"{entry['scm_url']}/raw/{entry['scm_revision']}/"
+    for address in stated[1].split():
+        if name == "HOMEPAGE":
+            assert address == entry["scm_url"]
+        else:
+            assert address.startswith(images)
+            assert (ROOT / address.removeprefix(images)).read_bytes().startswith(b"\x89PNG")

@@ -80,5 +80,7 @@ class ModuleTest(ScriptedLoadableModuleTest):
     def checks(self) -> ModuleType:
         from .installer import ensurePackages
 
-        self.assertTrue(ensurePackages(), _("Install the module's Python packages first."))
+        # CTest runs in a Slicer without the packages, where nothing may be installed.
+        if not ensurePackages():
+            self.skipTest(_("Install the module's Python packages first."))
         return import_module("..logic.selftests", __package__)
