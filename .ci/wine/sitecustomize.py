@@ -7,12 +7,3 @@ import os
 os.environ["TEMP"] = os.environ["TMP"] = os.environ["SHAPECORR_WINE_TEMP"]
 
 del _winapi.CopyFile2  # Not implemented. shutil does without it.
-
-
-def _getppid() -> int:
-    import psutil
-
-    return psutil.Process().ppid()
-
-
-os.getppid = _getppid  # Python's own needs PssCaptureSnapshot.

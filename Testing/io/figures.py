@@ -1,5 +1,7 @@
 """Small shapes and files that the tests of inputs share."""
 
+from contextlib import chdir
+
 import numpy as np
 import SimpleITK as sitk
 from scipy.spatial import ConvexHull
@@ -73,7 +75,8 @@ def save_image(path, values, spacing=None, direction=None, origin=None, fields=N
     for key, value in (fields or {}).items():
         image.SetMetaData(key, value)
     path.parent.mkdir(parents=True, exist_ok=True)
-    sitk.WriteImage(image, str(path), **options)
+    with chdir(path.parent):  # On Windows, ITK cannot write to a path with accents.
+        sitk.WriteImage(image, path.name, **options)
     return path
 
 
