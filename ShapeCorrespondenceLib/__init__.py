@@ -4,9 +4,39 @@ Names load on first use, so importing the package is instant and needs no depend
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .api.commands import apply as apply
+    from .api.commands import place as place
+    from .api.commands import run as run
+    from .api.detector import LandmarkDetector as LandmarkDetector
+    from .api.in_memory import correspond_contours as correspond_contours
+    from .api.in_memory import correspond_surfaces as correspond_surfaces
+    from .api.in_memory import suggest as suggest
+    from .api.statistics import group_test as group_test
+    from .core.field import Field as Field
+    from .core.sample import ShapeSample as ShapeSample
+    from .errors import Cancelled as Cancelled
+    from .errors import DoubtfulSubject as DoubtfulSubject
+    from .errors import ShapeCorrespondenceError as ShapeCorrespondenceError
+    from .geometry.contour import Contour as Contour
+    from .geometry.image import Image as Image
+    from .geometry.landmarks import Landmarks as Landmarks
+    from .geometry.plane import Plane as Plane
+    from .geometry.surface import Surface as Surface
+    from .io.images import read_image as read_image
+    from .io.landmarks import read_landmarks as read_landmarks
+    from .io.settings import read_settings as read_settings
+    from .io.shapes import read_shape as read_shape
+    from .settings import Restoration as Restoration
+    from .settings import Settings as Settings
+    from .stats.shape_model import ShapeModel as ShapeModel
+    from .study.analysis.export import export as export
+    from .study.results import Results as Results
+    from .study.study import Study as Study
 
 _HOMES = {
     "Cancelled": "errors",
@@ -35,14 +65,17 @@ _HOMES = {
     "run": "api.commands",
     "suggest": "api.in_memory",
     "export": "study.analysis.export",
+    "ShapeSample": "core.sample",
+    "Field": "core.field",
 }
 __all__ = sorted(_HOMES)
 
+if not TYPE_CHECKING:  # So that a type checker refuses a misspelt name.
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -10,8 +10,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from ..core.fit import Placement
 from ..errors import ShapeCorrespondenceError
-from ..geometry.correspondence import Placement
 from ..geometry.landmarks import UNSURE
 from ..geometry.subject import Subject
 from ..landmarks.methods import methods_for
@@ -23,7 +23,7 @@ from ..study.manifest import write_manifest
 from ..study.results import REFERENCE, Results, as_results
 from ..study.study import Study
 from ..study.writing.modelling import write_model
-from ..study.writing.subjects import write_fits, write_subjects
+from ..study.writing.subjects import field_kinds, write_fits, write_subjects
 from ..work import archive
 from ..work.workers import JobOptions
 from .detector import LandmarkDetector, as_detector
@@ -63,12 +63,13 @@ def run(
                 _with_doubts(placements, detected),
                 trained.knowledge.summaries if trained else found.summaries,
                 template=found.template,
+                fields=field_kinds(found.fits),
                 measures=found.measures,
                 detector=trained is not None,
             )
             job.work.report("Building the shape model")
             archive.write(draft / REFERENCE, found.reference)
-            write_model(Results(draft))
+            write_model(Results(draft), found.fits)
             _repeat_tests(job, draft)
             _finish(job, draft)
         remember_study(job.folder.path, study, job.cohort.hashes)
@@ -123,6 +124,7 @@ def apply(
         with job.folder.replacing() as draft:
             details: dict[str, Any] = {
                 "side": frozen.info["side"],
+                "fields": field_kinds(fits),
                 "reference": {"subjects": len(frozen.ids)},
             }
             write_subjects(draft, job, write_fits(draft, job, fits), frozen.summaries, **details)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from ..core.fit import LandmarkSummary
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
-from ..geometry.correspondence import LandmarkSummary
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Shape

@@ -9,8 +9,9 @@ from typing import Unpack
 
 import numpy as np
 
+from ..core.fit import LandmarkSummary
+from ..core.sample import ShapeSample
 from ..geometry.arrays import Array
-from ..geometry.correspondence import LandmarkSummary
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
@@ -21,7 +22,6 @@ from ..stats.shape_model import ShapeModel
 from ..study.analysis.suggest import representatives
 from ..study.job import check_kind, check_settings
 from ..study.reading.cohort import Cohort, nobody_left
-from ..study.results import model_coordinates
 from ..study.study import Study
 from ..study.writing.verdicts import Verdict, judge
 from ..work.workers import JobOptions, Workers, scratch_workers
@@ -124,7 +124,7 @@ def _correspond(cohort: Cohort, settings: Settings, work: Workers) -> Correspond
     ids = sorted(verdict.id for verdict in verdicts if verdict.status == "ok")
     return Corresponded(
         ids,
-        np.array([model_coordinates(fits[one].shape, fits[one].placement.mirrored) for one in ids]),
+        ShapeSample.from_fits({one: fits[one] for one in ids}).as_array() if ids else np.empty(0),
         {name: fit.shape for name, fit in fits.items()},
         {name: fit.valid for name, fit in fits.items()},
         {name: fit.placement.landmarks for name, fit in fits.items()},

@@ -13,7 +13,7 @@ from .console import SOME_FAILED, Console
 
 if TYPE_CHECKING:
     from ..api.detector import LandmarkDetector
-    from ..geometry.correspondence import LandmarkSummary
+    from ..core.fit import LandmarkSummary
     from ..study.reading.cohort import Cohort
     from ..study.results import Results
     from ..study.study import Study

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
+from ..core.fit import LandmarkSummary
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import NAMES
 from ..features.patches import PATCH_NAMES
 from ..geometry.arrays import Array
-from ..geometry.correspondence import LandmarkSummary
 from ..geometry.sides import REFLECTED
 from ..geometry.subject import Note, Subject
 from ..settings import Settings

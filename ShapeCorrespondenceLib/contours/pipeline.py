@@ -9,10 +9,10 @@ from typing import cast
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from ..core.fit import Correspondence, Fit, Placement
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
-from ..geometry.correspondence import Correspondence, Fit, Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Subject
 from ..settings import Settings

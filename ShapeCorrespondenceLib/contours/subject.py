@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.fit import Fit, Placement
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import outline_features
 from ..features.patches import patches
 from ..geometry.arrays import Array, norms
 from ..geometry.contour import Contour
-from ..geometry.correspondence import Fit, Placement
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Note

@@ -18,6 +18,16 @@ def as_points(values: ArrayLike) -> Array:
     return points if points.shape[1] == 3 else np.pad(points, ((0, 0), (0, 1)))
 
 
+def as_shares(weights: ArrayLike | None, count: int) -> Array:
+    """Weights for `count` points that sum to one. None weighs all alike."""
+    values = np.ones(count) if weights is None else np.asarray(weights, float)
+    if values.shape != (count,) or not (values >= 0).all() or not 0 < values.sum() < np.inf:
+        raise ShapeCorrespondenceError(
+            f"The weights do not suit {count} points. Give one for each, none of them negative."
+        )
+    return values / values.sum()
+
+
 def dots(first: Array, second: Array) -> Array:
     """Dot products along the last axis."""
     return np.einsum("...i,...i->...", first, second)

@@ -8,13 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import nan
+
+from ..core.text import BLANKS as BLANKS
+from ..core.text import number
 
 Rows = dict[int, list[str]]
 """The cells of each row that has any, by line number."""
-
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "."})
-"""How people write that a value is missing, in lower case."""
 
 # The comma comes last, as it is also the decimal mark of files that use the others.
 _SEPARATORS = "\t;|,"
@@ -42,17 +41,6 @@ def split_rows(text: str, separator: str) -> Rows:
     if separator == " ":
         text = re.sub(r"(?m)[ \t]+(?=\r|$)", "", text).replace("\t", " ")
     return dict(_split(text, separator))
-
-
-def number(cell: str) -> float | None:
-    """A cell's value with either decimal mark: NaN if it is marked missing, None if it is text."""
-    if cell.lower() in BLANKS:
-        return nan
-    try:
-        # Python would read the name 1_2 as twelve.
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "x"))
-    except ValueError:
-        return None
 
 
 def with_decimal_points(cells: Sequence[str]) -> dict[str, list[str]]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
+
+from ..core.text import composed
+from ..core.text import name_key as name_key
 
 MESHES = (".ply", ".stl", ".obj", ".vtk", ".vtp")
 VOLUMES = (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr", ".nii.gz", ".nii", ".mha", ".mhd")
@@ -40,16 +42,6 @@ def known_extension(path: Path, known: Collection[str]) -> str:
 def subject_id(path: Path) -> str:
     """A file's name less its known extension."""
     return composed(path.name[: len(path.name) - len(extension(path))]).strip()
-
-
-def composed(text: str) -> str:
-    """Text with accents joined to their letters, as typed. macOS stores names with them apart."""
-    return unicodedata.normalize("NFC", text)
-
-
-def name_key(name: str) -> str:
-    """A name without regard to letter case and stray spaces."""
-    return " ".join(composed(name).casefold().split())
 
 
 def file_stem(id: str) -> str:

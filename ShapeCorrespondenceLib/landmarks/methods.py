@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Protocol
 
+from ..core.fit import Correspondence, Fit, Knowledge, Placement
 from ..geometry.arrays import Array
-from ..geometry.correspondence import Correspondence, Fit, Knowledge, Placement
 from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..core.fit import Knowledge, Placement
 from ..damage import DAMAGE, opening_stored
 from ..errors import ShapeCorrespondenceError
-from ..geometry.correspondence import Knowledge, Placement
 from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work import archive

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array, rms_radius
+from ..geometry.arrays import Array, as_shares, rms_radius
 from ..geometry.similarity import Similarity, nearest_rotations
 
 # The mean's last step, as a share of its size. Real cohorts get there in three to five rounds.
@@ -34,14 +34,16 @@ def align(
     *,
     scaling: bool = False,
     valid: Array | None = None,
+    overwrite: bool = False,
 ) -> Alignment:
     """Superimpose corresponding points, (n, p, d), weighted by `weights`, (p,).
 
     With `scaling`, every shape is brought to the cohort's mean centroid size. Points that are
     false in `valid`, (n, p), have no say: they are replaced by the mean's, fitted to the others.
+    `overwrite` aligns `points` in place, to save memory.
     """
     shares = as_shares(weights, points.shape[1])
-    shapes = np.array(points, float)
+    shapes = points if overwrite else np.array(points, float)
     sizes = _centre(shapes, shares)
     valid = np.ones(shapes.shape[:2], bool) if valid is None else valid
     broken = np.flatnonzero(~valid.all(axis=1))
@@ -68,16 +70,6 @@ def superimpose(points: Array, mean: Array, weights: Array, size: float | None =
     sizes = _centre(shapes, shares)
     factors = size / sizes if size else np.ones_like(sizes)
     return shapes @ (_rotations(shapes, mean, shares) * factors[:, None, None])
-
-
-def as_shares(weights: Array | None, count: int) -> Array:
-    """Weights for `count` points that sum to one. None weighs all alike."""
-    values = np.ones(count) if weights is None else np.asarray(weights, float)
-    if values.shape != (count,) or not (values >= 0).all() or not 0 < values.sum() < np.inf:
-        raise ShapeCorrespondenceError(
-            f"The weights do not suit {count} points. Give one for each, none of them negative."
-        )
-    return values / values.sum()
 
 
 def _centre(shapes: Array, shares: Array) -> Array:

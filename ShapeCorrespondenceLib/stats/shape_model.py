@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from scipy.spatial import KDTree
 
+from ..core.estimator import Estimator
+from ..core.sample import ShapeSample, as_sample, as_shapes
 from ..damage import opening_stored
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array, dots, rms_radius
+from ..geometry.arrays import Array, as_shares, dots, rms_radius
 from ..geometry.similarity import Similarity
 from ..work import archive
-from .procrustes import align, as_shares, superimpose
+from .procrustes import align, superimpose
 
 # Modes are rounding error below these shares of the first mode's variance and of the squared size.
 _NOISE, _STILL = 1e-12, 1e-20
@@ -23,6 +28,10 @@ _NOISE, _STILL = 1e-12, 1e-20
 _COMPLETION_ROUNDS = 20
 # How far into a gap the model's error at its edge is carried, as a share of the RMS radius.
 _SEAM = 0.25
+_WHOLE = 0.98  # The share of valid points above which the fit's own estimates do no harm.
+_FEWEST_WHOLE, _MOST_WHOLE = 3, 100  # Enough to have modes; more would only cost time.
+
+Shapes = ShapeSample | ArrayLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +49,12 @@ class ModelState(archive.Record):
     weights: Array
 
 
-class ShapeModel:
+class ShapeModel(Estimator):
     """Procrustes alignment and principal components of shapes in correspondence.
 
     With `scaling` it models shape, with everyone at the cohort's mean size; without, size and
-    shape. It keeps at most `max_modes` modes, or all for None. Lengths keep their units.
+    shape. It keeps at most `max_modes` modes, or all for None. Lengths keep their units. It is a
+    scikit-learn transformer, whose X is a `ShapeSample` or coordinates, (n, p, d).
 
     Attributes, after `fit` on n subjects of p points in d dimensions:
         mean_: (p, d), centred on the origin and turned as the first subject is.
@@ -65,13 +75,21 @@ class ShapeModel:
         self.scaling = scaling
         self.max_modes = max_modes
 
-    def fit(self, points: ArrayLike, weights: Array | None = None) -> ShapeModel:
-        """Learn from points, (n, p, d), that stand for the areas or lengths `weights`, (p,)."""
-        shapes = _as_shapes(points)
-        count, size, _ = shapes.shape
+    def fit(self, points: Shapes, y: Any = None, *, weights: ArrayLike | None = None) -> Self:
+        """Learn from shapes. `weights`, (p,), replace the areas or lengths that a sample gives.
+
+        Labels `y` are ignored. A second argument with a value for each point is the weights.
+        """
+        sample = as_sample(points)
+        count, size, _ = sample.shape
+        if weights is None:
+            weights = y if y is not None and count != len(y) == size else sample.weights
         # A point that stands for nothing must still move with the modes.
         self.weights_ = np.maximum(as_shares(weights, size) * size, _NOISE)
-        alignment = align(shapes, self.weights_, scaling=self.scaling)
+        shapes = sample.points.copy()
+        for row, whole in completions(shapes, sample.valid, self.weights_, scaling=self.scaling):
+            shapes[row] = whole
+        alignment = align(shapes, self.weights_, scaling=self.scaling, overwrite=True)
         self.mean_, self.sizes_ = alignment.mean, alignment.sizes
 
         roots = np.sqrt(self.weights_).repeat(shapes.shape[2])
@@ -90,6 +108,9 @@ class ShapeModel:
         self.total_variance_ = float(squares.sum() / freedom)
         self.residuals_ = np.maximum(squares - dots(scores, scores), 0)
         return self
+
+    def fit_transform(self, points: Shapes, y: Any = None) -> Array:
+        return self.fit(points, y).scores_
 
     @property
     def deviations_(self) -> Array:
@@ -110,13 +131,20 @@ class ShapeModel:
             )
         return self.inverse_transform(values * self.deviations_[: len(values)])
 
-    def align(self, points: ArrayLike) -> Array:
-        """Shapes, (n, p, d), or one, (p, d), moved onto the mean as the cohort was."""
-        size = float(self.sizes_.mean()) if self.scaling else None
-        shapes = _as_shapes(points, like=self.mean_)
-        return superimpose(shapes, self.mean_, self.weights_, size).reshape(np.shape(points))
+    def align(self, points: Shapes) -> Array:
+        """Shapes, (n, p, d), or one, (p, d), moved onto the mean as the cohort was.
 
-    def transform(self, points: ArrayLike) -> Array:
+        The broken scans of a sample are completed first.
+        """
+        given = points.points if isinstance(points, ShapeSample) else points
+        shapes, valid = as_shapes(given, like=self.mean_), getattr(points, "valid", None)
+        if valid is not None and len(broken := _broken(valid)):
+            shapes = shapes.copy()
+            shapes[broken] = [self.complete(shapes[row], valid[row]) for row in broken]
+        size = float(self.sizes_.mean()) if self.scaling else None
+        return superimpose(shapes, self.mean_, self.weights_, size).reshape(np.shape(given))
+
+    def transform(self, points: Shapes) -> Array:
         """The scores, like `scores_`, of shapes in any pose, (n, p, d), or of one, (p, d)."""
         offsets = (self.align(points) - self.mean_) * self.weights_[:, None]
         return np.tensordot(offsets, self.modes_, ((-2, -1), (1, 2)))
@@ -125,13 +153,18 @@ class ShapeModel:
         """The shapes, (..., p, d), that have these scores on the first modes, (..., k)."""
         return self.mean_ + np.tensordot(scores, self.modes_[: scores.shape[-1]], 1)
 
+    def score(self, points: Shapes, y: Any = None) -> float:
+        """Minus the mean RMS distance from shapes to their best fits by the model."""
+        misses = self.align(points) - self.inverse_transform(self.transform(points))
+        return -float(np.sqrt(dots(misses, misses) @ self.weights_ / len(self.mean_)).mean())
+
     def complete(self, points: ArrayLike, valid: ArrayLike | None = None) -> Array:
         """One partial shape, (p, d), with its gaps filled by the likeliest shape of the model.
 
         The gaps are where `valid`, (p,), is false; by default, where `points` has NaN. The other
         points stay as they are, and the result is in their frame.
         """
-        shape = _as_shapes(points, like=self.mean_)[0]
+        shape = as_shapes(points, like=self.mean_)[0]
         known = np.isfinite(shape).all(axis=1)
         if valid is not None:
             known &= np.asarray(valid, bool)
@@ -173,22 +206,23 @@ def _fitted_names() -> list[str]:
     return [item.name for item in fields(ModelState) if item.name != "scaling"]
 
 
-def _as_shapes(points: ArrayLike, like: Array | None = None) -> Array:
-    try:
-        shapes = np.asarray(points, float)
-    except (TypeError, ValueError) as error:
-        raise ShapeCorrespondenceError(
-            "The shapes are not arrays of equally many points. Put them in correspondence first."
-        ) from error
-    if like is None:
-        if shapes.ndim == 3 and shapes.size and shapes.shape[2] in (2, 3):
-            return shapes
-    elif shapes.ndim in (2, 3) and shapes.shape[-2:] == like.shape:
-        return shapes.reshape(-1, *like.shape)
-    wanted = "points, 2 or 3" if like is None else f"{like.shape[0]}, {like.shape[1]}"
-    raise ShapeCorrespondenceError(
-        f"The coordinates have shape {shapes.shape}. Give an array of (subjects, {wanted})."
-    )
+def completions(
+    points: Array, valid: Array, weights: Array, *, scaling: bool
+) -> Iterator[tuple[int, Array]]:
+    """Each broken scan's row and its points, completed from the whole scans if there are enough.
+
+    Otherwise its break would become a mode.
+    """
+    broken = _broken(valid)
+    whole = np.delete(np.arange(len(points)), broken)
+    if len(broken) and len(whole) >= _FEWEST_WHOLE:
+        some = points[whole[:: math.ceil(len(whole) / _MOST_WHOLE)]]
+        model = ShapeModel(scaling).fit(some, weights=weights)
+        yield from ((row, model.complete(points[row], valid[row])) for row in broken)
+
+
+def _broken(valid: Array) -> Array:
+    return np.flatnonzero(valid.mean(axis=1) < _WHOLE)
 
 
 def principal_axes(rows: Array, limit: int | None, floor: float) -> Array:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core.field import Field
+from ..core.fit import Fit, LandmarkSummary, Placement
+from ..core.sample import ShapeSample
 from ..damage import opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
-from ..geometry.contour import Contour
-from ..geometry.correspondence import LandmarkSummary
-from ..geometry.flatten import flatten
 from ..geometry.landmarks import Landmarks
 from ..geometry.subject import Shape
+from ..io.fields import read_fields
+from ..io.frames import to_ras
 from ..io.landmarks import read_landmarks
 from ..io.meshes import read_vtp
 from ..io.names import file_stem
@@ -26,7 +28,7 @@ from ..landmarks.methods import methods_for
 from ..settings import Settings
 from ..stats.shape_model import ShapeModel
 from ..work import archive
-from ..work.archive import Record
+from ..work.archive import Lazy, Record
 from .manifest import read_manifest
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 
 TEXT_COLUMNS = ("id", "status", "message", "side", "reflected", "landmark", "frame", "origin")
 REFERENCE = "model/reference.npz"
+_FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 
 
@@ -139,7 +142,7 @@ class Results:
 
     def scalars(self, subject: str) -> dict[str, Array]:
         """A subject's values per point, such as `valid`, `error` and `displacement`."""
-        return read_vtp(self.shape_path(subject))[1]
+        return {name: x.values for name, x in self._fields(subject)[1].items()}
 
     def landmarks(self, subject: str) -> Landmarks:
         """A subject's placed and found landmarks, in its own coordinates."""
@@ -159,18 +162,44 @@ class Results:
             each point is valid, (subjects, points). By default for `ids`.
         """
         ids = self.ids if ids is None else ids
-        points, valid = np.empty((0, 0, 3)), np.empty((0, 0), bool)
-        for row, subject in enumerate(ids):
-            shape, scalars = read_vtp(self.shape_path(subject))
-            own = model_coordinates(shape, self.subjects.at[subject, "reflected"] == "yes")
-            if not row:
-                points, valid = (
-                    np.empty((len(ids), *own.shape)),
-                    np.empty((len(ids), len(own)), bool),
-                )
-            points[row] = own * self.info["scales"].get(subject, 1.0)
-            valid[row] = scalars["valid"]
-        return points, valid
+        if not len(ids):
+            return np.empty((0, 0, 3)), np.empty((0, 0), bool)
+        sample = ShapeSample.from_fits(self.fits(ids))
+        return sample.points, sample.valid
+
+    @cached_property
+    def sample(self) -> ShapeSample:
+        """The subjects of `ids` in correspondence, with their table and the model's weights."""
+        fits, weights = self.fits(self.ids), self.model.weights_
+        return ShapeSample.from_fits(fits, weights=weights, table=self.table, unit=self.unit)
+
+    @property
+    def table(self) -> DataFrame:
+        """What a formula can use: `covariates`, and `side` where it is known."""
+        table, sides = self.covariates, self.subjects["side"]
+        return table.assign(side=sides) if sides.isin(("left", "right")).any() else table
+
+    def fits(self, ids: Sequence[str]) -> dict[str, Lazy[Fit]]:
+        """Subjects' corresponding points and landmarks, in the study's unit."""
+        marks = dict(list(self.landmark_table.groupby("id")))
+        return {name: Lazy(name, partial(self._fit, name, marks.get(name))) for name in ids}
+
+    def _fit(self, subject: str, rows: DataFrame | None) -> Fit:
+        shape, fields = self._fields(subject)
+        valid, scale = fields.pop("valid").values > 0, self.info["scales"].get(subject, 1.0)
+        marks = Landmarks.missing()
+        if rows is not None:
+            marks = Landmarks(tuple(rows["landmark"]), to_ras(rows[["x", "y", "z"]].to_numpy()))
+        mirrored = self.subjects.at[subject, "reflected"] == "yes"
+        return Fit(
+            shape.with_points(shape.points * scale),
+            valid,
+            Placement(marks.scaled(scale), mirrored, {}),
+            {name: field.scaled(scale) for name, field in fields.items()},
+        )
+
+    def _fields(self, subject: str) -> tuple[Shape, dict[str, Field]]:
+        return read_fields(self.shape_path(subject), self.info.get("fields", _FIELDS_OF_FORMAT_1))
 
     def _opening(self, name: str) -> AbstractContextManager[None]:
         return opening_stored(self.folder / name, "as the run wrote it", _EDIT_THE_STUDY)
@@ -210,11 +239,3 @@ def shape_file(subject: str) -> str:
 
 def landmarks_file(subject: str) -> str:
     return f"landmarks/{file_stem(subject)}.mrk.json"
-
-
-def model_coordinates(shape: Shape, reflected: bool) -> Array:
-    """A fitted shape's points on the template's side: (n, 3), or (n, 2) for a contour."""
-    points = np.array(flatten(shape) if isinstance(shape, Contour) else shape.points)
-    if reflected:
-        points[:, 0] *= -1
-    return points

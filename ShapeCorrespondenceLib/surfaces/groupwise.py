@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.fit import Placement
 from ..geometry.arrays import Array, norms, rms_radius
-from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import coarsen, even_edge, subdivide
 from ..geometry.sampling import evenly
@@ -118,7 +118,7 @@ def _mean(
         points, valid = points[whole], valid[whole]
     shapes = align(points, mesh.weights, scaling=True, valid=valid).points
     model = ShapeModel(max_modes=max(len(shapes) // _SUBJECTS_PER_MODE, 1)).fit(
-        shapes, mesh.weights
+        shapes, weights=mesh.weights
     )
     pose = Similarity.fit(model.mean_, mesh.points, mesh.weights)
     mean = mesh.with_points(pose(model.mean_))

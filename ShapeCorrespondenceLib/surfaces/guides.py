@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from ..geometry.correspondence import Placement
+from ..core.fit import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import coarsen
 from ..geometry.sampling import evenly

@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from ..core.field import Field
+from ..core.fit import Fit
 from ..geometry.arrays import Array
-from ..geometry.correspondence import Fit
 from ..geometry.sides import REFLECTED
 from ..geometry.surface import Surface
 from ..work.archive import Lazy, Record, fingerprint
@@ -69,10 +70,13 @@ def _fit(
         "edge_variation": edge_variation(mesh),
         "folds": int(folds.sum()),
     }
-    scalars = {"error": gaps.at_points(mesh), "displacement": placed.displacement[used]}
+    fields = {
+        "error": Field(gaps.at_points(mesh), "length"),
+        "displacement": Field(placed.displacement[used], "length"),
+    }
     if placed.projection:
         points, projection_gaps = placed.projection
-        scalars["projection"] = points[used] - mesh.points
+        fields["projection"] = Field(points[used] - mesh.points, "vector")
         measures["projection_error"] = projection_gaps[used].mean
         measures["projection_edge_variation"] = edge_variation(mesh.with_points(points[used]))
     mirrored, notes = placement.mirrored != other_side, placement.notes
@@ -82,4 +86,4 @@ def _fit(
         notes += remarks(measures["misfit"], folds.mean(), valid.mean(), capped, limits)
     notes += (REFLECTED,) * (mirrored and not placed.declared)
     placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
-    return Fit(mesh, valid, placement, scalars)
+    return Fit(mesh, valid, placement, fields)

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from ..core.fit import Correspondence, Fit, Placement
 from ..errors import ShapeCorrespondenceError
-from ..geometry.correspondence import Correspondence, Fit, Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.sides import REFLECTED
 from ..geometry.subject import Subject

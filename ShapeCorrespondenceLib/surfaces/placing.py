@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..core.fit import Placement
 from ..geometry.arrays import Array, norms
 from ..geometry.closest import Locator, scattered
-from ..geometry.correspondence import Placement
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.sides import reflected_if

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..geometry.correspondence import Placement
+from ..core.fit import Placement
 from ..geometry.sampling import evenly
 from ..geometry.spline import spanned_dimensions
 from ..work.archive import Lazy, Record

@@ -70,3 +70,14 @@ def test_suggestions_take_one_from_each_cluster_and_skip_the_outlier():
 def test_suggestions_are_distinct_subjects_of_the_study(tmp_path):
     ids = sc.suggest(peak_study(tmp_path), 3)
     assert len(set(ids) & set(sc.Study(tmp_path).ids)) == 3
+
+
+def test_the_model_of_points_in_memory_is_that_of_a_run(tmp_path):
+    specimens = peak_specimens(5)
+    results = sc.run(peak_study(tmp_path / "study", 5), tmp_path / "out", jobs=1)
+    shapes = {one.id: one.shape for one in specimens}
+    found = sc.correspond_contours(shapes, {one.id: one.truth for one in specimens[:2]}, jobs=1)
+    for points in (found.points, results.sample):
+        model = sc.ShapeModel().fit(points)
+        assert model.weights_ == pytest.approx(results.model.weights_, abs=1e-4)
+        assert model.scores_ == pytest.approx(results.model.scores_, abs=1e-3)

@@ -45,7 +45,7 @@ def main(data: Path, points: int | None) -> None:
 def _print_quality(name, result):
     gaps = np.array([result.verdicts[one].measures["reconstruction_rms"] for one in result.ids])
     weights = np.mean([result.shapes[one].weights for one in result.ids], axis=0)
-    curves = model_quality(ShapeModel().fit(result.points, weights), gaps)
+    curves = model_quality(ShapeModel().fit(result.points, weights=weights), gaps)
     general, specific = (curves[key][MODES - 1] for key in ("generalisation", "specificity"))
     flagged = len(result.verdicts) - len(result.ids)
     print(f"{name:<16}{flagged:>8}{general:>16.3f}{specific:>13.3f}{gaps.mean():>13.3f}")

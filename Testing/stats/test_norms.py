@@ -10,7 +10,7 @@ WHOLE = np.ones(120, bool)
 
 
 def norms_of(points):
-    model = ShapeModel().fit(points, SHAPE.weights)
+    model = ShapeModel().fit(points, weights=SHAPE.weights)
     return Norms(model, SHAPE.with_points(model.mean_), points, np.ones(points.shape[:2], bool))
 
 

@@ -51,7 +51,9 @@ def measured(angles):
     pairs = zip(fine, points, strict=True)
     ends = [(own, np.linspace(x, np.roll(x, 1, 0), 30).reshape(-1, 2)) for own, x in pairs]
     gaps = np.array([np.mean(cdist(own, line).min(axis=1) ** 2) for own, line in ends]) ** 0.5
-    quality = model_quality(ShapeModel().fit(points, Contour(points.mean(axis=0)).weights), gaps)
+    quality = model_quality(
+        ShapeModel().fit(points, weights=Contour(points.mean(axis=0)).weights), gaps
+    )
     return np.array([quality["generalisation"][0], quality["specificity"][0]])
 
 

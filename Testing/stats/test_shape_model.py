@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
+from ShapeCorrespondenceLib.core.sample import ShapeSample
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import norms, rms_radius
 from ShapeCorrespondenceLib.stats.procrustes import align
 from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
-from Testing.stats.cohorts import cohort, ellipse, ellipsoid
+from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
 
 # From shapes 1.2.7 in R 4.2.2, with x[point, axis, subject] as in `shapes_for_r`:
 #   g <- procGPA(x, scale = FALSE, tangentcoords = "residual", tol1 = 1e-12, tol2 = 1e-12)
@@ -50,7 +51,7 @@ def test_pose_order_and_units_do_not_change_the_scores(seed, factor, scaling):
     points, random = cohort(SHAPE, 8), np.random.default_rng(seed)
     order = random.permutation(8)
     moved = (points @ Rotation.random(8, random).as_matrix() + 1e4)[order] * factor
-    first, second = (ShapeModel(scaling).fit(x, SHAPE.weights) for x in (points, moved))
+    first, second = (ShapeModel(scaling).fit(x, weights=SHAPE.weights) for x in (points, moved))
     assert second.scores_ / factor == pytest.approx(first.scores_[order], abs=1e-5)
 
 
@@ -64,7 +65,7 @@ def test_a_mirror_image_is_never_reflected_into_place():
 def test_a_weight_counts_like_repeating_the_point():
     points, repeats = shapes_for_r(), np.array([1, 3, 1, 2, 1, 1, 5])
     weighted, repeated = (
-        ShapeModel().fit(points, repeats),
+        ShapeModel().fit(points, weights=repeats),
         ShapeModel().fit(points.repeat(repeats, 1)),
     )
     assert weighted.variances_ / 7 == pytest.approx(repeated.variances_ / repeats.sum())
@@ -113,7 +114,7 @@ def test_a_missing_part_is_completed_far_better_than_by_the_mean():
 
 def test_sizes_are_rms_radii_before_scaling():
     points = cohort(SHAPE, 3, sizes=[1, 2, 3])
-    model = ShapeModel(scaling=True).fit(points, SHAPE.weights)
+    model = ShapeModel(scaling=True).fit(points, weights=SHAPE.weights)
     assert model.sizes_ == pytest.approx([rms_radius(x, SHAPE.weights) for x in points])
 
 
@@ -136,3 +137,31 @@ def test_a_saved_model_comes_back_the_same(tmp_path):
 def test_unusable_points_are_refused(points):
     with pytest.raises(ShapeCorrespondenceError):
         ShapeModel().fit(points)
+
+
+@pytest.mark.parametrize("given", ["array", "sample", "weighted array"])
+def test_the_model_serves_in_scikit_learn(given):
+    from sklearn.base import clone
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_score
+    from sklearn.pipeline import make_pipeline
+
+    labels = np.arange(20) % 2
+    points = cohort(SHAPE, 20, heights=np.outer(labels, 3 * bump_on(SHAPE)))
+    sample = ShapeSample(points, cells=SHAPE)
+    shapes = {"array": points, "sample": sample, "weighted array": sample.as_array()}[given]
+    model = clone(ShapeModel().set_params(max_modes=8))
+    assert repr(model) == "ShapeModel(max_modes=8)"
+    pipeline = make_pipeline(model, LogisticRegression())
+    assert cross_val_score(pipeline, shapes, labels).mean() > 0.9
+    assert (
+        cross_val_score(model, shapes).mean()
+        > cross_val_score(ShapeModel(max_modes=1), shapes).mean()
+    )
+    assert make_pipeline(model).fit(shapes).transform(shapes).shape == (20, 8)
+
+
+def test_labels_are_ignored_even_when_there_is_one_for_each_point():
+    points = cohort(ellipsoid(12), 12)
+    assert (ShapeModel().fit(points, np.arange(12) % 2).weights_ == 1).all()
+    assert ShapeModel().fit(points[:5], np.arange(12)).weights_[1] == pytest.approx(12 / 66)

@@ -36,5 +36,5 @@ def known_results(folder, shape, points, columns=(), *, ids=None, valid=None, ro
     manifest |= {name: {} for name in ("scales", "inputs", "measures")}
     write_manifest(folder, stamp(FORMAT, FORMAT_VERSION) | manifest | info)
     if Results(folder).command == "run":
-        write_model(Results(folder))
+        write_model(Results(folder), Results(folder).fits(ids))
     return Results(folder)

@@ -62,7 +62,7 @@ def test_fits_lie_on_their_subjects_at_the_same_anatomy(finished):
         assert Locator(each.shape.load()).closest(fit.shape.points).distances.max() < 1e-6
         assert fit.valid.all() and not fit.placement.notes
         assert fit.placement.measures["folds"] == 0
-        assert fit.scalars["error"].mean() == pytest.approx(
+        assert fit.fields["error"].values.mean() == pytest.approx(
             fit.placement.measures["reconstruction_error"], rel=0.2
         )
 

@@ -50,7 +50,9 @@ def score_subjects(frozen: Results, new: Results) -> None:
 def _score(subject: str, frozen: Results, new: Results, norms: Norms | None) -> dict[str, Any]:
     model, path = frozen.model, new.shape_path(subject)
     (fitted,), (valid,) = new.points([subject])
-    points = fitted if valid.all() else fill_gaps(new, subject, model)
+    points = fitted if valid.all() else model.complete(fitted, valid)
+    if not valid.all():
+        fill_gaps(new, subject, fitted, points)
 
     listed = frozen.subjects.columns.str.startswith("mode_").sum()
     modes = (model.transform(points) / model.deviations_)[:listed]

@@ -2,47 +2,42 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Mapping
 
 import numpy as np
 from pandas import DataFrame
 
+from ...core.fit import Fit
+from ...core.sample import ShapeSample
 from ...geometry.arrays import Array, as_points
-from ...geometry.surface import Surface
 from ...io.frames import to_lps
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
 from ...stats.quality import model_quality
-from ...stats.shape_model import ShapeModel
+from ...stats.shape_model import ShapeModel, completions
+from ...work.archive import Lazy
 from ..manifest import write_manifest
 from ..results import Results
 
 _SCORE_COLUMNS = 10
 """Modes in subjects.csv and modes.vtp; scores.csv and model.npz have them all."""
-_WHOLE = 0.98  # The share of valid points above which the fit's own estimates do no harm.
-_FEWEST_WHOLE, _MOST_WHOLE = 3, 100  # Enough to have modes; more would only cost time.
 
 
-def write_model(draft: Results) -> None:
+def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
     """Model the subjects whose status is ok, and add their scores to subjects.csv."""
     if not draft.ids:
         return
-    points, valid = draft.points()
-    cells = draft.shape(draft.ids[0])
-    if isinstance(cells, Surface) and draft.subjects.at[draft.ids[0], "reflected"] == "yes":
-        cells = cells.turned_inside_out()
-    shares = np.zeros(points.shape[1])
-    for own in points:
-        weights = cells.with_points(own).weights
-        shares += weights / weights.sum()
-    _complete_broken(draft, points, valid, shares)
-    model = ShapeModel(scaling=draft.settings.space == "shape").fit(points, shares)
+    sample = ShapeSample.from_fits({name: fits[name] for name in draft.ids}, table=draft.table)
+    model = ShapeModel(scaling=draft.settings.space == "shape").fit(sample)
+    _write_completed(draft, sample, model)
 
+    assert sample.cells is not None
+    mean = sample.cells.with_points(model.mean_)
     folder = draft.folder / "model"
     model.save(folder / "model.npz")
-    write_shape(folder / "mean.vtp", cells.with_points(model.mean_), _first_modes(model))
-    write_shape(folder / "modes.vtp", cells.with_points(model.mean_), _mode_vectors(model))
+    write_shape(folder / "mean.vtp", mean, _first_modes(model))
+    write_shape(folder / "modes.vtp", mean, _mode_vectors(model))
     variances = {
         "mode": np.arange(1, len(model.modes_) + 1),
         "variance": model.variances_,
@@ -54,29 +49,25 @@ def write_model(draft: Results) -> None:
     _write_scores(draft, model)
 
 
-def fill_gaps(results: Results, subject: str, model: ShapeModel) -> Array:
-    """Rewrite a subject's invalid points as the model's likeliest, and give its `points`."""
-    (fitted,), (valid,) = results.points([subject])
+def fill_gaps(results: Results, subject: str, fitted: Array, completed: Array) -> None:
+    """Rewrite a subject's invalid points, given its points in a sample and their completion."""
     shape, scalars = read_vtp(results.shape_path(subject))
-    points = model.complete(fitted, valid)
-    # From the model's terms to the subject's own: its unit, its side and, for a contour, its plane.
+    # From the sample's terms to the subject's own: its unit, its side and a contour's plane.
     start, end = fitted.mean(axis=0), shape.points.mean(axis=0)
-    own = (points - start) @ np.linalg.lstsq(fitted - start, shape.points - end)[0] + end
-    own[valid] = shape.points[valid]
+    own = (completed - start) @ np.linalg.lstsq(fitted - start, shape.points - end)[0] + end
+    own = np.where(scalars["valid"][:, None], shape.points, own)
     write_shape(results.shape_path(subject), shape.with_points(own), scalars)
-    return points
 
 
-def _complete_broken(draft: Results, points: Array, valid: Array, weights: Array) -> None:
-    """Estimate broken subjects' gaps from the whole ones, or their breaks would become modes."""
-    whole = valid.mean(axis=1) >= _WHOLE
-    if whole.all() or whole.sum() < _FEWEST_WHOLE:
-        return
-    rows = np.flatnonzero(whole)[:: math.ceil(whole.sum() / _MOST_WHOLE)]
-    model = ShapeModel(scaling=draft.settings.space == "shape").fit(points[rows], weights)
-    for row in np.flatnonzero(~whole):
-        points[row] = fill_gaps(draft, draft.ids[row], model)
-    write_manifest(draft.folder, draft.info | {"completed": int(np.sum(~whole))})
+def _write_completed(draft: Results, sample: ShapeSample, model: ShapeModel) -> None:
+    count = 0
+    for row, whole in completions(
+        sample.points, sample.valid, model.weights_, scaling=model.scaling
+    ):
+        fill_gaps(draft, sample.ids[row], sample.points[row], whole)
+        count += 1
+    if count:
+        write_manifest(draft.folder, draft.info | {"completed": count})
 
 
 def _first_modes(model: ShapeModel) -> dict[str, Array]:

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
-from ...geometry.correspondence import Fit, LandmarkSummary, Placement
+from ...core.field import Field
+from ...core.fit import Fit, LandmarkSummary, Placement
 from ...geometry.landmarks import Landmarks
+from ...io.fields import write_fields
 from ...io.frames import to_lps
 from ...io.landmarks import write_landmarks
-from ...io.shapes import write_shape
 from ...io.tables import write_table
 from ...work.archive import Lazy
 from ...work.versions import stamp
@@ -36,11 +37,18 @@ def write_fits(draft: Path, job: Job, fits: Mapping[str, Lazy[Fit]]) -> dict[str
     for done, (name, stored) in enumerate(fits.items()):
         job.work.report("Writing results", done, len(fits))
         fit, scale = stored.load(), job.cohort.scales.get(name, 1.0)
-        scalars = {key: lengths / scale for key, lengths in fit.scalars.items()}
         shape = fit.shape.with_points(fit.shape.points / scale)
-        write_shape(draft / shape_file(name), shape, scalars | {"valid": fit.valid.astype("u1")})
+        fields = {key: field.scaled(1 / scale) for key, field in fit.fields.items()}
+        write_fields(draft / shape_file(name), shape, fields | {"valid": Field(fit.valid, "label")})
         placements[name] = fit.placement
     return placements
+
+
+def field_kinds(fits: Mapping[str, Lazy[Fit]]) -> dict[str, str]:
+    """What run.json says of the arrays in the subjects' files."""
+    return {
+        name: x.kind for fit in list(fits.values())[:1] for name, x in fit.load().fields.items()
+    }
 
 
 def write_subjects(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...geometry.correspondence import Placement
+from ...core.fit import Placement
 from ...geometry.sides import OTHER_SIDE
 from ..reading.cohort import Cohort
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ...core.fit import Placement
 from ...errors import ShapeCorrespondenceError
 from ...features.surface_detail import Detail
 from ...geometry.arrays import Array, norms
 from ...geometry.closest import Locator
-from ...geometry.correspondence import Placement
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
 from ...geometry.subject import Note, Subject

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...core.fit import LandmarkSummary
 from ...features.calibration import Calibration
 from ...features.detector import SoftDetector
 from ...geometry.arrays import Array
-from ...geometry.correspondence import LandmarkSummary
 from ...geometry.landmarks import Landmarks
 from ...work.archive import Record
 from .jury import Jury

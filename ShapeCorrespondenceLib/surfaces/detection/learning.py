@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.fit import LandmarkSummary
 from ...errors import ShapeCorrespondenceError
 from ...features.calibration import Calibration
 from ...features.detector import learn_detector
 from ...features.surface_detail import Detail
 from ...geometry.arrays import Array, dots, norms
-from ...geometry.correspondence import LandmarkSummary
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
 from ...geometry.sides import OTHER_SIDE

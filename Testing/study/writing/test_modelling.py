@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from ShapeCorrespondenceLib import ShapeModel
 from ShapeCorrespondenceLib.report.methods import describe_methods
 from Testing.stats.cohorts import cohort, ellipsoid
 from Testing.study.known_results import known_results
@@ -20,4 +22,7 @@ def test_a_broken_specimen_is_completed_and_its_break_is_no_mode(tmp_path):
     np.testing.assert_allclose(results.model.sizes_, truth.sizes_, rtol=0.02)
     np.testing.assert_allclose(results.model.transform(points), results.model.scores_, atol=1e-4)
     np.testing.assert_array_equal(points[kept], whole[valid])
+    assert ShapeModel().fit(results.sample).scores_ == pytest.approx(
+        results.model.scores_, abs=1e-4
+    )
     assert "missing parts of 1 subject " in describe_methods(results, [])[0]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..geometry.arrays import Array
+from ..geometry.landmarks import Landmarks
+from ..geometry.subject import Note, Shape
 from ..work.archive import Lazy, Record
-from .arrays import Array
-from .landmarks import Landmarks
-from .subject import Note, Shape
+from .field import Field
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class Fit(Record):
     valid: Array
     """(points,): false where the specimen is broken and the point is an estimate."""
     placement: Placement
-    scalars: dict[str, Array] = field(default_factory=dict)
-    """Values per point for display, such as `error` and `displacement`."""
+    fields: dict[str, Field] = field(default_factory=dict)
+    """Values at the points, such as `error` and `displacement`."""
 
 
 @dataclass(frozen=True, eq=False)

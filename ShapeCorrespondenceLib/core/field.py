@@ -1,0 +1,30 @@
+"""Values at corresponding points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..geometry.arrays import Array
+from ..work.archive import Record
+
+Kind = Literal["length", "vector", "scalar", "label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Field(Record):
+    """Values with a kind, which says how they follow a change of unit or of frame."""
+
+    values: Array
+    """(points,), or (points, 3) for vectors. In a `ShapeSample`, a row of those for each scan."""
+    kind: Kind
+    """Lengths and vectors are in the unit of the points. Scalars and labels have none."""
+
+    def scaled(self, factor: float) -> Field:
+        """The field on a shape whose coordinates were multiplied by `factor`."""
+        has_unit = self.kind in ("length", "vector")
+        return replace(self, values=self.values * factor) if has_unit else self
+
+    def along(self, axes: Array) -> Field:
+        """The field in the frame whose axes are the rows of `axes`."""
+        return replace(self, values=self.values @ axes.T) if self.kind == "vector" else self

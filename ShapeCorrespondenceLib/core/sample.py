@@ -1,0 +1,268 @@
+"""A cohort in correspondence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array, as_shares, norms
+from ..geometry.contour import Contour
+from ..geometry.flatten import plane_axes
+from ..geometry.surface import Surface
+from ..work.archive import Lazy
+from .field import Field
+from .fit import Fit
+from .text import BLANKS, name_key
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+PERSON_COLUMNS = ("person", "individual")
+_SCANS_FOR_LANDMARKS = 25  # Enough to say which point a landmark usually lies at.
+
+
+class ShapeSample:
+    """The same points on every scan of a cohort: what models, tests and exports take.
+
+    Only `points` must be given. `sample[rows]` is the sample of some of the scans.
+
+    Attributes:
+        points: (n, p, 3), or (n, p, 2) in a plane. All are of one side and in one unit, and they
+            need not be aligned.
+        ids: One for each scan. By default "0", "1" and so on.
+        valid: (n, p), false where the specimen is broken and the point is an estimate.
+        weights: (p,), with a mean of one: the area or length that each point stands for. By
+            default they follow from `cells`, or else are equal.
+        cells: Any shape with the cohort's triangles or line, or None for landmarks alone.
+        parts: Named sets of points, such as structures, as indices.
+        landmarks: The index of the point at which each named landmark lies.
+        fields: Values at the points of each scan, by name.
+        table: Covariates, with a row for each ID.
+        unit: "mm", or None if the coordinates have no scale.
+    """
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        ids: Sequence[str] | None = None,
+        *,
+        valid: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        cells: Contour | Surface | None = None,
+        parts: Mapping[str, Array] | None = None,
+        landmarks: Mapping[str, int] | None = None,
+        fields: Mapping[str, Field] | None = None,
+        table: DataFrame | None = None,
+        unit: str | None = None,
+    ) -> None:
+        self.points = as_shapes(points)
+        count, size, _ = self.points.shape
+        self.ids = list(map(str, range(count) if ids is None else ids))
+        self.valid = np.ones((count, size), bool) if valid is None else np.asarray(valid, bool)
+        _require(len(set(self.ids)) == len(self.ids) == count, "a different ID for each scan")
+        _require(self.valid.shape == (count, size), "a row of `valid` for each scan's points")
+        _require(cells is None or len(cells.points) == size, "`cells` with as many points")
+        if weights is None and cells is not None:
+            weights = sum(as_shares(cells.with_points(own).weights, size) for own in self.points)
+        self.weights = as_shares(weights, size) * size
+        self.cells, self.unit = cells, unit
+        self.parts, self.landmarks = dict(parts or {}), dict(landmarks or {})
+        self.fields = dict(fields or {})
+        self.table = table
+
+    @classmethod
+    def from_fits(
+        cls,
+        fits: Mapping[str, Fit | Lazy[Fit]],
+        *,
+        weights: Array | None = None,
+        table: DataFrame | None = None,
+        unit: str | None = None,
+    ) -> ShapeSample:
+        """The sample of fits by ID, which are loaded one at a time and brought to one side."""
+        if not fits:
+            raise ShapeCorrespondenceError("No subject has status ok. Mend or accept some first.")
+        distances: dict[str, list[Array]] = {}
+        for row, stored in enumerate(fits.values()):
+            fit = stored.load() if isinstance(stored, Lazy) else stored
+            axes = sample_axes(fit.shape, fit.placement.mirrored)
+            own = {name: field.along(axes) for name, field in fit.fields.items()}
+            if not row:
+                cells = fit.shape.with_points(fit.shape.points @ axes.T)
+                if isinstance(cells, Surface) and fit.placement.mirrored:
+                    cells = cells.turned_inside_out()
+                points = np.empty((len(fits), len(fit.valid), len(axes)))
+                valid = np.empty(points.shape[:2], bool)
+                fields = {name: _stacked(field, len(fits)) for name, field in own.items()}
+            points[row], valid[row] = fit.shape.points @ axes.T, fit.valid
+            for name in fields.keys() & own.keys():
+                fields[name].values[row] = own[name].values
+            marks = fit.placement.landmarks
+            for name, point, present in zip(marks.names, marks.points, marks.present, strict=True):
+                if present and len(distances.setdefault(name, [])) < _SCANS_FOR_LANDMARKS:
+                    distances[name].append(norms(fit.shape.points - point).astype(np.float32))
+        return cls(
+            points,
+            list(fits),
+            valid=valid,
+            weights=weights,
+            cells=cells,
+            landmarks={name: int(np.sum(x, axis=0).argmin()) for name, x in distances.items()},
+            fields=fields,
+            table=table,
+            unit=unit,
+        )
+
+    @property
+    def table(self) -> DataFrame:
+        from pandas import DataFrame
+
+        return DataFrame(index=self.ids) if self._table is None else self._table.loc[self.ids]
+
+    @table.setter
+    def table(self, table: DataFrame | None) -> None:
+        """Rows are found by their index; a table with only row numbers is in the scans' order."""
+        if table is not None:
+            labels = list(map(str, table.index))
+            if not set(self.ids) <= set(labels) and labels == list(map(str, range(len(self)))):
+                labels = self.ids
+            unique = len(set(labels)) == len(labels)
+            _require(unique and set(self.ids) <= set(labels), "a table with one row for each ID")
+            table = table.set_axis(labels)
+        self._table = table
+
+    @property
+    def persons(self) -> Array:
+        """(n,) codes from 0, equal for the scans of one person, as the column `person` says."""
+        column = None if self._table is None else person_column(self._table.columns)
+        return person_codes(as_text(self.table)[column].values() if column else [""] * len(self))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `points`. scikit-learn splits whatever has a shape as it does an array."""
+        return self.points.shape
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Any) -> ShapeSample:
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        some = copy(self)
+        some.ids = [self.ids[row] for row in rows]
+        some.points, some.valid = self.points[rows], self.valid[rows]
+        some.fields = {name: replace(x, values=x.values[rows]) for name, x in self.fields.items()}
+        return some
+
+    def __repr__(self) -> str:
+        return f"ShapeSample({len(self)} scans of {self.shape[1]} points)"
+
+    def as_array(self) -> SamplePoints:
+        """`points`, as an array from which `ShapeModel` builds the same model as from this."""
+        return SamplePoints.of(self.points, self.weights, self.valid)
+
+
+class SamplePoints(np.ndarray):
+    """Points that carry their sample's `weights` and `valid`.
+
+    A copy or a choice of whole scans keeps them. Anything else may change what a point is.
+    """
+
+    weights: Array | None = None
+    valid: Array | None = None
+
+    @classmethod
+    def of(cls, points: Array, weights: Array | None, valid: Array | None) -> SamplePoints:
+        carrier = points.view(cls)
+        carrier.weights, carrier.valid = weights, valid
+        return carrier
+
+    def __getitem__(self, key: Any) -> Any:
+        some = np.asarray(self)[key]
+        rows, *rest = key if isinstance(key, tuple) and key else (key,)
+        whole = rows is not Ellipsis and all(part is Ellipsis for part in rest)
+        if self.valid is None or not whole or np.ndim(some) != 3:
+            return some
+        return self.of(some, self.weights, self.valid[rows])
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
+
+    def __reduce__(self) -> Any:
+        return self.of, (np.asarray(self), self.weights, self.valid)
+
+    def copy(self, order: Any = "C") -> SamplePoints:
+        return self.of(np.array(self, order=order), self.weights, self.valid)
+
+
+def as_sample(shapes: ShapeSample | ArrayLike) -> ShapeSample:
+    """A sample, or the sample of coordinates, (n, p, d)."""
+    if isinstance(shapes, SamplePoints):
+        return ShapeSample(shapes, valid=shapes.valid, weights=shapes.weights)
+    return shapes if isinstance(shapes, ShapeSample) else ShapeSample(shapes)
+
+
+def as_shapes(points: ArrayLike, like: Array | None = None) -> Array:
+    """Coordinates, (n, p, d). One shape will do too, if it is `like` a given one, (p, d)."""
+    try:
+        shapes = np.asarray(points, float)
+    except (TypeError, ValueError) as error:
+        raise ShapeCorrespondenceError(
+            "The shapes are not arrays of equally many points. Put them in correspondence first."
+        ) from error
+    if like is None:
+        if shapes.ndim == 3 and shapes.size and shapes.shape[2] in (2, 3):
+            return shapes
+    elif shapes.ndim in (2, 3) and shapes.shape[-2:] == like.shape:
+        return shapes.reshape(-1, *like.shape)
+    wanted = "points, 2 or 3" if like is None else f"{like.shape[0]}, {like.shape[1]}"
+    raise ShapeCorrespondenceError(
+        f"The coordinates have shape {shapes.shape}. Give an array of (subjects, {wanted})."
+    )
+
+
+def sample_axes(shape: Contour | Surface, mirrored: bool) -> Array:
+    """A sample's axes in a scan's own coordinates: (3, 3), or (2, 3) in a contour's plane."""
+    axes = plane_axes(shape) if isinstance(shape, Contour) else np.eye(3)
+    axes[0] *= -1 if mirrored else 1
+    return axes
+
+
+def as_text(table: DataFrame) -> dict[str, dict[str, str]]:
+    """A table's cells by column, then by ID, as they would be typed."""
+    cells = table.astype(object).where(table.notna(), "").to_dict()
+    return {str(name): {key: str(x) for key, x in own.items()} for name, own in cells.items()}
+
+
+def person_column(columns: Iterable[str]) -> str | None:
+    """The column that says whose each scan is, if there is one."""
+    names = {name_key(str(name)): name for name in columns}
+    return next((names[key] for key in PERSON_COLUMNS if key in names), None)
+
+
+def person_codes(names: Iterable[str]) -> Array:
+    """A code from 0 for each name. P1 and p1 are one person, and each blank is another."""
+    keys = [name_key(name) for name in names]
+    codes: dict[str | int, int] = {}
+    return np.array(
+        [
+            codes.setdefault(row if key in BLANKS else key, len(codes))
+            for row, key in enumerate(keys)
+        ]
+    )
+
+
+def _stacked(field: Field, count: int) -> Field:
+    # Single precision keeps 2,000 surfaces within a gigabyte.
+    blank = np.zeros_like(field.values) if field.kind == "label" else np.float32(np.nan)
+    return replace(field, values=np.full((count, *field.values.shape), blank))
+
+
+def _require(holds: bool, wanted: str) -> None:
+    if not holds:
+        raise ShapeCorrespondenceError(f"The sample's parts do not agree. Give {wanted}.")
