@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .api.in_memory import suggest as suggest
     from .api.statistics import group_test as group_test
     from .core.field import Field as Field
+    from .core.issues import Issue as Issue
     from .core.sample import ShapeSample as ShapeSample
     from .errors import Cancelled as Cancelled
     from .errors import DoubtfulSubject as DoubtfulSubject
@@ -42,6 +43,7 @@ _HOMES = {
     "Cancelled": "errors",
     "DoubtfulSubject": "errors",
     "ShapeCorrespondenceError": "errors",
+    "Issue": "core.issues",
     "Restoration": "settings",
     "Settings": "settings",
     "Contour": "geometry.contour",

@@ -11,9 +11,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from ..core.fit import Placement
+from ..core.scan import Scan
 from ..errors import ShapeCorrespondenceError
 from ..geometry.landmarks import UNSURE
-from ..geometry.subject import Subject
 from ..landmarks.methods import methods_for
 from ..report.page import write_report
 from ..settings import Settings
@@ -134,7 +134,7 @@ def apply(
     return Results(output)
 
 
-def _guided(subject: Subject, placement: Placement) -> Subject:
+def _guided(subject: Scan, placement: Placement) -> Scan:
     """The subject with its detected landmarks, which pull less than a person's."""
     marks = placement.landmarks
     confidence = np.where(marks.found, UNSURE, marks.confidence)
@@ -148,8 +148,8 @@ def _with_doubts(
     placements: dict[str, Placement], detected: Mapping[str, Placement]
 ) -> dict[str, Placement]:
     for name in placements.keys() & detected.keys():
-        flags = tuple(note for note in detected[name].notes if note.flag)
-        placements[name] = replace(placements[name], notes=placements[name].notes + flags)
+        flags = tuple(issue for issue in detected[name].issues if issue.flag)
+        placements[name] = replace(placements[name], issues=placements[name].issues + flags)
     return placements
 
 

@@ -11,7 +11,7 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from ..landmarks.methods import methods_for
 from ..landmarks.trained import TrainedDetector
 from ..settings import Settings

@@ -15,7 +15,7 @@ from ..geometry.arrays import Array
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from ..landmarks.methods import methods_for
 from ..settings import Settings
 from ..stats.shape_model import ShapeModel

@@ -11,7 +11,7 @@ from ..errors import DoubtfulSubject, ShapeCorrespondenceError
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from ..settings import Settings
 from ..study.reading.cohort import Cohort, cohort_of, load_cohort
 from ..study.study import Study

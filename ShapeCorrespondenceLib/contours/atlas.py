@@ -9,12 +9,13 @@ from typing import cast
 
 import numpy as np
 
+from ..core.issues import Issue
+from ..core.scan import Scan
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
 from ..geometry.sampling import evenly
-from ..geometry.subject import Subject
 from ..stats.misfits import misfit_limit
 from ..work.archive import Record
 from ..work.workers import Workers
@@ -55,7 +56,7 @@ class AtlasCandidate(Record):
 
 
 def build_atlas(
-    subjects: Sequence[Subject], template: str | None, work: Workers
+    subjects: Sequence[Scan], template: str | None, work: Workers
 ) -> tuple[ContourAtlas, dict[str, ContourPose]]:
     """The atlas, and its members' poses by ID, in its order."""
     chosen = _shortlist(subjects, template)
@@ -75,10 +76,10 @@ def doubt_limit(misfits: Sequence[float]) -> float:
     return misfit_limit(misfits, floor=MISFIT_FLOOR, ceiling=ceiling)
 
 
-def _shortlist(subjects: Sequence[Subject], template: str | None) -> list[Subject]:
+def _shortlist(subjects: Sequence[Scan], template: str | None) -> list[Scan]:
     """Examples that cover every landmark, then others from all through the cohort."""
     if not subjects:
-        raise ShapeCorrespondenceError("No subject is left to work on. Mend those that failed.")
+        raise ShapeCorrespondenceError(Issue.of("nobody_left"))
     pool = [each for each in subjects if each.trusted or each.accepted] or list(subjects)
     present = np.array([subject.landmarks.present for subject in pool])
     rows: list[int] = []

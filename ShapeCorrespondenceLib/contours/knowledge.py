@@ -10,12 +10,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..core.fit import LandmarkSummary
+from ..core.issues import Issue
+from ..core.scan import Scan
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import NAMES
 from ..features.patches import PATCH_NAMES
 from ..geometry.arrays import Array
 from ..geometry.sides import REFLECTED
-from ..geometry.subject import Note, Subject
 from ..settings import Settings
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
@@ -24,14 +25,10 @@ from .cohort import ContourModel, optimise
 from .finder import ContourFinder, learn_finder
 from .groupwise import measure
 from .pose import ContourAtlas, ContourPose
-from .subject import ContourOutcome, ContourStart, describe, image_notes, start_subject
+from .subject import ContourOutcome, ContourStart, describe, image_issues, start_subject
 from .transfer import Examples, GuidedTransfer
 
-UNLIKE = Note(
-    "The outline is unlike the others, so its match is in doubt. Check that it is the same "
-    "structure, and whole.",
-    flag=True,
-)
+UNLIKE = Issue.of("outline_unlike")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +57,10 @@ class ContourKnowledge(Record):
     def outcome(
         self, start: ContourStart, run: Array | None, features: Array | None, limit: float
     ) -> ContourOutcome:
-        """A subject's landmarks and notes. It has a `run` if there is a model, and `features` if
+        """A subject's landmarks and issues. It has a `run` if there is a model, and `features` if
         its landmarks are guided. `limit` is the largest misfit that is not in doubt.
         """
-        pose, places, radii, notes = start.pose, start.places, start.radii, start.notes
+        pose, places, radii, issues = start.pose, start.places, start.radii, start.issues
         if self.transfer:
             radii = self.transfer.radii(pose.misfit)
         if self.model and run is not None:
@@ -71,11 +68,11 @@ class ContourKnowledge(Record):
             places = np.where(sought, self.model.layout.landmarks_on(run), pose.given)
         if self.transfer and features is not None:
             places = self.transfer.find(places, pose.given, features, self.atlas.closed)
-            notes += image_notes(features, self.transfer.columns, pose.given)
+            issues += image_issues(features, self.transfer.columns, pose.given)
         mirrored = pose.mirrored != self.atlas.mirrored
-        notes += (UNLIKE,) * (pose.misfit > limit) + (REFLECTED,) * mirrored
+        issues += (UNLIKE,) * (pose.misfit > limit) + (REFLECTED,) * mirrored
         radii = np.hypot(np.maximum(radii, pose.rivalry), self.strays)
-        return ContourOutcome(pose, mirrored, places, radii, notes)
+        return ContourOutcome(pose, mirrored, places, radii, issues)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +87,7 @@ class Lesson:
     measures: dict[str, float]
 
 
-def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Lesson:
+def study_cohort(subjects: Sequence[Scan], settings: Settings, work: Workers) -> Lesson:
     """Choose an atlas, match everyone to it, and optimise the sound subjects together."""
     method, by_id = settings.method_for("contour"), {subject.id: subject for subject in subjects}
     atlas, poses = build_atlas(subjects, settings.template, work)
@@ -126,7 +123,7 @@ def study_cohort(subjects: Sequence[Subject], settings: Settings, work: Workers)
 
 
 def start_all(
-    subjects: Sequence[Subject], atlas: ContourAtlas, finder: ContourFinder | None, work: Workers
+    subjects: Sequence[Scan], atlas: ContourAtlas, finder: ContourFinder | None, work: Workers
 ) -> dict[str, ContourStart]:
     items = {
         s.id: (s.shape, None if finder is None else s.image, s.landmarks, s.side) for s in subjects
@@ -136,18 +133,18 @@ def start_all(
 
 
 def describe_all(
-    subjects: Sequence[Subject], poses: Mapping[str, ContourPose], work: Workers
+    subjects: Sequence[Scan], poses: Mapping[str, ContourPose], work: Workers
 ) -> dict[str, Lazy[Array]]:
     items = {s.id: (s.shape, s.image, poses[s.id]) for s in subjects}
     return work.map("Computing features", describe, items)
 
 
 def _sound(
-    starts: Mapping[str, ContourStart], subjects: Mapping[str, Subject]
+    starts: Mapping[str, ContourStart], subjects: Mapping[str, Scan]
 ) -> dict[str, ContourStart]:
     """Those to learn from; or everyone, if all are in doubt and so will be flagged anyway."""
     if not starts:
-        raise ShapeCorrespondenceError("No outline could be matched. Mend those that failed.")
+        raise ShapeCorrespondenceError(Issue.of("nobody_left"))
     limit = doubt_limit([start.pose.misfit for start in starts.values()])
     return {
         name: start

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, dots, norms
 from ..geometry.contour import Contour
@@ -40,7 +41,7 @@ class Outline(Record):
     @classmethod
     def of(cls, contour: Contour) -> Outline:
         if not contour.length > 0:
-            raise ShapeCorrespondenceError("The outline has no length. Draw it again.")
+            raise ShapeCorrespondenceError(Issue.of("outline_without_length"))
         middles = (contour.path[1:] + contour.path[:-1]) / 2
         centre = np.average(middles, axis=0, weights=contour.steps)
         offsets = contour.points - centre

@@ -10,11 +10,12 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from ..core.fit import Correspondence, Fit, Placement
+from ..core.issues import Issue
+from ..core.scan import Scan
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
-from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy
 from ..work.workers import Workers
@@ -27,7 +28,7 @@ from .outline import SAMPLES, Outline, resample
 from .subject import ContourOutcome, ContourStart, describe, finish_fit, finish_placement
 
 
-def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> ContourKnowledge:
+def learn(examples: Sequence[Scan], settings: Settings, work: Workers) -> ContourKnowledge:
     """Learn from subjects that each have some of the landmarks."""
     knowledge = study_cohort(examples, settings, work).knowledge
     # A model of so few shapes would only pull `joint`'s landmarks toward their mean.
@@ -35,7 +36,7 @@ def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> Con
 
 
 def place(
-    knowledge: ContourKnowledge, subjects: Sequence[Subject], work: Workers
+    knowledge: ContourKnowledge, subjects: Sequence[Scan], work: Workers
 ) -> dict[str, Lazy[Placement]]:
     """Find the landmarks that each subject lacks. Placed ones stay where they are."""
     starts = start_all(subjects, knowledge.atlas, knowledge.finder, work)
@@ -47,7 +48,7 @@ def place(
     return work.map("Placing landmarks", finish_placement, items)
 
 
-def paint(knowledge: ContourKnowledge, subject: Subject, work: Workers) -> Array:
+def paint(knowledge: ContourKnowledge, subject: Scan, work: Workers) -> Array:
     """Each landmark's score at each of the contour's points, (landmarks, points), 0 to 1."""
     subject = replace(subject, landmarks=Landmarks.missing(knowledge.names))
     atlas, finder, transfer = knowledge.atlas, knowledge.finder, knowledge.transfer
@@ -71,7 +72,7 @@ def paint(knowledge: ContourKnowledge, subject: Subject, work: Workers) -> Array
     return np.array([resample(row, places, atlas.closed) for row in scores])
 
 
-def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Correspondence:
+def correspond(subjects: Sequence[Scan], settings: Settings, work: Workers) -> Correspondence:
     """Find missing landmarks and put the whole cohort in correspondence."""
     lesson = study_cohort(subjects, settings, work)
     knowledge, starts = lesson.knowledge, lesson.starts
@@ -86,14 +87,11 @@ def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -
 
 
 def extend(
-    reference: ContourKnowledge, subjects: Sequence[Subject], settings: Settings, work: Workers
+    reference: ContourKnowledge, subjects: Sequence[Scan], settings: Settings, work: Workers
 ) -> dict[str, Lazy[Fit]]:
     """Fit new subjects, each on its own, to a finished `Correspondence.reference`."""
     if reference.guided and reference.transfer is None:
-        raise ShapeCorrespondenceError(
-            "That run used a scikit-learn classifier, which cannot be stored. Run it again with "
-            "the built-in classifier, or with the new subjects included."
-        )
+        raise ShapeCorrespondenceError(Issue.of("classifier_not_stored"))
     starts = start_all(subjects, reference.atlas, reference.finder, work)
     runs = _runs(reference, subjects, starts, work)
     return _fits(reference, subjects, starts, runs, list(reference.misfits), work)
@@ -101,7 +99,7 @@ def extend(
 
 def _runs(
     knowledge: ContourKnowledge,
-    subjects: Sequence[Subject],
+    subjects: Sequence[Scan],
     starts: Mapping[str, ContourStart],
     work: Workers,
 ) -> dict[str, Array]:
@@ -115,7 +113,7 @@ def _runs(
 
 def _fits(
     knowledge: ContourKnowledge,
-    subjects: Sequence[Subject],
+    subjects: Sequence[Scan],
     starts: Mapping[str, ContourStart],
     runs: Mapping[str, Array],
     misfits: Sequence[float],
@@ -135,7 +133,7 @@ def _fits(
 
 def _outcomes(
     knowledge: ContourKnowledge,
-    subjects: Sequence[Subject],
+    subjects: Sequence[Scan],
     starts: Mapping[str, ContourStart],
     runs: Mapping[str, Array],
     misfits: Sequence[float],

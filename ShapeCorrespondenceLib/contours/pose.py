@@ -8,10 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
+from ..core.issues import Issue
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
 from ..geometry.sides import WRONG_SIDE
-from ..geometry.subject import Note
 from ..work.archive import Record
 from .elastic import Patterns
 from .outline import Outline, apart, mean_place
@@ -91,7 +91,7 @@ class ContourPose(Record):
     """(landmarks,): the places, on the oriented outline, of those given and not in doubt."""
     expected: Array
     """(landmarks,): roughly where the atlas puts them."""
-    notes: tuple[Note, ...] = ()
+    issues: tuple[Issue, ...] = ()
     rivalry: Array | float = 0.0
     """(landmarks,): how far from there a nearly as good pose puts them."""
 
@@ -101,7 +101,7 @@ class ContourPose(Record):
 
     @property
     def doubtful(self) -> bool:
-        return any(note.flag for note in self.notes)
+        return any(issue.flag for issue in self.issues)
 
     def orient(self, outline: Outline) -> Outline:
         return outline.oriented(self.mirrored, self.backwards)
@@ -126,12 +126,16 @@ def find_pose(
     pair = _swapped(free.orient(outline).locate(landmarks.points), free.expected, atlas.closed)
     if ordered and not pair:
         return pose
-    problem = (
-        f"The landmarks '{landmarks.names[pair[0]]}' and '{landmarks.names[pair[1]]}' seem swapped."
+    issue = (
+        Issue.of(
+            "outline_landmarks_swapped",
+            first=landmarks.names[pair[0]],
+            second=landmarks.names[pair[1]],
+        )
         if pair
-        else "The landmarks come in another order along the outline than on the other subjects."
+        else Issue.of("outline_landmarks_shuffled")
     )
-    return replace(free, notes=(*free.notes, Note(f"{problem} Check their names.", flag=True)))
+    return replace(free, issues=(*free.issues, issue))
 
 
 def possible_poses(outline: Outline, points: Array, atlas: ContourAtlas) -> list[ContourPose]:
@@ -175,13 +179,13 @@ def _costs(poses: list[ContourPose], frame_cost: float) -> Array:
 
 def _choose(poses: list[ContourPose], declared: bool | None, atlas: ContourAtlas) -> ContourPose:
     costs, mirrored = _costs(poses, atlas.frame_cost), np.array([pose.mirrored for pose in poses])
-    notes: tuple[Note, ...] = ()
+    issues: tuple[Issue, ...] = ()
     # A reflection that is refused although it fits clearly better remains a rival.
     refused = mirrored & (costs < costs[~mirrored].min() - CLEAR) & (declared is None)
     if declared is None:
         costs += mirrored * atlas.mirror_cost
     else:
-        notes = (WRONG_SIDE,) * bool(costs[mirrored == declared].min() > costs.min() + DECISIVE)
+        issues = (WRONG_SIDE,) * bool(costs[mirrored == declared].min() > costs.min() + DECISIVE)
         costs[mirrored != declared] = np.inf
     best = poses[costs.argmin()]
     rivals, gaps = (costs < costs.min() + CLOSE) | (refused & (not best.mirrored)), []
@@ -191,7 +195,9 @@ def _choose(poses: list[ContourPose], declared: bool | None, atlas: ContourAtlas
         gaps.append(np.abs(apart(theirs, best.expected, atlas.closed)))
     # In a shared frame, about half of a small rotation is really a difference of shape.
     share = bool(atlas.frame_cost) * np.exp(-((best.angle / SMALL_ANGLE) ** 2)) / 2
-    return replace(best, angle=best.angle * (1 - share), notes=notes, rivalry=np.max(gaps, axis=0))
+    return replace(
+        best, angle=best.angle * (1 - share), issues=issues, rivalry=np.max(gaps, axis=0)
+    )
 
 
 def _likely_turns(samples: Array, given: Array, atlas: ContourAtlas) -> Array:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.fit import Fit, Placement
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..features.outline import outline_features
 from ..features.patches import patches
@@ -15,7 +16,6 @@ from ..geometry.arrays import Array, norms
 from ..geometry.contour import Contour
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
-from ..geometry.subject import Note
 from ..work.archive import Record
 from .chain import Consensus
 from .finder import FINENESS, ContourFinder
@@ -38,7 +38,7 @@ class ContourStart(Record):
     """(landmarks,): the found ones' `radius90`, as shares of the length."""
     strays: Array
     """(landmarks,): how far the given ones lie off the outline, likewise."""
-    notes: tuple[Note, ...]
+    issues: tuple[Issue, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class ContourOutcome(Record):
     mirrored: bool
     places: Array
     radii: Array
-    notes: tuple[Note, ...]
+    issues: tuple[Issue, ...]
 
 
 def start_subject(
@@ -62,26 +62,23 @@ def start_subject(
 ) -> ContourStart:
     if contour.closed != atlas.closed:
         ours, theirs = ("closed", "open") if contour.closed else ("open", "closed")
-        raise ShapeCorrespondenceError(
-            f"The outline is {ours}, but the others are {theirs}. Draw it again, or say in the "
-            "column 'closed' of subjects.csv which it is."
-        )
+        raise ShapeCorrespondenceError(Issue.of("closure_differs", own=ours, usual=theirs))
     outline = Outline.of(contour)
     pose = find_pose(outline, landmarks, side, atlas)
     outline = pose.orient(outline)
     samples = pose.samples(outline)
     strays = norms(outline.world(pose.given) - landmarks.points) / contour.length
-    places, radii, notes = pose.given, np.full(len(pose.given), np.nan), pose.notes
+    places, radii, issues = pose.given, np.full(len(pose.given), np.nan), pose.issues
     if finder is None or np.isfinite(places).all():
         template = atlas.fine[atlas.template : atlas.template + 1]
         run = template.match(samples, places, FINENESS).places[0]
     else:
         matches = atlas.fine.match(samples, places, FINENESS)
         run, features = matches.places[atlas.template], describe(contour, image, pose)
-        notes += image_notes(features, [d.columns for d in finder.detectors], places)
+        issues += image_issues(features, [d.columns for d in finder.detectors], places)
         consensus = Consensus.of(atlas.fine, matches)
         places, radii = finder.find(consensus, features, places)
-    return ContourStart(pose, samples, contour.length, run, places, radii, strays, notes)
+    return ContourStart(pose, samples, contour.length, run, places, radii, strays, issues)
 
 
 def describe(contour: Contour, image: Image | None, pose: ContourPose) -> Array:
@@ -91,21 +88,17 @@ def describe(contour: Contour, image: Image | None, pose: ContourPose) -> Array:
     return outline_features(pose.samples(outline), outline.closed, intensity)
 
 
-def image_notes(features: Array, columns: Sequence[Array], given: Array) -> tuple[Note, ...]:
-    """A note if a landmark that is not `given` uses `columns` that need an absent image."""
-    text = (
-        "There is no image, so landmarks that were learned from appearance were found from shape "
-        "alone. Add the image, or check them."
-    )
+def image_issues(features: Array, columns: Sequence[Array], given: Array) -> tuple[Issue, ...]:
+    """An issue if a landmark that is not `given` uses `columns` that need an absent image."""
     absent = np.isnan(np.r_[features[0], patches(features[:1], True)[:, 0, 0]])
     blind = any(absent[own].any() for own, at in zip(columns, given, strict=True) if np.isnan(at))
-    return (Note(text),) * blind
+    return (Issue.of("no_image"),) * blind
 
 
 def finish_placement(contour: Contour, landmarks: Landmarks, outcome: ContourOutcome) -> Placement:
     outline = outcome.pose.orient(Outline.of(contour))
     found = landmarks.completed(outline.world(outcome.places), outcome.radii * contour.length)
-    return Placement(found, outcome.mirrored, {"misfit": outcome.pose.misfit}, outcome.notes)
+    return Placement(found, outcome.mirrored, {"misfit": outcome.pose.misfit}, outcome.issues)
 
 
 def finish_fit(contour: Contour, landmarks: Landmarks, outcome: ContourOutcome, run: Array) -> Fit:

@@ -7,9 +7,10 @@ from typing import Protocol
 
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
-from ..geometry.subject import Note, Shape
+from ..geometry.shape import Shape
 from ..work.archive import Lazy, Record
 from .field import Field
+from .issues import Issue
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ class Placement(Record):
     """Whether the subject is of the other side than the template or the examples."""
     measures: dict[str, float]
     """Always has `misfit`: how badly the match went, free of units; 0 is perfect."""
-    notes: tuple[Note, ...] = ()
+    issues: tuple[Issue, ...] = ()
 
     @property
     def flagged(self) -> bool:
-        return any(note.flag for note in self.notes)
+        return any(issue.flag for issue in self.issues)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 
 Array = np.ndarray
@@ -12,9 +13,7 @@ def as_points(values: ArrayLike) -> Array:
     """Coordinates as floats, (n, 3). Two columns lie at z = 0."""
     points = np.asarray(values, float)
     if points.ndim != 2 or points.shape[1] not in (2, 3):
-        raise ShapeCorrespondenceError(
-            f"The coordinates have shape {points.shape}. Give one row of x, y and z per point."
-        )
+        raise ShapeCorrespondenceError(Issue.of("coordinates_misshapen", shape=str(points.shape)))
     return points if points.shape[1] == 3 else np.pad(points, ((0, 0), (0, 1)))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..work.archive import Record
 from .arrays import Array, as_points
@@ -42,7 +43,7 @@ class Landmarks(Record):
             object.__setattr__(self, name, values if values.size else np.full(count, default))
         if len(self.points) != count:
             raise ShapeCorrespondenceError(
-                f"There are {count} landmark names for {len(self.points)} points. Give one each."
+                Issue.of("landmark_count", names=count, points=len(self.points))
             )
 
     @classmethod

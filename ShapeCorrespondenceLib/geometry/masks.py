@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
-from ..wording import counted
 from .arrays import Array, dots, unit
 from .contour import Contour
 from .image import Image
 from .repair import Repaired
-from .subject import Note, Shape
+from .shape import Shape
 from .surface import Surface
 from .topology import compact, pieces_of
 
@@ -42,40 +42,34 @@ def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
     low, high = np.array([(rows[0], rows[-1]) for rows in used]).T
     box = filled[tuple(map(slice, low, high + 1))]
     if (count := int(np.count_nonzero(box))) < _SMALLEST_MASK or sorted(box.shape)[1] == 1:
-        raise ShapeCorrespondenceError(
-            f"Its {counted(count, 'labelled voxel')} cannot make a shape. Check the segmentation."
-        )
+        raise ShapeCorrespondenceError(Issue.of("mask_too_small", count=count))
     flat = [axis for axis in range(3) if box.shape[axis] == 1]
-    shape, notes = _contour(box, flat[0]) if flat else _surface(box)
+    shape, issues = _contour(box, flat[0]) if flat else _surface(box)
     ends = np.array([(0, 0, 0), np.subtract(filled.shape, 1)]) if scanned is None else scanned
     if _is_cut(box, shape, ends - low):
-        text = (
-            "The mask is cut by the edge of its image. It was closed there, but the cut is not "
-            "anatomy. Segment a larger image, or bound every subject with a cutting plane."
-        )
-        notes.append(Note(text, flag=True))
+        issues.append(Issue.of("mask_cut"))
     axes = mask.to_world[:3, :3]
     shape = shape.with_points((shape.points + low) @ axes.T + mask.to_world[:3, 3])
     if isinstance(shape, Surface) and np.linalg.det(axes) < 0:
         shape = shape.turned_inside_out()
-    return Repaired(shape, tuple(notes))
+    return Repaired(shape, tuple(issues))
 
 
-def _surface(box: Array) -> tuple[Shape, list[Note]]:
+def _surface(box: Array) -> tuple[Shape, list[Issue]]:
     padded = np.pad(box.T, 1).view(np.uint8)
     faces = sum(np.count_nonzero(np.diff(padded, axis=axis)) for axis in range(3))
     check_limit("vertices", int(faces))
     rough = _isosurface(padded)
     pieces = pieces_of(rough)
     volumes = np.bincount(pieces, _cone_volumes(rough))
-    kept, notes = _choose_parts(volumes, "all are kept")
+    kept, issues = _choose_parts(volumes, "mask_parts")
     rough = rough if kept.all() else compact(rough.points, rough.triangles[kept[pieces]])
     smooth = rough.with_points(_held_near(_low_passed(rough), rough.points))
     wanted = _voxels_within(rough)
     for _ in range(2):
         lack = (wanted - _cone_volumes(smooth).sum()) / smooth.areas.sum()
         smooth = smooth.with_points(smooth.points + lack * smooth.normals)
-    return smooth, notes
+    return smooth, issues
 
 
 def _isosurface(padded: Array) -> Surface:
@@ -129,17 +123,17 @@ def _held_near(points: Array, start: Array) -> Array:
     return start + np.clip(points - start, -_FURTHEST_MOVE, _FURTHEST_MOVE)
 
 
-def _contour(box: Array, flat: int) -> tuple[Shape, list[Note]]:
+def _contour(box: Array, flat: int) -> tuple[Shape, list[Issue]]:
     loops = _loops(box.squeeze(flat))
     areas = np.array([_area(loop) for loop in loops])
-    _, notes = _choose_parts(areas, "only the largest is outlined")
+    _, issues = _choose_parts(areas, "mask_parts_not_outlined")
     rough = loops[areas.argmax()]
     smooth = _smooth_loop(rough)
     # Cutting the pixels' corners costs a closed outline exactly half a pixel.
     lack = (areas.max() + 0.5 - _area(smooth)) / Contour(smooth).length
     along = unit(np.roll(smooth, -1, axis=0) - np.roll(smooth, 1, axis=0))
     smooth += lack * along[:, ::-1] * [1, -1]
-    return Contour(np.insert(smooth, flat, 0, axis=1)), notes
+    return Contour(np.insert(smooth, flat, 0, axis=1)), issues
 
 
 def _smooth_loop(rough: Array) -> Array:
@@ -184,33 +178,21 @@ def _area(loop: Array) -> float:
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
-def _choose_parts(sizes: Array, outcome: str) -> tuple[Array, list[Note]]:
+def _choose_parts(sizes: Array, if_several: str) -> tuple[Array, list[Issue]]:
     """Which parts to keep, by their signed sizes: a cavity's is negative."""
     kept = sizes >= _LIKE_SIZE * sizes.max()
-    strays, cavities, notes = sizes[~kept & (sizes > 0)], sizes[sizes < 0], []
+    strays, cavities, issues = sizes[~kept & (sizes > 0)], sizes[sizes < 0], []
     if kept.sum() > 1:
         second, first = np.sort(sizes)[-2:]
-        text = (
-            f"The mask has {kept.sum()} separate parts of like size, the second "
-            f"{second / first:.0%} of the first; {outcome}. Join them, or erase or relabel "
-            "those that do not belong."
-        )
-        notes.append(Note(text, flag=True))
+        issues.append(Issue.of(if_several, count=kept.sum(), ratio=second / first))
     if len(strays):
         share = strays.sum() / sizes[sizes > 0].sum()
-        text = f"Dropped {counted(len(strays), 'stray part')}, {_percent(share)} of the mask."
-        if share > _LIKE_SIZE:
-            text += " That much may be anatomy: join the parts that belong."
-        notes.append(Note(text, flag=bool(share > _LIKE_SIZE)))
+        code = "mask_much_dropped" if share > _LIKE_SIZE else "mask_strays_dropped"
+        issues.append(Issue.of(code, count=len(strays), share=share))
     if len(cavities):
         share = -cavities.sum() / sizes[kept].sum()
-        filled = counted(len(cavities), "inner cavity", "inner cavities")
-        notes.append(Note(f"Filled {filled}, {_percent(share)} of the shape."))
-    return kept, notes
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+        issues.append(Issue.of("mask_cavities_filled", count=len(cavities), share=share))
+    return kept, issues
 
 
 def _is_cut(box: Array, shape: Shape, ends: Array) -> bool:

@@ -6,9 +6,10 @@ from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkTriangleFilter
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from .contour import Contour
-from .subject import Shape
+from .shape import Shape
 from .surface import Surface
 
 
@@ -36,7 +37,7 @@ def from_polydata(mesh: vtkPolyData) -> Shape:
         triangulate.Update()
         mesh = triangulate.GetOutput()
     if not mesh.GetNumberOfPolys() and mesh.GetNumberOfLines() != 1:
-        raise ShapeCorrespondenceError("The model has no faces. Give a surface, or a single line.")
+        raise ShapeCorrespondenceError(Issue.of("mesh_without_faces"))
     points = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
     cells = mesh.GetPolys() if mesh.GetNumberOfPolys() else mesh.GetLines()
     corners = vtk_to_numpy(cells.GetConnectivityArray()).astype(np.intp)

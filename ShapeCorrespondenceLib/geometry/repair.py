@@ -10,14 +10,14 @@ from math import inf
 
 import numpy as np
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
-from ..wording import counted
 from ..work.archive import Record
 from . import topology
 from .arrays import Array, as_points, dots, norms, rms_radius, unit
 from .contour import Contour
-from .subject import Note, Shape
+from .shape import Shape
 from .surface import Surface
 from .topology import Sides
 
@@ -35,18 +35,13 @@ _FEW_HAIRPINS = 8
 _FARTHEST = 1e30  # Squares and cubes of larger coordinates overflow; they stand for "no value".
 _FIN_ROUNDS = 8
 
-SEPARATE_PARTS = Note(
-    "The mesh has separate parts of like size, and all are kept. Remove those that do not belong.",
-    flag=True,
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Repaired(Record):
     """A sound shape, and what it took."""
 
     shape: Shape
-    notes: tuple[Note, ...] = ()
+    issues: tuple[Issue, ...] = ()
     bulge: float = inf
     """How far a surface bulged towards its normals as it came: 0 if flat, infinite if closed.
 
@@ -67,35 +62,33 @@ def repair_outline(points: Array, closed: bool | None = None) -> Repaired:
     Unless `closed` says, it is closed when its ends are at most three median steps apart.
     """
     check_limit("outline points", len(points))
-    points, notes = as_points(points), []
+    points, issues = as_points(points), []
     usable = (np.abs(points) < _FARTHEST).all(axis=1)
     if not usable.all():
-        notes.append(Note(f"Dropped {counted(np.sum(~usable), 'point')} without coordinates."))
+        issues.append(Issue.of("outline_points_dropped", count=np.sum(~usable)))
     points = points[usable]
     if len(points):
         tiny = 1e-9 * np.ptp(points, axis=0).max()
         points = points[np.append(True, norms(np.diff(points, axis=0)) > tiny)]
     if len(points) < 3:
-        raise ShapeCorrespondenceError("The outline has fewer than three points. Trace it again.")
+        raise ShapeCorrespondenceError(Issue.of("outline_too_short"))
     gap = norms(points[-1] - points[0])
     if closed is None:
         closed = bool(gap <= _CLOSING_STEPS * np.median(norms(np.diff(points, axis=0))))
     contour = Contour(points[:-1] if closed and gap <= tiny else points, closed)
-    return Repaired(contour, (*notes, *_outline_flags(contour)))
+    return Repaired(contour, (*issues, *_outline_flags(contour)))
 
 
-def _outline_flags(contour: Contour) -> Iterator[Note]:
+def _outline_flags(contour: Contour) -> Iterator[Issue]:
     spread = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(contour.points.T, bias=True))))
     if contour.closed and spread[1] < 1e-6 * spread[2]:
-        raise ShapeCorrespondenceError("The outline's points lie on one line. Trace it again.")
+        raise ShapeCorrespondenceError(Issue.of("outline_on_one_line"))
     if spread[0] > _OUT_OF_PLANE * contour.radius:
-        text = "The curve does not lie in one plane, as a contour must. Draw it on one slice."
-        yield Note(text, flag=True)
+        yield Issue.of("outline_not_planar")
     headings = unit(np.diff(contour.points, axis=0))
     hairpins = dots(headings[1:], headings[:-1]) < _HAIRPIN
     if hairpins.sum() > max(_FEW_HAIRPINS, len(hairpins) / 4):
-        text = "The outline zigzags, so its points are probably sorted. List them in traced order."
-        yield Note(text, flag=True)
+        yield Issue.of("outline_zigzags")
 
 
 def repair_surface(surface: Surface) -> Repaired:
@@ -106,10 +99,10 @@ def repair_surface(surface: Surface) -> Repaired:
     mended: Counter[str] = Counter()
     surface, rim = _manifold(_with_sound_corners(surface, mended), mended)
     rims = np.bincount(rim // 3, _side_lengths(surface, rim), len(surface.triangles))
-    surface, bulge, notes = _sort_pieces(surface, rims, mended)
-    if listed := [counted(count, *name.split("|")) for name, count in mended.items() if count]:
-        notes.insert(0, Note(f"Repaired {', '.join(listed)}."))
-    return Repaired(Surface(surface.points, surface.triangles), tuple(notes), bulge)
+    surface, bulge, issues = _sort_pieces(surface, rims, mended)
+    if counts := +mended:
+        issues.insert(0, Issue.of("mesh_repaired", **counts))
+    return Repaired(Surface(surface.points, surface.triangles), tuple(issues), bulge)
 
 
 def _with_sound_corners(surface: Surface, mended: Counter[str]) -> Surface:
@@ -118,19 +111,17 @@ def _with_sound_corners(surface: Surface, mended: Counter[str]) -> Surface:
     check_limit("faces", len(triangles))
     shaped = triangles.ndim == 2 and triangles.shape[1] == 3 and len(triangles)
     if not (shaped and 0 <= triangles.min() <= triangles.max() < len(points)):
-        raise ShapeCorrespondenceError(
-            "The mesh has no valid triangles. Give rows of three indices into its points."
-        )
+        raise ShapeCorrespondenceError(Issue.of("mesh_without_triangles"))
     if not np.abs(points).max() < _FARTHEST:
         usable = (np.abs(points) < _FARTHEST).all(axis=1)
-        mended["NaN vertex|NaN vertices"] = np.sum(~usable)
+        mended["nan_vertices"] = np.sum(~usable)
         triangles = triangles[usable[triangles].all(axis=1)]
         points = np.where(usable[:, None], points, points[usable.argmax()])
     merged, places = topology.merge_points(points)
     triangles = places[triangles] if len(merged) < len(points) else triangles
     first, second, third = triangles.T
     collapsed = (first == second) | (second == third) | (third == first)
-    mended["zero-area face"] = collapsed.sum()
+    mended["empty_faces"] = collapsed.sum()
     return Surface(merged, _some(triangles[~collapsed] if collapsed.any() else triangles))
 
 
@@ -138,27 +129,27 @@ def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Array]:
     """The surface with two faces that agree on every inner edge, and its open sides."""
     triangles, sides = surface.triangles, Sides.of(surface.triangles)
     if len(repeats := topology.copies(triangles, sides)):
-        mended["duplicate face"] = len(repeats)
+        mended["duplicate_faces"] = len(repeats)
         triangles = np.delete(triangles, repeats, axis=0)
         sides = Sides.of(triangles)
     # Taking one fin away can lay the next one bare.
     for _ in range(_FIN_ROUNDS):
         if not (extra := topology.fins(triangles, sides)):
             break
-        mended["third face on an edge|third faces on edges"] += len(extra)
+        mended["third_faces"] += len(extra)
         triangles = _some(np.delete(triangles, extra, axis=0))
         sides = Sides.of(triangles)
     if (reverse := topology.against_the_grain(triangles, sides)).any():
-        mended["face wound against the rest|faces wound against the rest"] = reverse.sum()
+        mended["reversed_faces"] = reverse.sum()
         triangles = np.where(reverse[:, None], triangles[:, ::-1], triangles)
         sides = Sides.of(triangles)
     surface = Surface(surface.points, triangles)
     if pinched := int(np.sum(sides.uses > 2)):
-        mended["pinched edge"] = pinched
+        mended["pinched_edges"] = pinched
         surface = topology.unpinched(surface, sides)
         sides = Sides.of(surface.triangles)
     if len(flat := topology.slivers(surface)):
-        mended["zero-area face"] += len(flat)
+        mended["empty_faces"] += len(flat)
         surface = topology.without_slivers(surface, flat, sides)
         sides = Sides.of(_some(surface.triangles))
     return surface, sides.on(sides.uses == 1)
@@ -166,7 +157,7 @@ def _manifold(surface: Surface, mended: Counter[str]) -> tuple[Surface, Array]:
 
 def _some(triangles: Array) -> Array:
     if not len(triangles):
-        raise ShapeCorrespondenceError("No face of the mesh has any area. Export it again.")
+        raise ShapeCorrespondenceError(Issue.of("mesh_without_area"))
     return triangles
 
 
@@ -178,30 +169,30 @@ def _side_lengths(surface: Surface, sides: Array) -> Array:
 
 def _sort_pieces(
     surface: Surface, rims: Array, mended: Counter[str]
-) -> tuple[Surface, float, list[Note]]:
+) -> tuple[Surface, float, list[Issue]]:
     """Drop the specks, and turn the other pieces outward. `rims` is each face's open length."""
     pieces = topology.pieces_of(surface)
     areas = np.bincount(pieces, surface.areas)
     main = areas.argmax()
     if not areas[main] > 0:
-        raise ShapeCorrespondenceError("No face of the mesh has any area. Export it again.")
+        raise ShapeCorrespondenceError(Issue.of("mesh_without_area"))
     centres = reduce(np.add, (surface.points.take(row, axis=0) for row in surface.triangles.T)) / 3
     bulges = _bulges(surface, centres, pieces, rims)
-    turn, notes = np.full(len(areas), bulges[main] < 0), []
+    turn, issues = np.full(len(areas), bulges[main] < 0), []
     triangles, sizes = surface.triangles, np.bincount(pieces)
     if sizes[main] < len(pieces):
         apart, outside = _placement(surface, centres, pieces, areas)
         small = areas < _SMALL_PIECE * areas[main]
         specks = small & (apart | (areas < _DUST * areas[main]) | (sizes < _FEW_TRIANGLES))
-        mended["loose speck"] = int(np.count_nonzero(sizes[specks]))
+        mended["specks"] = int(np.count_nonzero(sizes[specks]))
         # An inner wall faces its cavity, so only a piece outside can be judged on its own.
         turn = np.where(outside & (np.abs(bulges) > -_CLEARLY_INWARD), bulges < 0, turn)
         if (outside & ~small & (apart | (areas > _TWIN * areas[main]))).any():
-            notes.append(SEPARATE_PARTS)
+            issues.append(Issue.of("mesh_parts"))
         triangles, pieces = triangles[~specks[pieces]], pieces[~specks[pieces]]
     if turn.any():
         triangles = np.where(turn[pieces, None], triangles[:, ::-1], triangles)
-    return topology.compact(surface.points, triangles), float(bulges[main]), notes
+    return topology.compact(surface.points, triangles), float(bulges[main]), issues
 
 
 def _bulges(surface: Surface, centres: Array, pieces: Array, rims: Array) -> Array:

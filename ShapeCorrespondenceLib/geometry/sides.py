@@ -2,18 +2,13 @@
 
 import numpy as np
 
+from ..core.issues import Issue
 from .arrays import Array
-from .subject import Note
 
 OTHER_SIDE = {"left": "right", "right": "left"}
 
-REFLECTED = Note(
-    "It is a mirror image, and was reflected for the analysis. "
-    "Its own results stay in its own coordinates."
-)
-WRONG_SIDE = Note(
-    "It fits the other side far better than the declared one. Check its side.", flag=True
-)
+REFLECTED = Issue.of("reflected")
+WRONG_SIDE = Issue.of("wrong_side")
 
 
 def reflected_if(points: Array, mirrored: bool) -> Array:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.field import Field, Kind
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from .frames import LPS_TO_RAS
 from .meshes import read_vtp
 from .shapes import write_shape

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.issues import Issue
 from ..damage import DAMAGE
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
@@ -39,13 +40,19 @@ def reading(path: Path) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except ShapeCorrespondenceError as error:
-        raise ShapeCorrespondenceError(f"{start}. {error}") from error
+        if error.code not in (None, "file_unreadable"):
+            raise ShapeCorrespondenceError(error.issue.in_file(path.name)) from error
+        raise _unreadable(f"{start}. {error}") from error
     except (ValueError, OSError) as error:
-        raise ShapeCorrespondenceError(f"{start}: {_cause(error)[:300]}. {remedy}") from error
+        raise _unreadable(f"{start}: {_cause(error)[:300]}. {remedy}") from error
     except DAMAGE as error:
-        raise ShapeCorrespondenceError(
+        raise _unreadable(
             f"{start}: it is damaged or cut short ({_cause(error)[:100]}). {remedy}"
         ) from error
+
+
+def _unreadable(reason: str) -> ShapeCorrespondenceError:
+    return ShapeCorrespondenceError(Issue.of("file_unreadable", reason=reason))
 
 
 def _cause(error: Exception) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from ..geometry.surface import Surface
 from ..limits import check_limit
 from .files import reading

@@ -13,7 +13,7 @@ from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.masks import shape_of_mask
 from ..geometry.repair import Repaired, repair_outline, repair_surface
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from ..geometry.surface import Surface
 from ..work.archive import Record
 from .files import reading, write_bytes
@@ -65,7 +65,7 @@ def read_shape(
 def read_shape_file(
     path: Path, segment: str | None = None, closed: bool | None = None, specimen: str | None = None
 ) -> ShapeFile:
-    """`read_shape`, with its notes. `specimen` is the ID to pick from a .tps file of many."""
+    """`read_shape`, with its issues. `specimen` is the ID to pick from a .tps file of many."""
     with reading(path):
         end = known_extension(path, SHAPES)
         if end in IMAGES:

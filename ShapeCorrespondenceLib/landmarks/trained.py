@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.fit import Knowledge, Placement
+from ..core.issues import Issue
+from ..core.scan import Scan
 from ..damage import DAMAGE, opening_stored
 from ..errors import ShapeCorrespondenceError
-from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work import archive
 from ..work.archive import Record
@@ -35,7 +36,7 @@ class TrainedDetector(Record):
     @classmethod
     def train(
         cls,
-        subjects: Sequence[Subject],
+        subjects: Sequence[Scan],
         kind: str,
         unit: str | None,
         settings: Settings,
@@ -44,30 +45,22 @@ class TrainedDetector(Record):
         """Learn from those subjects that have landmarks and are not in doubt."""
         examples = [one for one in subjects if one.trusted and one.landmarks.present.any()]
         if not examples:
-            raise ShapeCorrespondenceError(
-                "No sound subject has landmarks to learn from. Place them on at least one "
-                "subject, and about five if you can; 'check' lists the files that were not used."
-            )
+            raise ShapeCorrespondenceError(Issue.of("no_examples"))
         return cls(kind, unit, methods_for(kind).learn(examples, settings, work))
 
-    def place(self, subjects: Sequence[Subject], work: Workers) -> dict[str, Placement]:
+    def place(self, subjects: Sequence[Scan], work: Workers) -> dict[str, Placement]:
         """Every landmark on each subject; those already placed stay where they are."""
         found = methods_for(self.kind).place(self.knowledge, subjects, work)
         return {name: placement.load() for name, placement in found.items()}
 
     def save(self, path: Path) -> None:
         if path.exists() and not _is_detector(path):
-            raise ShapeCorrespondenceError(
-                f"{path} exists and is not a detector. Give a new file name."
-            )
+            raise ShapeCorrespondenceError(Issue.of("not_a_detector", path=str(path)))
         header = stamp(FORMAT, FORMAT_VERSION) | {"kind": self.kind}
         try:
             archive.write(path, self, header=header, compress=True)
         except TypeError as error:
-            raise ShapeCorrespondenceError(
-                "A detector with a scikit-learn classifier cannot be saved, since nothing is "
-                "stored as a pickle. Use it in this session, or train without the classifier."
-            ) from error
+            raise ShapeCorrespondenceError(Issue.of("classifier_not_saved")) from error
 
     @classmethod
     def load(cls, path: Path) -> TrainedDetector:

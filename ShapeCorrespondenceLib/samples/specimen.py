@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 
 
 @dataclass(frozen=True, eq=False)

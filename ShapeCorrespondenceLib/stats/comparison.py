@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, dots
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from .displacement import SmallMotions, outward_normals
 from .permutation import PointTests, ShapeTest, Shuffles, point_tests, shape_test
 from .procrustes import Alignment

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, dots, rms_radius, unit
 from ..geometry.contour import Contour
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 
 # Points slide along a shape with its correspondence, so that direction only settles what the
 # normals leave open, such as a tube's turn about its axis.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ..geometry.arrays import Array
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from .displacement import SmallMotions, outward_normals
 from .shape_model import ShapeModel, principal_axes
 

@@ -17,7 +17,7 @@ from ..damage import opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
-from ..geometry.subject import Shape
+from ..geometry.shape import Shape
 from ..io.fields import read_fields
 from ..io.frames import to_ras
 from ..io.landmarks import read_landmarks
@@ -34,7 +34,10 @@ from .manifest import read_manifest
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-TEXT_COLUMNS = ("id", "status", "message", "side", "reflected", "landmark", "frame", "origin")
+TEXT_COLUMNS = (
+    *("id", "status", "message", "side", "reflected", "issues"),
+    *("landmark", "frame", "origin"),
+)
 REFERENCE = "model/reference.npz"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
@@ -84,7 +87,9 @@ class Results:
     def subjects(self) -> DataFrame:
         """subjects.csv, indexed by ID, worst first. Measures and scores are numbers."""
         with self._opening("subjects.csv"):
-            return self._table("subjects.csv").set_index("id")
+            table = self._table("subjects.csv").set_index("id")
+        # Results of format version 1 have sentences and no codes.
+        return table if "issues" in table else table.assign(issues="")
 
     @cached_property
     def landmark_table(self) -> DataFrame:

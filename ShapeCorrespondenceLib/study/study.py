@@ -15,7 +15,7 @@ from ..io.landmarks import parse_point_lists
 from ..io.names import TABLES, extension, name_key, subject_id
 from ..limits import check_limit
 from ..wording import some_of
-from .reading.columns import Row, as_path, file_key, match_rows, read_rows
+from .reading.columns import Row, as_path, file_key, is_broken, match_rows, person_of, read_rows
 from .reading.pairing import ROLES, Found, find_files, find_table
 
 
@@ -36,6 +36,14 @@ class Entry:
     closed: bool | None = None
     include: bool | None = None
     covariates: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def person(self) -> str | None:
+        return person_of(self.covariates)
+
+    @property
+    def broken(self) -> bool | None:
+        return is_broken(self.covariates)
 
     @property
     def paths(self) -> dict[str, Path]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..geometry.subject import Note
+from ..core.issues import Issue
 from ..stats.misfits import misfit_limit
 from ..work.archive import Record
 from .matching import MISFIT_CEILING, MISFIT_FLOOR
-from .matching.doubts import LEAST_PRESENT, WRONG_STRUCTURE
+from .matching.doubts import LEAST_PRESENT
 
 # Shares of the triangles. Below the first, folds are local; above the second, the mesh is a tangle.
 _FOLD_FLOOR, _FOLD_CEILING = 0.01, 0.35
@@ -43,34 +43,18 @@ def limit_of_folds(shares: Sequence[float], method: str) -> float:
 
 def remarks(
     misfit: float, folds: float, present: float, capped: float, limits: FitLimits
-) -> tuple[Note, ...]:
+) -> tuple[Issue, ...]:
     """The gravest flag on one fit, or else what it lacks.
 
     `folds` is a share of its triangles. `present` and `capped` are the shares of its points that
     are valid, and that lie on a flat cut.
     """
     if misfit > limits.misfit:
-        text = (
-            f"The template does not fit: the misfit is {misfit:.2g}, and the limit for this cohort "
-            f"is {limits.misfit:.2g}. {WRONG_STRUCTURE}"
-        )
-    elif present < LEAST_PRESENT:
-        text = (
-            f"Only {present:.0%} of the template has a counterpart here, which is too little for "
-            "a sure fit. Check that this is the right structure, or leave it out."
-        )
-    elif capped > _SQUASHED * (1 - present):
-        text = (
-            "It ends in a flat face that the template lacks, as if it had been cut off and closed, "
-            "and the fit is squashed onto that face. Delete the face so that the edge is open, "
-            "bound every subject with a cutting plane, or leave it out."
-        )
-    elif folds > limits.folds:
-        text = (
-            f"The fitted mesh folds over in {folds:.1%} of its triangles. Check this subject's "
-            "landmarks, and add some near the folds."
-        )
-    else:
-        text = f"About {1 - present:.0%} is missing. Those points are estimates, not valid."
-        return (Note(text),) * bool(present <= _COMPLETE)
-    return (Note(text, flag=True),)
+        return (Issue.of("template_misfit", misfit=misfit, limit=limits.misfit),)
+    if present < LEAST_PRESENT:
+        return (Issue.of("template_barely_present", share=present),)
+    if capped > _SQUASHED * (1 - present):
+        return (Issue.of("cut_unlike_template"),)
+    if folds > limits.folds:
+        return (Issue.of("mesh_folds", share=folds),)
+    return (Issue.of("part_missing", share=1 - present),) * bool(present <= _COMPLETE)

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.fit import Placement
+from ..core.scan import Scan
 from ..geometry.arrays import Array, norms, rms_radius
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import coarsen, even_edge, subdivide
 from ..geometry.sampling import evenly
 from ..geometry.sides import reflected_if
 from ..geometry.similarity import Similarity
-from ..geometry.subject import Subject
 from ..geometry.surface import Surface
 from ..stats.description_length import description_length
 from ..stats.procrustes import align
@@ -52,7 +52,7 @@ Sketch = tuple[Array, Array]
 
 
 def learn_mean(
-    source: Subject,
+    source: Scan,
     targets: Sequence[Target],
     template: SurfaceTemplate,
     work: Workers,

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from ..core.fit import Placement
+from ..core.scan import Scan
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import coarsen
 from ..geometry.sampling import evenly
-from ..geometry.subject import Shape, Subject
+from ..geometry.shape import Shape
 from ..geometry.surface import Surface
 from ..settings import Settings
 from ..work.archive import Lazy, Record
@@ -38,7 +39,7 @@ class SurfaceGuide(Record):
 class Target:
     """A subject that is ready to be fitted."""
 
-    subject: Subject
+    subject: Scan
     description: Lazy[Description]
     placement: Placement
 
@@ -48,7 +49,7 @@ class Target:
         return self.subject.accepted or (self.subject.trusted and not self.placement.flagged)
 
 
-def lightened(subjects: Sequence[Subject], settings: Settings, work: Workers) -> list[Subject]:
+def lightened(subjects: Sequence[Scan], settings: Settings, work: Workers) -> list[Scan]:
     """The subjects, with scans far denser than the fit can use thinned once for all steps."""
     enough = max(_DENSE, 10 * settings.points_for("surface"))
     shapes = {each.id: (each.shape,) for each in subjects}
@@ -60,7 +61,7 @@ def lightened(subjects: Sequence[Subject], settings: Settings, work: Workers) ->
     ]
 
 
-def guide_for(subjects: Sequence[Subject], settings: Settings, work: Workers) -> SurfaceGuide:
+def guide_for(subjects: Sequence[Scan], settings: Settings, work: Workers) -> SurfaceGuide:
     """Learn the landmarks, if anybody lacks one."""
     marked = [each for each in subjects if each.landmarks.present.any()]
     examples = [each for each in marked if each.trusted]
@@ -75,19 +76,19 @@ def guide_for(subjects: Sequence[Subject], settings: Settings, work: Workers) ->
 
 
 def guide_for_later(
-    guide: SurfaceGuide, subjects: Sequence[Subject], settings: Settings, work: Workers
+    guide: SurfaceGuide, subjects: Sequence[Scan], settings: Settings, work: Workers
 ) -> SurfaceGuide:
     """A finished run's guide, made able to find the landmarks that new subjects lack."""
     if not guide.examples or not _lacking(subjects):
         return guide
     examples = [
-        Subject(f"(example {number})", Lazy.of(shape), landmarks, side=side)
+        Scan(f"(example {number})", Lazy.of(shape), landmarks, side=side)
         for number, (shape, landmarks, side) in enumerate(guide.examples, 1)
     ]
     return SurfaceGuide(learn(examples, settings, work))
 
 
-def prepare(guide: SurfaceGuide, subjects: Sequence[Subject], work: Workers) -> list[Target]:
+def prepare(guide: SurfaceGuide, subjects: Sequence[Scan], work: Workers) -> list[Target]:
     """The subjects that do not fail, with their landmarks completed as far as the guide can."""
     described = descriptions(subjects, work)
     placements = {each.id: Placement(each.landmarks, False, {}) for each in subjects}
@@ -106,5 +107,5 @@ def _thinned(surface: Surface, enough: int) -> Surface | None:
     return coarsen(surface, enough) if len(surface.points) > 2 * enough else None
 
 
-def _lacking(subjects: Sequence[Subject]) -> bool:
+def _lacking(subjects: Sequence[Scan]) -> bool:
     return not all(each.landmarks.present.all() for each in subjects)

@@ -79,11 +79,11 @@ def _fit(
         fields["projection"] = Field(points[used] - mesh.points, "vector")
         measures["projection_error"] = projection_gaps[used].mean
         measures["projection_edge_variation"] = edge_variation(mesh.with_points(points[used]))
-    mirrored, notes = placement.mirrored != other_side, placement.notes
+    mirrored, issues = placement.mirrored != other_side, placement.issues
     # A flag from an earlier step already names the cause of whatever went wrong after it.
     if not placement.flagged:
         capped = placed.capped[used].mean()
-        notes += remarks(measures["misfit"], folds.mean(), valid.mean(), capped, limits)
-    notes += (REFLECTED,) * (mirrored and not placed.declared)
-    placement = replace(placement, mirrored=mirrored, measures=measures, notes=notes)
+        issues += remarks(measures["misfit"], folds.mean(), valid.mean(), capped, limits)
+    issues += (REFLECTED,) * (mirrored and not placed.declared)
+    placement = replace(placement, mirrored=mirrored, measures=measures, issues=issues)
     return Fit(mesh, valid, placement, fields)

@@ -11,10 +11,11 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.fit import Correspondence, Fit, Placement
+from ..core.issues import Issue
+from ..core.scan import Scan
 from ..errors import ShapeCorrespondenceError
 from ..geometry.landmarks import Landmarks
 from ..geometry.sides import REFLECTED
-from ..geometry.subject import Subject
 from ..settings import Settings
 from ..work.archive import Lazy
 from ..work.workers import Workers
@@ -33,7 +34,7 @@ __all__ = ["correspond", "extend", "learn", "paint", "place"]
 
 
 def place(
-    knowledge: detection.SurfaceKnowledge, subjects: Sequence[Subject], work: Workers
+    knowledge: detection.SurfaceKnowledge, subjects: Sequence[Scan], work: Workers
 ) -> dict[str, Lazy[Placement]]:
     """Find the landmarks that each subject lacks. Placed ones stay where they are."""
     placed = detection.place(knowledge, subjects, work)
@@ -44,7 +45,7 @@ def place(
     return placed
 
 
-def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -> Correspondence:
+def correspond(subjects: Sequence[Scan], settings: Settings, work: Workers) -> Correspondence:
     """Find missing landmarks and put the whole cohort in correspondence."""
     subjects = lightened(subjects, settings, work)
     guide = guide_for(subjects, settings, work)
@@ -69,7 +70,7 @@ def correspond(subjects: Sequence[Subject], settings: Settings, work: Workers) -
 
 
 def extend(
-    reference: SurfaceReference, subjects: Sequence[Subject], settings: Settings, work: Workers
+    reference: SurfaceReference, subjects: Sequence[Scan], settings: Settings, work: Workers
 ) -> dict[str, Lazy[Fit]]:
     """Fit new subjects, each on its own, exactly as the cohort's own were fitted."""
     template = reference.template
@@ -83,7 +84,7 @@ def extend(
 
 def _noting_reflection(stored: Lazy[Placement]) -> Placement:
     placement = stored.load()
-    return replace(placement, notes=placement.notes + (REFLECTED,) * placement.mirrored)
+    return replace(placement, issues=placement.issues + (REFLECTED,) * placement.mirrored)
 
 
 def _source(targets: Sequence[Target], settings: Settings, work: Workers) -> Target:
@@ -91,7 +92,9 @@ def _source(targets: Sequence[Target], settings: Settings, work: Workers) -> Tar
     allowed = {t.subject.id: t for t in targets if settings.template in (None, t.subject.id)}
     if not allowed:
         name = settings.template or min(work.failures)
-        raise ShapeCorrespondenceError(f"No template can be made. {name}: {work.failures[name]}")
+        raise ShapeCorrespondenceError(
+            Issue.of("no_template", subject=name, cause=work.failures[name])
+        )
     sound = [each for each in allowed.values() if each.sound] or allowed.values()
     return allowed[choose_template([each.subject for each in sound], work).id]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
@@ -38,8 +39,5 @@ def shared_region(mesh: Surface, masks: Iterable[tuple[str, Array]]) -> Array:
     for name, mask in masks:
         kept &= mask[mesh.triangles].all(axis=1)
         if not kept.any():
-            raise ShapeCorrespondenceError(
-                f"No surface is left once the cutting planes of {name} are applied too. Move "
-                "them so that every subject's planes enclose the same anatomy."
-            )
+            raise ShapeCorrespondenceError(Issue.of("planes_leave_nothing", subject=name))
     return kept

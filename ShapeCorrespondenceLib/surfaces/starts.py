@@ -48,16 +48,16 @@ def start_fit(
     model = template.model
     pairs = own_pairs(model, description, Pairs.between(template.landmarks, placement.landmarks))
     choice = best_pose(model, description, pairs, found if declared is None else declared)
-    notes = list(placement.notes)
+    issues = list(placement.issues)
     if declared is not None:
         other = best_pose(model, description, pairs, not declared).winner
-        notes += [DOUBTS["declared"]] * (choice.winner.cost - other.cost > PLAIN)
+        issues += [DOUBTS["declared"]] * (choice.winner.cost - other.cost > PLAIN)
     if choice.tied and spanned_dimensions(pairs.source) < 2 and found is None:
-        notes.append(DOUBTS["template pose"])
-    notes += [DOUBTS["side"]] * choice.suspect
+        issues.append(DOUBTS["template pose"])
+    issues += [DOUBTS["side"]] * choice.suspect
     fit = register_at(model, description, pairs, choice.winner.pose)
     placement = Placement(
-        placement.landmarks, fit.mirrored, {"misfit": fit.misfit}, tuple(dict.fromkeys(notes))
+        placement.landmarks, fit.mirrored, {"misfit": fit.misfit}, tuple(dict.fromkeys(issues))
     )
     return SmoothFit(fit, placement, declared is not None)
 

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.scan import Scan
 from ..geometry.arrays import Array, dots, norms
 from ..geometry.closest import Locator
 from ..geometry.landmarks import Landmarks
 from ..geometry.remesh import euler_number, remesh
 from ..geometry.sampling import evenly
-from ..geometry.subject import Subject
 from ..geometry.surface import Surface
 from ..work.archive import Record
 from ..work.workers import Workers
@@ -64,13 +64,13 @@ def make_template(
     )
 
 
-def choose_template(subjects: Sequence[Subject], work: Workers) -> Subject:
+def choose_template(subjects: Sequence[Scan], work: Workers) -> Scan:
     """The subject of the most usual shape, among the trusted ones with the most landmarks.
 
     Where the landmarks lie plays no part, so moving one never changes the choice.
     """
 
-    def rank(subject: Subject) -> tuple[bool, int]:
+    def rank(subject: Scan) -> tuple[bool, int]:
         return subject.trusted, int(subject.landmarks.present.sum())
 
     best = max(map(rank, subjects))

@@ -18,6 +18,7 @@ from zipfile import is_zipfile
 import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that it is limited too)
 from threadpoolctl import threadpool_limits
 
+from ..core.issues import Issue
 from ..errors import Cancelled, ShapeCorrespondenceError
 from . import archive
 from .archive import Lazy, fingerprint
@@ -63,7 +64,7 @@ class Workers:
         cache: Path | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.failures: dict[str, str] = {}
+        self.failures: dict[str, Issue] = {}
         """Why each subject dropped out, by ID."""
         self._pool = pool_for(jobs, scheduler, processes)
         self._cache = cache and cache.resolve()
@@ -193,14 +194,11 @@ def _unpacked(shared: bytes) -> tuple[Any, ...]:
     return pickle.loads(shared)
 
 
-def _explain(stage: str, error: Exception) -> str:
+def _explain(stage: str, error: Exception) -> Issue:
     if isinstance(error, ShapeCorrespondenceError):
-        return str(error)
+        return Issue.of_error(error)
     _log.error("%s failed", stage, exc_info=error)
-    return (
-        f"{stage} failed unexpectedly ({type(error).__name__}: {error}). "
-        "Look at this subject's files; if they are sound, report it as a fault."
-    )
+    return Issue.of("unexpected_error", stage=stage, kind=type(error).__name__, detail=str(error))
 
 
 @cache

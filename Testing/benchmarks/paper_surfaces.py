@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ShapeCorrespondenceLib.geometry.subject import Subject
+from ShapeCorrespondenceLib.core.scan import Scan
 from ShapeCorrespondenceLib.io.landmarks import read_landmarks
 from ShapeCorrespondenceLib.io.shapes import read_shape
 from ShapeCorrespondenceLib.samples.tubes import tubes
@@ -31,9 +31,7 @@ The paper does not say how it scales its two energies, so its last column is not
 
 def table(data: Path | None) -> None:
     """Print the paper's figures, ours on generated tubes and, given `data`, on real teeth."""
-    cohorts = {
-        "tubes": [Subject(s.id, Lazy.of(s.shape), s.truth, planes=s.planes) for s in tubes(29)]
-    }
+    cohorts = {"tubes": [Scan(s.id, Lazy.of(s.shape), s.truth, planes=s.planes) for s in tubes(29)]}
     if data:
         cohorts["teeth"] = _read(data / "teeth")
     columns = {"paper": _paper()} | {name: _ours(subjects) for name, subjects in cohorts.items()}
@@ -46,7 +44,7 @@ def table(data: Path | None) -> None:
 
 def _read(study):
     return [
-        Subject(
+        Scan(
             path.stem,
             Lazy.of(read_shape(path)),
             read_landmarks(study / "landmarks" / f"{path.stem}.mrk.json"),

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ShapeCorrespondenceLib.contours import pipeline
+from ShapeCorrespondenceLib.core.scan import Scan
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.subject import Subject
 from ShapeCorrespondenceLib.samples.specimen import Specimen
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.work.archive import Lazy
@@ -55,7 +55,7 @@ def subjects(specimens, **by_id):
     """Subjects for the pipeline. `by_id` gives other fields for some."""
     return [
         replace(
-            Subject(
+            Scan(
                 s.id,
                 Lazy.of(s.shape),
                 s.truth if s.example else Landmarks.missing(s.truth.names),
@@ -82,8 +82,8 @@ def misses(specimens, fits):
 
 
 def flags(fits):
-    texts = {name: [n.text for n in fit.placement.notes if n.flag] for name, fit in fits.items()}
-    return {name: " ".join(own) for name, own in texts.items() if own}
+    found = {name: [i for i in fit.placement.issues if i.flag] for name, fit in fits.items()}
+    return {name: own[0] for name, own in found.items() if own}
 
 
 def reflected(fits):

@@ -127,7 +127,7 @@ def test_appearance_is_read_in_an_oblique_plane_whatever_the_intensity_range():
 @pytest.mark.parametrize("method", ["guided", "joint"])
 def test_a_subject_without_the_image_that_its_landmark_needs_is_told(method):
     fits = run(textured_edge(3), Settings(method=method), edge03={"image": None})[1]
-    assert "no image" in fits["edge03"].placement.notes[0].text
+    assert fits["edge03"].placement.issues[0].code == "no_image"
     assert fits["edge03"].placement.landmarks.present.all()
 
 
@@ -173,7 +173,7 @@ def test_noise_never_reflects_a_symmetric_outline_but_a_declared_side_does():
 def test_a_declared_side_that_the_shape_contradicts_is_flagged():
     sides = {f"b0{index}": {"side": "left" if index == 4 else "right"} for index in range(5)}
     found = flags(run(blobs(5), **sides)[1])
-    assert list(found) == ["b04"] and "side" in found["b04"]
+    assert list(found) == ["b04"] and found["b04"].code == "wrong_side"
 
 
 @pytest.mark.parametrize("pair", [(0, 1), (1, 3)])
@@ -183,7 +183,7 @@ def test_swapped_landmarks_are_named_and_not_learned_from(pair):
     swapped = Landmarks(NAMES, specimens[0].truth.points[order])
     result, fits = run(specimens, b00={"landmarks": swapped})
     assert list(flags(fits)) == ["b00"]
-    assert f"'{NAMES[pair[0]]}' and '{NAMES[pair[1]]}'" in flags(fits)["b00"]
+    assert dict(flags(fits)["b00"].values) == {"first": NAMES[pair[0]], "second": NAMES[pair[1]]}
     assert result.summaries[0].examples == 3 and misses(specimens[4:], fits).max() < 1.5
 
 
@@ -214,7 +214,7 @@ def test_an_open_outline_among_closed_ones_fails_alone(work):
         "b01",
         "b02",
     ]
-    assert "open" in work.failures["b03"]
+    assert work.failures["b03"].code == "closure_differs"
 
 
 @pytest.mark.parametrize("method", ["guided", "joint"])

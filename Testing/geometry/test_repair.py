@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ShapeCorrespondenceLib.core.issues import Issue
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.repair import SEPARATE_PARTS, repair_outline, repair_surface
+from ShapeCorrespondenceLib.geometry.repair import repair_outline, repair_surface
 from ShapeCorrespondenceLib.geometry.surface import Surface
 from ShapeCorrespondenceLib.geometry.topology import Sides
 from ShapeCorrespondenceLib.io.shapes import read_shape_file
@@ -32,18 +33,18 @@ def is_closed_and_consistent(surface):
 
 FIRST, SECOND, _ = PEBBLE.triangles[40]
 FAULTS = {
-    "1 NaN vertex": plus(PEBBLE, [np.nan, 0, 0], [FIRST, SECOND, COUNT]),
-    "20 duplicate faces": plus(PEBBLE, [], PEBBLE.triangles[:20, ::-1]),
-    "596 duplicate faces": plus(PEBBLE, [], PEBBLE.triangles),
-    "1 zero-area face": plus(PEBBLE, [], [3, 3, 9]),
-    "1 third face": plus(PEBBLE, [70, -40, 60], [FIRST, SECOND, COUNT]),
-    "1 loose speck": beside(PEBBLE, sphere(40), 1.5, [200, 0, 0]),
+    ("nan_vertices", 1): plus(PEBBLE, [np.nan, 0, 0], [FIRST, SECOND, COUNT]),
+    ("duplicate_faces", 20): plus(PEBBLE, [], PEBBLE.triangles[:20, ::-1]),
+    ("duplicate_faces", 596): plus(PEBBLE, [], PEBBLE.triangles),
+    ("empty_faces", 1): plus(PEBBLE, [], [3, 3, 9]),
+    ("third_faces", 1): plus(PEBBLE, [70, -40, 60], [FIRST, SECOND, COUNT]),
+    ("specks", 1): beside(PEBBLE, sphere(40), 1.5, [200, 0, 0]),
 }
 
 
 def test_a_sound_mesh_is_left_exactly_as_it_is():
     repaired = repair_surface(PEBBLE)
-    assert np.array_equal(repaired.shape.triangles, PEBBLE.triangles) and not repaired.notes
+    assert np.array_equal(repaired.shape.triangles, PEBBLE.triangles) and not repaired.issues
     assert np.array_equal(repaired.shape.points, PEBBLE.points)
 
 
@@ -53,7 +54,7 @@ def test_faults_are_repaired_and_counted(fault, scale):
     repaired = repair_surface(FAULTS[fault].with_points(FAULTS[fault].points * scale))
     assert same_surface(repaired.shape.with_points(repaired.shape.points / scale), PEBBLE)
     assert len(repaired.shape.points) == COUNT
-    assert fault in repaired.notes[0].text and not any(note.flag for note in repaired.notes)
+    assert fault in repaired.issues[0].values and not any(issue.flag for issue in repaired.issues)
 
 
 def test_a_sliver_is_removed_without_opening_a_crack():
@@ -85,11 +86,13 @@ def test_inner_walls_and_loose_bones_are_kept_without_a_flag(inside_out):
     skull = beside(sphere(2000), sphere().turned_inside_out(), 0.85, 0)
     skull = beside(skull, sphere(60), 0.05, [1.06, 0, 0])
     repaired = repair_surface(skull.turned_inside_out() if inside_out else skull)
-    assert same_surface(repaired.shape, skull) and not repaired.notes
+    assert same_surface(repaired.shape, skull) and not repaired.issues
 
 
 def test_a_second_structure_is_flagged():
-    assert repair_surface(beside(PEBBLE, PEBBLE, 0.9, [90, 0, 0])).notes == (SEPARATE_PARTS,)
+    assert repair_surface(beside(PEBBLE, PEBBLE, 0.9, [90, 0, 0])).issues == (
+        Issue.of("mesh_parts"),
+    )
 
 
 def test_a_real_skull_keeps_its_bones(data):
@@ -99,7 +102,7 @@ def test_a_real_skull_keeps_its_bones(data):
     repaired = read_shape_file(path).repaired
     assert repaired.shape.areas.sum() > 0.99 * np.nansum(parse_mesh(path)[0].areas)
     assert Sides.of(repaired.shape.triangles).uses.max() == 2
-    assert not any(note.flag for note in repaired.notes)
+    assert not any(issue.flag for issue in repaired.issues)
 
 
 @pytest.mark.parametrize(
@@ -122,13 +125,13 @@ def test_an_outline_is_closed_when_its_ends_are_within_three_steps():
 
 def test_a_curve_that_leaves_its_plane_is_flagged():
     angle = np.linspace(0, 2 * np.pi, 50)
-    (note,) = repair_outline(
+    (issue,) = repair_outline(
         np.column_stack([np.cos(angle), np.sin(angle), np.cos(2 * angle)])
-    ).notes
-    assert note.flag and "one plane" in note.text
+    ).issues
+    assert issue.flag and issue.code == "outline_not_planar"
 
 
 def test_an_outline_that_a_spreadsheet_has_sorted_is_flagged():
     points = leaf()[0].points
-    (note,) = repair_outline(points[points[:, 0].argsort()]).notes
-    assert note.flag and "traced order" in note.text
+    (issue,) = repair_outline(points[points[:, 0].argsort()]).issues
+    assert issue.flag and issue.code == "outline_zigzags"

@@ -17,8 +17,8 @@ OBLIQUE = Rotation.from_rotvec([0.3, -0.5, 0.8]).as_matrix()
 ENDS = [".nrrd", ".nhdr", ".nii", ".nii.gz", ".mha", ".mhd"]
 
 
-def notes_of(path, segment=None):
-    return read_shape_file(path, segment).repaired.notes
+def issues_of(path, segment=None):
+    return read_shape_file(path, segment).repaired.issues
 
 
 def disc():
@@ -38,7 +38,7 @@ def test_any_grid_gives_the_same_ball_with_its_volume(tmp_path, end, direction, 
     radii = np.linalg.norm(surface.points - centre * LPS, axis=1) / size
     assert np.abs(radii - 10).max() < 1.1 and np.abs(radii - 10).mean() < 0.3
     assert volume(surface) == pytest.approx(mask.sum() * spacing.prod(), rel=1e-3)
-    assert not surface.rim.any() and not notes_of(path)
+    assert not surface.rim.any() and not issues_of(path)
 
 
 def test_smoothing_removes_steps_and_keeps_a_small_bump_and_a_thin_plate(tmp_path):
@@ -116,26 +116,27 @@ def test_strays_and_cavities_are_dropped_and_counted(tmp_path, flat):
     path = save_image(tmp_path / "a.nrrd", messy[pick])
     expected = read_shape(save_image(tmp_path / "b.nrrd", clean[pick]))
     assert np.allclose(read_shape(path).points, expected.points, atol=1e-3)
-    strays, cavity = notes_of(path)
-    assert "2 stray parts" in strays.text and "1 inner cavity" in cavity.text
+    strays, cavity = issues_of(path)
+    assert (strays.code, strays["count"]) == ("mask_strays_dropped", 2)
+    assert (cavity.code, cavity["count"]) == ("mask_cavities_filled", 1)
     assert not (strays.flag or cavity.flag)
 
 
 @pytest.mark.parametrize("pick", [np.s_[:], np.s_[12:13]])
 def test_two_parts_of_like_size_are_flagged(tmp_path, pick):
     mask = np.concatenate([ball(8), ball(7)], axis=1)[pick]
-    (note,) = notes_of(save_image(tmp_path / "a.nrrd", mask))
-    assert note.flag and "2 separate parts" in note.text
+    (issue,) = issues_of(save_image(tmp_path / "a.nrrd", mask))
+    assert issue.flag and issue.code.startswith("mask_parts") and issue["count"] == 2
 
 
 @pytest.mark.parametrize("pick", [np.s_[:], np.s_[12:13]])
 @pytest.mark.parametrize("side", [np.s_[8:], np.s_[:16]])
 def test_a_cut_mask_is_closed_and_flagged_but_a_tight_crop_is_not(tmp_path, pick, side):
     path = save_image(tmp_path / "a.nrrd", ball(8)[pick, side])
-    (note,) = notes_of(path)
-    assert note.flag and "cut by the edge" in note.text
+    (issue,) = issues_of(path)
+    assert issue.flag and issue.code == "mask_cut"
     assert getattr(read_shape(path), "closed", None) or not read_shape(path).rim.any()
-    assert not notes_of(save_image(path, ball(8)[pick, 4:20, 4:20]))
+    assert not issues_of(save_image(path, ball(8)[pick, 4:20, 4:20]))
 
 
 @pytest.mark.parametrize(("first", "cut"), [(-5, False), (0, True)])
@@ -146,7 +147,7 @@ def test_a_cropped_segmentation_is_cut_only_at_the_edge_of_its_scan(tmp_path, fi
         "Segmentation_ConversionParameters": f"Reference image geometry|{scan}|Its meaning&",
     }
     path = save_image(tmp_path / "a.seg.nrrd", np.ones((8, 8, 8), "u1"), fields=fields)
-    assert bool(notes_of(path)) == cut
+    assert bool(issues_of(path)) == cut
 
 
 def test_a_mask_on_one_oblique_slice_is_a_contour_in_its_plane(tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+from ShapeCorrespondenceLib.core.scan import Scan
 from ShapeCorrespondenceLib.geometry.arrays import dots, unit
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.subject import Subject
 from ShapeCorrespondenceLib.geometry.surface import Surface
 from ShapeCorrespondenceLib.work.archive import Lazy
 
@@ -92,4 +92,4 @@ def subject(name, surface, landmarks=None, *, turn=None, scale=1.0, mirror=False
     surface = surface.with_points(surface.points @ linear.T)
     landmarks = landmarks or Landmarks.missing()
     shape = Lazy.of(surface.turned_inside_out() if mirror else surface)
-    return Subject(name, shape, landmarks.with_points(landmarks.points @ linear.T), **details)
+    return Scan(name, shape, landmarks.with_points(landmarks.points @ linear.T), **details)

@@ -33,4 +33,4 @@ def test_a_detector_flags_a_cut_end_unless_its_examples_have_one(examples_are_cu
     knowledge = learn([example(0), example(1)], Settings(), work)
     bare = Landmarks.missing(lobed(0)[1].names)
     placed = place(knowledge, [subject("cut", capped(lobed(9)[0], 18), bare)], work)["cut"].load()
-    assert (DOUBTS["cut"] in placed.notes) != examples_are_cut
+    assert (DOUBTS["cut"] in placed.issues) != examples_are_cut

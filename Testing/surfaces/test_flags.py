@@ -7,16 +7,20 @@ LIMITS = FitLimits(misfit=0.3, folds=0.01)
 
 @pytest.mark.parametrize(
     ("misfit", "folds", "present", "cause"),
-    [(0.5, 0.2, 0.3, "does not fit"), (0.1, 0.2, 0.3, "Only 30%"), (0.1, 0.2, 1, "folds over")],
+    [
+        (0.5, 0.2, 0.3, "template_misfit"),
+        (0.1, 0.2, 0.3, "template_barely_present"),
+        (0.1, 0.2, 1, "mesh_folds"),
+    ],
 )
 def test_a_doubtful_fit_is_flagged_for_its_gravest_cause(misfit, folds, present, cause):
-    (note,) = remarks(misfit, folds, present, 0, LIMITS)
-    assert note.flag and cause in note.text
+    (issue,) = remarks(misfit, folds, present, 0, LIMITS)
+    assert issue.flag and issue.code == cause
 
 
 def test_a_specimen_with_a_quarter_missing_is_not_in_doubt():
-    (note,) = remarks(0.1, 0.001, 0.75, 0, LIMITS)
-    assert not note.flag and "25% is missing" in note.text
+    (issue,) = remarks(0.1, 0.001, 0.75, 0, LIMITS)
+    assert not issue.flag and (issue.code, issue["share"]) == ("part_missing", 0.25)
 
 
 def test_a_cap_is_flagged_unless_the_fit_continues_past_it():

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ShapeCorrespondenceLib.core.scan import Scan
 from ShapeCorrespondenceLib.geometry.arrays import dots, norms
 from ShapeCorrespondenceLib.geometry.closest import Locator
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.subject import Subject
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
@@ -46,7 +46,7 @@ def error(template, fit, target):
 
 
 def flags(fit):
-    return [note.text for note in fit.placement.notes if note.flag]
+    return [issue.code for issue in fit.placement.issues if issue.flag]
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_fits_lie_on_their_subjects_at_the_same_anatomy(finished):
         fit = fits[each.id]
         assert error(fits["s0"], fit, each) < 0.7
         assert Locator(each.shape.load()).closest(fit.shape.points).distances.max() < 1e-6
-        assert fit.valid.all() and not fit.placement.notes
+        assert fit.valid.all() and not fit.placement.issues
         assert fit.placement.measures["folds"] == 0
         assert fit.fields["error"].values.mean() == pytest.approx(
             fit.placement.measures["reconstruction_error"], rel=0.2
@@ -117,12 +117,12 @@ def test_a_broken_specimen_fits_where_it_has_bone_and_the_rest_is_estimated(fini
     assert fit.valid[x < 9].all() and not fit.valid[x > 15].any()
     gaps = norms(fit.shape.points - whole.shape.points)
     assert gaps[fit.valid].mean() < 0.7 and gaps.max() < 6
-    assert not flags(fit) and "is missing" in fit.placement.notes[-1].text
+    assert not flags(fit) and fit.placement.issues[-1].code == "part_missing"
 
 
 def test_a_short_end_that_was_cut_off_and_capped_is_flagged_and_not_valid(finished):
     (fit,) = later(finished[0], [subject("cut", capped(lobed(9)[0], 18), BARE)])
-    assert "flat face" in flags(fit)[0]
+    assert flags(fit)[0].startswith("cut_unlike_")
     x = fit.shape.points[:, 0]
     assert fit.valid[x < 17].all() and fit.valid[x > 17.999].mean() < 0.3
 
@@ -138,13 +138,13 @@ def test_a_thin_plate_is_posed_by_its_shape_and_not_by_slivers_on_its_edge():
     places = Locator(plate(0)).closest(fits["s0"].shape.points)
     for each in subjects:
         fit, truth = fits[each.id], places.interpolate(each.shape.load().points)
-        assert not fit.placement.notes and norms(fit.shape.points - truth).mean() < 2
+        assert not fit.placement.issues and norms(fit.shape.points - truth).mean() < 2
 
 
 def test_a_mirror_image_is_reflected_and_stays_in_its_own_coordinates(finished):
     left = subject("left", *lobed(9), turn=1, mirror=True)
     (fit,) = later(finished[0], [left])
-    assert fit.placement.mirrored and "reflected" in fit.placement.notes[0].text
+    assert fit.placement.mirrored and fit.placement.issues[0].code == "reflected"
     assert error(finished[1]["s0"], fit, left) < 0.7
     assert dots(fit.shape.normals, fit.shape.points).mean() > 0
 
@@ -152,7 +152,7 @@ def test_a_mirror_image_is_reflected_and_stays_in_its_own_coordinates(finished):
 def test_placing_landmarks_alone_reports_a_reflection(work):
     knowledge = learn(cohort(1), SETTINGS, work)
     left = subject("left", lobed(1)[0], BARE, mirror=True)
-    assert "reflected" in place(knowledge, [left], work)["left"].load().notes[-1].text
+    assert place(knowledge, [left], work)["left"].load().issues[-1].code == "reflected"
 
 
 def test_declared_sides_decide_and_a_wrong_one_is_flagged():
@@ -164,8 +164,8 @@ def test_declared_sides_decide_and_a_wrong_one_is_flagged():
     ]
     fits = run(subjects, QUICK)[1]
     assert [fit.placement.mirrored for fit in fits.values()] == [False, False, True, True]
-    assert not fits["s2"].placement.notes
-    assert "declared one" in flags(fits["s3"])[0]
+    assert not fits["s2"].placement.issues
+    assert flags(fits["s3"])[0] == "wrong_side"
 
 
 def test_another_structure_is_flagged_and_leaves_the_mean_alone():
@@ -178,7 +178,7 @@ def test_another_structure_is_flagged_and_leaves_the_mean_alone():
 def test_a_pose_that_nothing_decides_is_flagged():
     egg = sphere().with_points(sphere().points * [3, 2, 1])
     fits = run([subject("s0", egg), subject("s1", egg, turn=4)], QUICK)[1]
-    assert not flags(fits["s0"]) and "equally well" in flags(fits["s1"])[0]
+    assert not flags(fits["s0"]) and flags(fits["s1"])[0].endswith("pose_in_doubt")
 
 
 def test_a_doubted_template_lends_its_shape_but_not_its_landmarks():
@@ -246,7 +246,7 @@ def test_moving_a_landmark_in_a_large_cohort_refits_only_that_subject(tmp_path, 
 
 
 def test_restoration_beats_projection_on_the_tubes_as_in_the_paper():
-    subjects = [Subject(s.id, Lazy.of(s.shape), s.truth, planes=s.planes) for s in tubes(5)]
+    subjects = [Scan(s.id, Lazy.of(s.shape), s.truth, planes=s.planes) for s in tubes(5)]
     plain, restored = (
         list(run(subjects, Settings(method=method, points=3000, template="ear01"))[1].values())
         for method in ("projection", "mrf")

@@ -47,8 +47,9 @@ def test_a_remembered_step_that_was_cut_short_is_done_again(tmp_path):
 
 def test_a_failing_subject_is_named_and_the_rest_go_on(work):
     assert work.map("Fitting", fail, {"a": ("input",), "b": ("fault",)}) == {}
-    assert work.failures["a"] == "It is empty."
-    assert "Fitting failed unexpectedly (ZeroDivisionError" in work.failures["b"]
+    assert str(work.failures["a"]) == "It is empty."
+    assert work.failures["b"].code == "unexpected_error"
+    assert work.failures["b"]["kind"] == "ZeroDivisionError"
 
 
 def test_a_full_disk_stops_the_job_and_blames_no_subject(work):

@@ -12,7 +12,7 @@ from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.flatten import plane_axes
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.geometry.shape import Shape
 from ShapeCorrespondenceLib.io.images import read_image
 from ShapeCorrespondenceLib.io.planes import read_planes
 from ShapeCorrespondenceLib.study.results import Results

@@ -17,7 +17,7 @@ from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.geometry.polydata import to_polydata
-from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.geometry.shape import Shape
 from ShapeCorrespondenceLib.geometry.surface import Surface
 from ShapeCorrespondenceLib.io.marks import Marks, describe_point
 

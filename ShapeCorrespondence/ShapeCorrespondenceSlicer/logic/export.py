@@ -14,7 +14,7 @@ import numpy as np
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.geometry.shape import Shape
 from ShapeCorrespondenceLib.io.images import write_image
 from ShapeCorrespondenceLib.io.landmarks import write_landmarks
 from ShapeCorrespondenceLib.io.names import VOLUMES, extension, file_stem, subject_id

@@ -10,7 +10,7 @@ from vtkmodules.vtkFiltersCore import vtkAppendPolyData
 from ShapeCorrespondenceLib.geometry.arrays import Array, as_points
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.geometry.shape import Shape
 from ShapeCorrespondenceLib.study.results import Results
 
 from ..translation import _

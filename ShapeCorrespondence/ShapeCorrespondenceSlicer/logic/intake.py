@@ -128,9 +128,9 @@ def matchLandmarks(study: SceneStudy, ids: Sequence[str]) -> list[str]:
             pairs = ((labels[int(row)], name) for name, row in rows if np.isfinite(row))
             subject.aliases = {label: name for label, name in pairs if label != name}
     remarks: dict[str, list[str]] = {}
-    for id, ownNotes in matching.notes.items():
-        for note in ownNotes:
-            remarks.setdefault(note.text, []).append(id)
+    for id, issues in matching.issues.items():
+        for issue in issues:
+            remarks.setdefault(issue.sentence(panel=True), []).append(id)
     return notes + [f"{some_of(who)}: {text}" for text, who in remarks.items()]
 
 

@@ -10,7 +10,7 @@ from ShapeCorrespondenceLib.geometry.arrays import Array, unit
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.flatten import plane_axes
 from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.subject import Shape
+from ShapeCorrespondenceLib.geometry.shape import Shape
 
 from ..translation import _
 from .nodes import Folder, Node, setVisible

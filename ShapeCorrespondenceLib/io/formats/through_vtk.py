@@ -24,7 +24,7 @@ from vtkmodules.vtkCommonCore import (
 
 from ...geometry.arrays import Array
 from ...geometry.polydata import to_polydata
-from ...geometry.subject import Shape
+from ...geometry.shape import Shape
 from .cells import CUT_SHORT, Cells, Mesh, tagged_frame
 
 _OUTPUT_WINDOW = threading.Lock()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
+from ...core.issues import Issue
 from ...geometry.arrays import rms_radius
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
@@ -35,10 +36,10 @@ def score_subjects(frozen: Results, new: Results) -> None:
         plausible = model.scaling or 1 / _WRONG_UNITS < ratio < _WRONG_UNITS
         if table.at[subject, "status"] == "ok" and not plausible:
             table.at[subject, "status"] = "check"
-            table.at[subject, "message"] = (
-                f"{table.at[subject, 'message'] or f'{subject}:'} It is {ratio:.4g} times the "
-                "size of the run's cohort. Give its units in the units column of subjects.csv."
-            )
+            issue = Issue.of("size_unlike_run", ratio=ratio)
+            message, codes = table.at[subject, "message"], table.at[subject, "issues"]
+            table.at[subject, "message"] = f"{message or f'{subject}:'} {issue}"
+            table.at[subject, "issues"] = f"{issue.code} {codes}".strip()
     table = table.join(DataFrame.from_dict(rows, orient="index"))
     table = table.sort_values("status", key=lambda column: column == "ok", kind="stable")
     write_table(new.folder / "subjects.csv", table.reset_index(names="id"))

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.issues import Issue
+from ...core.scan import Scan
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
 from ...geometry.plane import Plane
-from ...geometry.subject import Note, Shape, Subject
+from ...geometry.shape import Shape
 from ...io.files import file_hash, reading
 from ...io.frames import extra_scale
 from ...io.images import with_data_file
@@ -47,9 +49,9 @@ class Cohort:
     """"mm", or None if the files have no scale."""
     names: tuple[str, ...]
     """Of the landmarks."""
-    subjects: list[Subject]
+    subjects: list[Scan]
     """Those that can be fitted, sorted by ID."""
-    notes: dict[str, tuple[Note, ...]]
+    issues: dict[str, tuple[Issue, ...]]
     study_notes: list[str]
     ids: list[str]
     """Everyone, whether fitted, failed or excluded."""
@@ -78,7 +80,7 @@ def load_cohort(
             hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
             subjects[id] = _beside_shape(entry, hashes[id])
         except ShapeCorrespondenceError as error:
-            work.failures[id] = str(error)
+            work.failures[id] = Issue.of_error(error)
             continue
         # The key leaves out the folder, so that a study that has moved is not read again.
         path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
@@ -135,7 +137,7 @@ def nobody_left(work: Workers) -> ShapeCorrespondenceError:
     alike: dict[str, list[str]] = {}
     for id in sorted(work.failures):
         # Reasons that differ only in the file's name have one cause.
-        alike.setdefault(work.failures[id].replace(id, ""), []).append(id)
+        alike.setdefault(str(work.failures[id]).replace(id, ""), []).append(id)
     reasons = [
         f"{first}: {work.failures[first]}" + f" Likewise {some_of(others)}." * bool(others)
         for first, *others in list(alike.values())[:_FAILURES_SHOWN]
@@ -152,6 +154,8 @@ class _Companions:
     planes: tuple[Plane, ...]
     side: str | None = None
     accepted: bool = False
+    person: str | None = None
+    broken: bool | None = None
 
 
 def input_hash(path: Path) -> str:
@@ -173,7 +177,9 @@ def _beside_shape(entry: Entry, hashes: Mapping[str, str]) -> _Companions:
         key = fingerprint((hashes["image"], entry.units))
         image = Lazy(key, partial(load_image, entry.image, entry.units))
     planes = read_planes(entry.planes, entry.units) if entry.planes else ()
-    return _Companions(landmarks, image, planes, entry.side, bool(entry.include))
+    return _Companions(
+        landmarks, image, planes, entry.side, bool(entry.include), entry.person, entry.broken
+    )
 
 
 def _assemble(
@@ -192,18 +198,20 @@ def _assemble(
     results = work.map("Checking inputs", inspect_step, steps)
     kind, inspected = _of_one_kind({id: result.load() for id, result in results.items()}, work)
     compared = compare(inspected)
-    notes = {id: (*matching.notes.get(id, ()), *own) for id, own in compared.notes.items()}
+    issues = {id: (*matching.issues.get(id, ()), *own) for id, own in compared.issues.items()}
     used = _placed_names(matching.names, compared.landmarks) if names is None else matching.names
     subjects = [
-        Subject(
+        Scan(
             id,
             _shape_of(files[id], id in compared.overruled),
             compared.landmarks[id].ordered(used),
             beside.image if inspected[id].image_fits else None,
             beside.planes,
             beside.side,
-            trusted=beside.accepted or not any(note.flag for note in notes[id]),
+            trusted=beside.accepted or not any(issue.flag for issue in issues[id]),
             accepted=beside.accepted,
+            person=beside.person,
+            broken=beside.broken,
         )
         for id, beside in sorted(companions.items())
         if id in inspected
@@ -215,7 +223,7 @@ def _assemble(
         remarks.append("Cutting planes bound only surfaces, and were not used.")
     unit = "mm" if all(item.scale for item in inspected.values()) else None
     ids = sorted(companions)
-    return Cohort(kind, unit, used, subjects, notes, remarks, ids, dict.fromkeys(ids, 1.0))
+    return Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
 
 
 def _placed_landmarks(
@@ -255,9 +263,7 @@ def _of_one_kind(
     kind = common_kind(inspected)
     for id, item in inspected.items():
         if item.kind != kind:
-            work.failures[id] = (
-                f"Its shape is a {item.kind}, among {kind}s. Replace it, or leave it out."
-            )
+            work.failures[id] = Issue.of("other_kind", own=item.kind, usual=kind)
     return kind, {id: item for id, item in inspected.items() if item.kind == kind}
 
 

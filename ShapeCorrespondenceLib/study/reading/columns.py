@@ -22,14 +22,17 @@ _CHOICES: dict[str, Mapping[str, Any]] = {
     "side": {"left": "left", "l": "left", "right": "right", "r": "right"},
     "closed": _ANSWERS,
     "include": _ANSWERS,
+    "broken": _ANSWERS,
 }
 _WANTED = {
     "side": "left or right",
     "closed": "yes or no",
     "include": "yes or no",
     "units": "um, mm, cm or m",
+    "broken": "yes or no",
 }
-OPTIONS = (*_WANTED, "segment")
+OPTIONS = ("side", "closed", "include", "units", "segment")
+"""The columns that are not covariates. `person` and `broken` have a meaning, and are both."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ def read_rows(path: Path) -> list[Row]:
         given = {key: value for key, value in values.items() if value.lower() not in BLANKS}
         files = {role: given[role] for role in ROLES if role in given}
         options = {key: read_option(key, given[key], where) for key in OPTIONS if key in given}
+        if "broken" in given:
+            read_option("broken", given["broken"], where)
         covariates = {
             name: values[key]
             for name, key in zip(table.header, keys, strict=True)
@@ -100,6 +105,21 @@ def match_rows(ids: Sequence[str], rows: Sequence[Row]) -> tuple[dict[str, Row],
     if rows:
         notes.append(f"There is no shape for the table's {some_of(row.id for row in rows)}.")
     return matched, notes
+
+
+def person_of(covariates: Mapping[str, str]) -> str | None:
+    """Whose scan a row is, by its column `person` or `individual`."""
+    return _cell(covariates, "person") or _cell(covariates, "individual")
+
+
+def is_broken(covariates: Mapping[str, str]) -> bool | None:
+    """What a row says in its column `broken`."""
+    return _ANSWERS.get(name_key(_cell(covariates, "broken") or ""))
+
+
+def _cell(covariates: Mapping[str, str], column: str) -> str | None:
+    cells = (cell for name, cell in covariates.items() if name_key(name) == column)
+    return next((cell for cell in cells if cell.lower() not in BLANKS), None)
 
 
 def file_key(name: str) -> str:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.issues import Issue
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
 from ...geometry.plane import Plane
 from ...geometry.repair import repair
-from ...geometry.subject import Note, Shape
+from ...geometry.shape import Shape
 from ...io.files import reading
 from ...io.frames import extra_scale
 from ...io.images import grey_image, parse_volume
@@ -40,7 +41,7 @@ class Inspection(Record):
     """Those that lie on the shape."""
     layout: LandmarkLayout
     image_fits: bool
-    notes: tuple[Note, ...]
+    issues: tuple[Issue, ...]
 
 
 def read_step(
@@ -82,8 +83,8 @@ def inspect_step(
     # A copy, so that what is worked out here does not stay in memory with the shape.
     shape = replace(file.repaired.shape)
     grid = Grid(image.to_world, image.values.shape[::-1]) if image else None
-    landmarks, notes = check_on_shape(shape, landmarks, file.grid or grid, accepted)
-    image_notes = _check_image(shape, grid) if grid else []
+    landmarks, issues = check_on_shape(shape, landmarks, file.grid or grid, accepted)
+    image_issues = _check_image(shape, grid) if grid else []
     return Inspection(
         shape.kind,
         shape.closed if isinstance(shape, Contour) else True,
@@ -92,8 +93,8 @@ def inspect_step(
         file.scale,
         landmarks,
         layout_of(shape, landmarks.points),
-        not image_notes,
-        (*file.repaired.notes, *notes, *image_notes, *_check_planes(shape, planes)),
+        not image_issues,
+        (*file.repaired.issues, *issues, *image_issues, *_check_planes(shape, planes)),
     )
 
 
@@ -101,30 +102,20 @@ def _scaled(to_world: Array, factor: float) -> Array:
     return np.diag([factor, factor, factor, 1]) @ to_world
 
 
-def _check_image(shape: Shape, grid: Grid) -> list[Note]:
+def _check_image(shape: Shape, grid: Grid) -> list[Issue]:
     to_index = np.linalg.inv(grid.to_world)
     indices = shape.points @ to_index[:3, :3].T + to_index[:3, 3]
     outside = ((indices < -1.5) | (indices > np.add(grid.sizes, 0.5))).any(axis=1)
     if (share := np.average(outside, weights=shape.weights)) > _MOST_OUTSIDE:
-        cause = f"{share:.0%} of the shape lies outside it"
-    elif np.ptp(indices, axis=0).max() < _FEWEST_VOXELS:
-        cause = "the whole shape lies within a few voxels"
-    else:
-        return []
-    text = (
-        f"Its image does not cover its shape and was not used: {cause}. Check that the image is "
-        "this subject's, with the same origin, spacing and units."
-    )
-    return [Note(text, flag=True)]
+        return [Issue.of("image_misses_shape", share=share)]
+    if np.ptp(indices, axis=0).max() < _FEWEST_VOXELS:
+        return [Issue.of("image_too_coarse")]
+    return []
 
 
-def _check_planes(shape: Shape, planes: tuple[Plane, ...]) -> list[Note]:
+def _check_planes(shape: Shape, planes: tuple[Plane, ...]) -> list[Issue]:
     # A plane may stand just past the end of a short specimen, but not a whole radius away.
     gaps = [np.abs(plane.heights(shape.points)).min() for plane in planes]
     if max(gaps, default=0) <= shape.radius:
         return []
-    text = (
-        f"One of its cutting planes misses its shape by {max(gaps):.3g}. Check that the planes are "
-        "this subject's, in the same coordinate system and units."
-    )
-    return [Note(text, flag=True)]
+    return [Issue.of("plane_misses_shape", gap=max(gaps))]

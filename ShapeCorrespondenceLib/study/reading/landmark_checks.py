@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...core.issues import Issue
 from ...geometry.arrays import Array
 from ...geometry.closest import Locator
 from ...geometry.contour import Contour
 from ...geometry.landmarks import Landmarks
-from ...geometry.subject import Note, Shape
+from ...geometry.shape import Shape
 from ...io.frames import LPS_TO_RAS
 from ...io.shapes import Grid
-from ...wording import some_of
 
 # Distances are in RMS radii of the shape. People place points within about 0.01 of it.
 _FAR = 0.2  # One point this far off is not a slip of the hand.
@@ -35,7 +35,7 @@ def along(contour: Contour, count: int) -> Array:
 
 def check_on_shape(
     shape: Shape, landmarks: Landmarks, grid: Grid | None, accepted: bool
-) -> tuple[Landmarks, list[Note]]:
+) -> tuple[Landmarks, list[Issue]]:
     """The landmarks that may steer the fit, and a flag if some lie off the shape.
 
     A user who accepts the subject keeps single points off the shape, such as a joint's centre.
@@ -49,22 +49,14 @@ def check_on_shape(
     far[present] = gaps > _FAR
     usual = float(np.median(gaps))
     if usual > _MOSTLY_OFF and (cause := _explain(ruler, points, grid, usual)):
-        text = f"Its landmarks lie off its shape and were not used: {cause}"
-        return Landmarks.missing(landmarks.names), [Note(text, flag=True)]
+        return Landmarks.missing(landmarks.names), [cause]
     if usual > _FAR or (usual > 2 * _MOSTLY_OFF and far.any()):
-        text = (
-            f"Its landmarks lie off its shape, typically by {usual * shape.radius:.3g} "
-            f"({usual:.0%} of its radius), and were not used. Check that they are this subject's, "
-            "and that both were saved with their transforms applied."
-        )
-        return Landmarks.missing(landmarks.names), [Note(text, flag=True)]
+        issue = Issue.of("landmarks_off_shape", gap=usual * shape.radius, share=usual)
+        return Landmarks.missing(landmarks.names), [issue]
     if far.any():
-        text = (
-            f"Landmarks off its shape, by up to {gaps.max() * shape.radius:.3g} "
-            f"({gaps.max():.0%} of its radius): {some_of(np.array(landmarks.names)[far])}. "
-            "Place them again, or accept the subject to use them as they are."
-        )
-        return landmarks if accepted else without(landmarks, far), [Note(text, flag=True)]
+        names, gap = np.array(landmarks.names)[far], gaps.max()
+        issue = Issue.of("landmarks_stray", gap=gap * shape.radius, share=gap, names=names)
+        return landmarks if accepted else without(landmarks, far), [issue]
     return landmarks, []
 
 
@@ -99,7 +91,7 @@ class _Ruler:
         return Locator(self._shape)
 
 
-def _explain(ruler: _Ruler, points: Array, grid: Grid | None, usual: float) -> str | None:
+def _explain(ruler: _Ruler, points: Array, grid: Grid | None, usual: float) -> Issue | None:
     """The usual mistake that, once undone, puts the points on the shape."""
     trials = [
         (float(np.quantile(ruler.gaps(moved), 0.75)), cause)
@@ -109,30 +101,30 @@ def _explain(ruler: _Ruler, points: Array, grid: Grid | None, usual: float) -> s
     return cause if gap < min(_MOSTLY_OFF, usual / _EXPLAINED) else None
 
 
-def _mistakes(points: Array, grid: Grid | None) -> Iterator[tuple[Array, str]]:
-    """The points with each usual mistake undone, with its cause and remedy."""
+def _mistakes(points: Array, grid: Grid | None) -> Iterator[tuple[Array, Issue]]:
+    """The points with each usual mistake undone, and the issue that names it."""
     negated = points * LPS_TO_RAS
-    frames = "Correct the coordinate system (RAS or LPS) that the landmark or shape file states."
-    yield negated, f"they fit with x and y negated. {frames}"
+    yield negated, Issue.of("landmarks_other_frame")
     for axis, name in enumerate("xyz"):
         flipped = points * np.where(np.arange(3) == axis, -1, 1)
-        yield flipped, f"they fit with {name} negated. Mirror them as the shape was mirrored."
+        yield flipped, Issue.of("landmarks_mirrored", axis=name)
     for factor in _FACTORS:
         for scale, word in ((1 / factor, "large"), (factor, "small")):
-            cause = f"their coordinates are {factor:.7g} times too {word}"
-            units = "Save both in the same units."
-            yield points * scale, f"{cause}. {units}"
-            yield negated * scale, f"{cause}, with x and y negated. {units} {frames}"
+            yield points * scale, Issue.of("landmarks_other_units", factor=factor, way=word)
+            yield (
+                negated * scale,
+                Issue.of("landmarks_other_units_and_frame", factor=factor, way=word),
+            )
     if grid is None:
         return
-    remedy = "Save them in the image's physical coordinates."
     for written in (negated, points):
         upward = written * [1, -1, 1] + [0, grid.sizes[1] - 1, 0]
-        for indices, cause in (
-            (written, "they are voxel indices"),
-            (written - (np.array(grid.sizes) > 1), "they are voxel indices counted from 1"),
-            (written[:, ::-1], "they are voxel indices in the order k, j, i"),
-            (written[:, [1, 0, 2]], "they are voxel indices as row, then column"),
-            (upward, "they are pixel indices with y counted up from the bottom"),
+        for indices, order in (
+            (written, "ijk"),
+            (written - (np.array(grid.sizes) > 1), "from_one"),
+            (written[:, ::-1], "kji"),
+            (written[:, [1, 0, 2]], "row_first"),
+            (upward, "y_up"),
         ):
-            yield indices @ grid.to_world[:3, :3].T + grid.to_world[:3, 3], f"{cause}. {remedy}"
+            moved = indices @ grid.to_world[:3, :3].T + grid.to_world[:3, 3]
+            yield moved, Issue.of("landmarks_in_voxels", order=order)

@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from ...core.issues import Issue
 from ...geometry.landmarks import Landmarks
-from ...geometry.subject import Note
 from ...io.names import name_key
-from ...wording import some_of
 
 # Slicer calls a new point after its list, with a running number.
 _NUMBERED = re.compile(r"(?:(.*)[-_])?\d+")
@@ -24,7 +23,7 @@ class Matching:
     names: tuple[str, ...]
     landmarks: dict[str, Landmarks]
     """Each subject's, under exactly `names`."""
-    notes: dict[str, list[Note]]
+    issues: dict[str, list[Issue]]
 
 
 def match_names(lists: Mapping[str, Landmarks], names: Sequence[str] | None = None) -> Matching:
@@ -36,13 +35,13 @@ def match_names(lists: Mapping[str, Landmarks], names: Sequence[str] | None = No
     labels = {id: item.names for id, item in lists.items()}
     common = tuple(names) if names is not None else _common_names(labels)
     spelling = {name_key(name): name for name in common}
-    matched, notes = {}, {}
+    matched, issues = {}, {}
     for id, item in lists.items():
-        own, notes[id] = _translate(item.names, spelling)
+        own, issues[id] = _translate(item.names, spelling)
         matched[id] = replace(item, names=own).ordered(common)
     if names is None:
-        _note_slips(labels, notes)
-    return Matching(common, matched, notes)
+        _add_slips(labels, issues)
+    return Matching(common, matched, issues)
 
 
 def _list_name(labels: Sequence[str]) -> str | None:
@@ -107,7 +106,7 @@ def _is_meant(stem: str, labels: Sequence[str]) -> bool:
 
 def _translate(
     labels: tuple[str, ...], spelling: Mapping[str, str]
-) -> tuple[tuple[str, ...], list[Note]]:
+) -> tuple[tuple[str, ...], list[Issue]]:
     """The common name of each label, or "" if it has none."""
     own = tuple(spelling.get(name_key(label), "") for label in _distinct(labels))
     unmatched = [label for label, name in zip(labels, own, strict=True) if not name]
@@ -115,28 +114,19 @@ def _translate(
         return own, []
     if _list_name(labels) is not None:
         if len(labels) == len(spelling):
-            text = "Its landmarks have default names or none, so they were matched by position."
-            return tuple(spelling.values()), [Note(text)]
-        text = (
-            f"Its {len(labels)} landmarks have default names or none, and the study has "
-            f"{len(spelling)}, so they cannot be matched and were not used. Name them, or keep a "
-            "skipped point in the place of each missing one."
-        )
-        return ("",) * len(labels), [Note(text, flag=True)]
+            return tuple(spelling.values()), [Issue.of("landmarks_by_position")]
+        issue = Issue.of("landmarks_unnamed", count=len(labels), usual=len(spelling))
+        return ("",) * len(labels), [issue]
     keys = Counter(name_key(label) for label in labels)
     if twice := sorted({label for label in unmatched if label and keys[name_key(label)] > 1}):
         doubtful = set(map(name_key, twice))
-        text = (
-            f"Several of its landmarks are called {some_of(twice)} and were not used. Rename them."
-        )
-        return tuple("" if name_key(name) in doubtful else name for name in own), [Note(text, True)]
-    text = (
-        f"Left out landmarks with unknown names: {some_of(name or 'none' for name in unmatched)}."
-    )
-    return own, [Note(text)] if unmatched else []
+        issue = Issue.of("landmarks_named_alike", names=twice)
+        return tuple("" if name_key(name) in doubtful else name for name in own), [issue]
+    issue = Issue.of("landmarks_unknown", names=[name or "none" for name in unmatched])
+    return own, [issue] if unmatched else []
 
 
-def _note_slips(labels: Mapping[str, tuple[str, ...]], notes: dict[str, list[Note]]) -> None:
+def _add_slips(labels: Mapping[str, tuple[str, ...]], issues: dict[str, list[Issue]]) -> None:
     """Point out a name that only one subject has, where it lacks one that is much like it."""
     uses = Counter(key for own in labels.values() for key in set(map(name_key, own)))
     for id, own in labels.items():
@@ -146,5 +136,4 @@ def _note_slips(labels: Mapping[str, tuple[str, ...]], notes: dict[str, list[Not
         lacking = [key for key, count in uses.items() if count > 1 and key not in keys]
         for key in (key for key in keys if uses[key] == 1):
             if like := get_close_matches(key, lacking, 1, _TYPO):
-                text = f"Only this subject has '{keys[key]}'. If it is '{like[0]}', rename it."
-                notes[id].append(Note(text))
+                issues[id].append(Issue.of("landmark_misspelt", name=keys[key], usual=like[0]))

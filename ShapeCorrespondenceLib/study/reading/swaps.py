@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
-from ...geometry.subject import Shape
+from ...geometry.shape import Shape
 from ...work.archive import Record
 from .landmark_checks import along
 

@@ -72,6 +72,7 @@ def write_subjects(
             "message": verdict.message,
             "side": describe_side(verdict, declared.get(verdict.id), side),
             "reflected": "yes" if verdict.reflected else "no",
+            "issues": " ".join(dict.fromkeys(issue.code for issue in verdict.issues)),
             **verdict.measures,
         }
         for verdict in verdicts

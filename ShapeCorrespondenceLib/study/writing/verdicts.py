@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...core.fit import Placement
+from ...core.issues import Issue
 from ...geometry.sides import OTHER_SIDE
 from ..reading.cohort import Cohort
 
@@ -22,27 +23,29 @@ class Verdict:
     """Whether it is "ok" only because the user accepted it."""
     reflected: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
+    issues: tuple[Issue, ...] = ()
+    """What `message` says, gravest first."""
 
 
 def judge(
-    cohort: Cohort, failures: Mapping[str, str], placements: Mapping[str, Placement]
+    cohort: Cohort, failures: Mapping[str, Issue], placements: Mapping[str, Placement]
 ) -> list[Verdict]:
     """A verdict on everyone who is not excluded, worst first."""
     accepted = {subject.id for subject in cohort.subjects if subject.accepted}
     verdicts = []
     for name in sorted(set(cohort.ids) - set(cohort.excluded)):
         placement = None if name in failures else placements.get(name)
-        notes = (*cohort.notes.get(name, ()), *(placement.notes if placement else ()))
-        sentences = [note.text for note in sorted(notes, key=lambda note: not note.flag)]
-        status = "check" if any(note.flag for note in notes) else "ok"
+        issues = (*cohort.issues.get(name, ()), *(placement.issues if placement else ()))
+        issues = tuple(dict.fromkeys(sorted(issues, key=lambda i: not i.flag)))
+        status = "check" if any(issue.flag for issue in issues) else "ok"
         overruled = status == "check" and name in accepted and name not in failures
         if name in failures:
-            status, sentences = "failed", [failures[name], *sentences]
+            status, issues = "failed", (failures[name], *issues)
         elif overruled:
-            status, sentences = "ok", ["Accepted by include = yes, despite this.", *sentences]
-        message = f"{name}: {' '.join(dict.fromkeys(sentences))}" if sentences else ""
-        fitted = (placement.mirrored, placement.measures) if placement else ()
-        verdicts.append(Verdict(name, status, message, overruled, *fitted))
+            status, issues = "ok", (Issue.of("accepted"), *issues)
+        message = f"{name}: {' '.join(map(str, issues))}" if issues else ""
+        reflected, measures = (placement.mirrored, placement.measures) if placement else (False, {})
+        verdicts.append(Verdict(name, status, message, overruled, reflected, measures, issues))
     return sorted(verdicts, key=lambda v: (STATUSES.index(v.status), -v.measures.get("misfit", 0)))
 
 

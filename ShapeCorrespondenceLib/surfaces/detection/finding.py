@@ -9,19 +9,20 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...core.fit import Placement
+from ...core.issues import Issue
+from ...core.scan import Scan
 from ...errors import ShapeCorrespondenceError
 from ...features.surface_detail import Detail
 from ...geometry.arrays import Array, norms
 from ...geometry.closest import Locator
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
-from ...geometry.subject import Note, Subject
 from ...geometry.surface import Surface
 from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..caps import cap_of
 from ..matching import Description, Pairs, descriptions
-from ..matching.doubts import DOUBTS, LEAST_PRESENT, WRONG_STRUCTURE
+from ..matching.doubts import DOUBTS, LEAST_PRESENT
 from .candidates import Candidates, detail_for
 from .jury import Matches, limit_of, match
 from .knowledge import SurfaceKnowledge
@@ -32,7 +33,7 @@ ENOUGH_EXAMPLES = 3
 
 
 def place(
-    knowledge: SurfaceKnowledge, subjects: Sequence[Subject], work: Workers
+    knowledge: SurfaceKnowledge, subjects: Sequence[Scan], work: Workers
 ) -> dict[str, Lazy[Placement]]:
     """Find the landmarks that each subject lacks. Placed ones stay where they are."""
     described = descriptions(subjects, work)
@@ -53,7 +54,7 @@ def place(
     return work.map("Placing landmarks", _place, items, knowledge, limit)
 
 
-def paint(knowledge: SurfaceKnowledge, subject: Subject, work: Workers) -> Array:
+def paint(knowledge: SurfaceKnowledge, subject: Scan, work: Workers) -> Array:
     """Each landmark's score at each of the shape's points, (landmarks, points), 0 to 1."""
     subject = replace(subject, landmarks=Landmarks.missing())
     described = descriptions([subject], work)
@@ -81,7 +82,7 @@ def paint(knowledge: SurfaceKnowledge, subject: Subject, work: Workers) -> Array
 
 def _matches(
     knowledge: SurfaceKnowledge,
-    subjects: Sequence[Subject],
+    subjects: Sequence[Scan],
     described: Mapping[str, Lazy[Description]],
     work: Workers,
 ) -> dict[str, Lazy[Matches]]:
@@ -115,7 +116,7 @@ def _place(
     agreed = _agreed(knowledge, description, matches)
     wanted = ~landmarks.present & np.isfinite(agreed.doubts)
     cut = bool(wanted.any() and not knowledge.capped and cap_of(surface).any())
-    notes = _notes(matches, limit, np.array(landmarks.names)[wanted & ~agreed.present], cut)
+    issues = _issues(matches, limit, np.array(landmarks.names)[wanted & ~agreed.present], cut)
     if wanted.any():
         frame, detail = description.frame, detail_for(surface, image, description)
         points, radii = agreed.points.copy(), knowledge.calibration.radius90(agreed.doubts)
@@ -134,7 +135,7 @@ def _place(
             own = surface.with_points(frame.inverse()(surface.points))
             points[grounded] = _onto(own, detail, points[grounded])
         landmarks = landmarks.completed(frame(points), radii * frame.scale)
-    return Placement(landmarks, matches.mirrored, {"misfit": matches.misfit}, notes)
+    return Placement(landmarks, matches.mirrored, {"misfit": matches.misfit}, issues)
 
 
 def _onto(surface: Surface, detail: Detail, points: Array) -> Array:
@@ -147,20 +148,15 @@ def _onto(surface: Surface, detail: Detail, points: Array) -> Array:
     return Locator(Surface(surface.points, near)).closest(points).points
 
 
-def _notes(matches: Matches, limit: float, lost: Array, cut: bool) -> tuple[Note, ...]:
-    notes = [DOUBTS[name] for name in matches.doubts]
+def _issues(matches: Matches, limit: float, lost: Array, cut: bool) -> tuple[Issue, ...]:
+    issues = [DOUBTS[name] for name in matches.doubts]
     present = max(fit.present.mean() for fit in matches.fits.values())
-    if matches.misfit > limit or present < LEAST_PRESENT:
-        cause = (
-            f"the misfit is {matches.misfit:.2g}, and the limit is {limit:.2g}"
-            if matches.misfit > limit
-            else f"only {present:.0%} of their surface has a counterpart here"
-        )
-        notes.append(Note(f"No example fits: {cause}. {WRONG_STRUCTURE}", flag=True))
+    if matches.misfit > limit:
+        issues.append(Issue.of("examples_misfit", misfit=matches.misfit, limit=limit))
+    elif present < LEAST_PRESENT:
+        issues.append(Issue.of("examples_barely_present", share=present))
     elif cut and present > WHOLE:
-        notes.append(DOUBTS["cut"])
+        issues.append(DOUBTS["cut"])
     if len(lost):
-        notes.append(
-            Note(f"The surface is missing at {', '.join(lost)}, so those landmarks are estimates.")
-        )
-    return tuple(notes)
+        issues.append(Issue.of("landmarks_estimated", names=lost))
+    return tuple(issues)

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ...core.scan import Scan
 from ...geometry.arrays import Array, norms
 from ...geometry.sides import reflected_if
 from ...geometry.similarity import Similarity
-from ...geometry.subject import Subject
 from ...stats.misfits import misfit_limit
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
@@ -75,7 +75,7 @@ class Standing(Record):
 
 
 def empanel(
-    examples: Sequence[Subject], described: Mapping[str, Lazy[Description]], work: Workers
+    examples: Sequence[Scan], described: Mapping[str, Lazy[Description]], work: Workers
 ) -> tuple[Jury, list[str], dict[str, Similarity]]:
     """The jury, its members' IDs, and the pose in its frame of every example that fits."""
     standings = _standings(examples, described, work)
@@ -180,7 +180,7 @@ def _fit_voters(
 
 
 def _standings(
-    examples: Sequence[Subject], described: Mapping[str, Lazy[Description]], work: Workers
+    examples: Sequence[Scan], described: Mapping[str, Lazy[Description]], work: Workers
 ) -> dict[str, Standing]:
     """The standing of each example that is sound."""
     signatures = np.array([_signature(described[each.id].load()) for each in examples])

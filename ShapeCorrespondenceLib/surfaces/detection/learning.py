@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...core.fit import LandmarkSummary
+from ...core.issues import Issue
+from ...core.scan import Scan
 from ...errors import ShapeCorrespondenceError
 from ...features.calibration import Calibration
 from ...features.detector import learn_detector
@@ -16,8 +18,8 @@ from ...features.surface_detail import Detail
 from ...geometry.arrays import Array, dots, norms
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
+from ...geometry.shape import Shape
 from ...geometry.sides import OTHER_SIDE
-from ...geometry.subject import Shape, Subject
 from ...geometry.surface import Surface
 from ...settings import Settings
 from ...work.archive import Lazy
@@ -65,15 +67,13 @@ class _Lesson:
     capped: bool
 
 
-def learn(examples: Sequence[Subject], settings: Settings, work: Workers) -> SurfaceKnowledge:
+def learn(examples: Sequence[Scan], settings: Settings, work: Workers) -> SurfaceKnowledge:
     """Learn from subjects that each have some of the landmarks. Doubtful ones are passed over."""
     examples = [each for each in examples if each.trusted and each.landmarks.present.any()]
     described = descriptions(examples, work)
     examples = [each for each in examples if each.id in described]
     if not examples:
-        raise ShapeCorrespondenceError(
-            "No sound subject has landmarks to learn from. Place them on at least one."
-        )
+        raise ShapeCorrespondenceError(Issue.of("no_examples"))
     jury, members, poses = empanel(examples, described, work)
     sound = {each.id: each for each in examples if each.id in poses}
     seats = dict.fromkeys(members + list(sound)) | {name: at for at, name in enumerate(members)}

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ...core.scan import Scan
 from ...features.surface_cloud import cloud_of, own_frame
 from ...features.surface_shape import diffused, shape_features
 from ...geometry.arrays import Array
 from ...geometry.sampling import equal_shares
 from ...geometry.similarity import Similarity
-from ...geometry.subject import Subject
 from ...geometry.surface import Surface
 from ...work.archive import Lazy, Record
 from ...work.workers import Workers
@@ -123,6 +123,6 @@ def _plainness(area: float) -> float:
     return float(np.clip(COMPACT_AREA / area, 0.3, 1))
 
 
-def descriptions(subjects: Sequence[Subject], work: Workers) -> dict[str, Lazy[Description]]:
+def descriptions(subjects: Sequence[Scan], work: Workers) -> dict[str, Lazy[Description]]:
     """Describe each subject, by ID."""
     return work.map("Describing shapes", describe, {each.id: (each.shape,) for each in subjects})

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from ShapeCorrespondenceLib.core.issues import Issue
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.image import Image
@@ -61,10 +62,10 @@ def loaded(work, folder, table=None):
 
 
 def only_flag(cohort, id="s4"):
-    """The text of the cohort's one flag, which must be on this subject."""
-    ((flagged, text),) = [(i, n.text) for i, notes in cohort.notes.items() for n in notes if n.flag]
+    """The cohort's one flag, which must be on this subject."""
+    ((flagged, issue),) = [(i, n) for i, issues in cohort.issues.items() for n in issues if n.flag]
     assert [subject.id for subject in cohort.subjects if not subject.trusted] == [flagged] == [id]
-    return text
+    return issue
 
 
 @pytest.mark.parametrize(("figure", "unit"), [(pebble, "mm"), (leaf, None)])
@@ -72,7 +73,7 @@ def test_a_sound_study_loads_without_a_remark(tmp_path, work, figure, unit):
     shapes, landmarks = five(figure)
     cohort = loaded(work, saved(tmp_path, shapes, {"s1": landmarks["s1"]}))
     assert (cohort.kind, cohort.unit, cohort.names) == (shapes["s1"].kind, unit, NAMES)
-    assert not any(cohort.notes.values()) and not cohort.study_notes
+    assert not any(cohort.issues.values()) and not cohort.study_notes
     assert np.array_equal(cohort.subjects[3].shape.load().points, shapes["s3"].points)
     assert [subject.landmarks.present.sum() for subject in cohort.subjects] == [0, 6, 0, 0, 0]
 
@@ -86,7 +87,17 @@ def test_bad_files_fail_their_own_subjects_only(tmp_path, work):
     cohort = loaded(work, tmp_path, "id,include\ns3,no\n")
     assert ([subject.id for subject in cohort.subjects], cohort.excluded) == (["s4", "s5"], ["s3"])
     causes = {"s0": "s0.ply: it is empty", "s1": "s1.mrk.json", "s2": "s2.png", "flat": "a contour"}
-    assert all(cause in work.failures[id] for id, cause in causes.items())
+    assert all(cause in str(work.failures[id]) for id, cause in causes.items())
+    assert [work.failures[id].code for id in ("s0", "flat")] == ["file_unreadable", "other_kind"]
+
+
+def test_person_and_broken_reach_the_scans_and_stay_covariates(tmp_path, work):
+    cohort = loaded(work, saved(tmp_path, *five(leaf)), "id,Individual,broken\ns0,07,Yes\ns1,,no\n")
+    declared = [(scan.person, scan.broken) for scan in cohort.subjects[:3]]
+    assert declared == [("07", True), (None, False), (None, None)]
+    assert cohort.covariates["s0"] == {"Individual": "07", "broken": "Yes"}
+    with pytest.raises(ShapeCorrespondenceError, match="'tip' under 'broken'"):
+        loaded(work, tmp_path, "id,broken\ns0,tip\n")
 
 
 def test_a_study_with_nothing_readable_is_refused_with_the_cause(tmp_path, work):
@@ -99,31 +110,33 @@ def test_a_study_with_nothing_readable_is_refused_with_the_cause(tmp_path, work)
 @pytest.mark.parametrize(
     ("factor", "shift", "cause"),
     [
-        (LPS, 0, "x and y negated"),
-        (10, 0, "10 times too large"),
-        (0.001, 0, "1000 times too small"),
-        (1, 300, "typically by"),
+        (LPS, 0, Issue.of("landmarks_other_frame")),
+        (10, 0, Issue.of("landmarks_other_units", factor=10, way="large")),
+        (0.001, 0, Issue.of("landmarks_other_units", factor=1000, way="small")),
+        (1, 300, Issue.of("landmarks_off_shape")),
     ],
 )
 def test_landmarks_off_the_shape_are_explained_and_not_used(work, figure, factor, shift, cause):
     shapes, landmarks = five(figure)
     landmarks["s4"] = landmarks["s4"].with_points(landmarks["s4"].points * factor + shift)
     cohort = checked(work, shapes, landmarks)
-    assert cause in only_flag(cohort)
+    assert only_flag(cohort).code == cause.code and {*cause.values} <= {*only_flag(cohort).values}
     assert not cohort.subjects[4].landmarks.present.any()
 
 
 def test_landmarks_in_voxel_indices_are_explained(tmp_path, work):
     save_image(tmp_path / "s4.nii.gz", ball(), [0.5, 0.6, 0.9], origin=[40, -30, 9])
     save_text(tmp_path / "s4.csv", "x,y,z\n19.7,11.7,11.7\n11.7,3.7,11.7\n11.7,11.7,19.7\n")
-    assert "they are voxel indices" in only_flag(loaded(work, tmp_path))
+    assert only_flag(loaded(work, tmp_path)).code == "landmarks_in_voxels"
 
 
 def test_one_stray_landmark_is_used_only_once_accepted(tmp_path, work):
     shapes, landmarks = five(pebble)
     landmarks["s4"].points[2] = shapes["s4"].points.mean(axis=0)
     cohort = loaded(work, saved(tmp_path, shapes, landmarks))
-    assert "crest" in only_flag(cohort) and cohort.subjects[4].landmarks.present.sum() == 5
+    assert (
+        only_flag(cohort)["names"] == ("crest",) and cohort.subjects[4].landmarks.present.sum() == 5
+    )
     accepted = loaded(work, tmp_path, "id,include\ns4,yes\n").subjects[4]
     assert accepted.trusted and accepted.accepted and accepted.landmarks.present.all()
 
@@ -133,7 +146,7 @@ def test_landmarks_within_large_triangles_are_on_the_shape(work):
         np.vstack([np.eye(3), [0, 0, 0]]), [[0, 1, 2], [1, 0, 3], [2, 1, 3], [0, 2, 3]]
     )
     centres = Landmarks(NAMES[:4], corners.points[corners.triangles].mean(axis=1))
-    assert checked(work, {"a": corners}, {"a": centres}).notes == {"a": ()}
+    assert checked(work, {"a": corners}, {"a": centres}).issues == {"a": ()}
 
 
 @pytest.mark.parametrize("figure", [pebble, leaf])
@@ -146,20 +159,22 @@ def test_a_swap_is_named_among_five_subjects_of_any_pose_and_side(work, figure, 
     assert all(subject.trusted for subject in checked(work, shapes, landmarks).subjects)
     landmarks["s4"].points[list(pair)] = landmarks["s4"].points[list(pair[::-1])]
     cohort = checked(work, shapes, landmarks)
-    assert f"{NAMES[pair[0]]} and {NAMES[pair[1]]} seem to be swapped" in only_flag(cohort)
+    assert only_flag(cohort) == Issue.of("landmarks_swapped", pairs=[[NAMES[i] for i in pair]])
     assert tuple(np.flatnonzero(~cohort.subjects[4].landmarks.present)) == pair
 
 
 def test_two_landmarks_on_one_spot_are_flagged(work):
     shapes, landmarks = five(leaf)
     landmarks["s4"].points[1] = landmarks["s4"].points[0]
-    assert "apex and base lie on one spot" in only_flag(checked(work, shapes, landmarks))
+    assert Issue.of("landmarks_coincident", pairs=[("apex", "base")]) == only_flag(
+        checked(work, shapes, landmarks)
+    )
 
 
 def test_a_list_in_another_order_is_flagged(work):
     shapes, landmarks = five(pebble)
     landmarks["s4"] = landmarks["s4"].with_points(np.roll(landmarks["s4"].points, 1, axis=0))
-    assert "another order" in only_flag(checked(work, shapes, landmarks))
+    assert only_flag(checked(work, shapes, landmarks)).code == "landmarks_shuffled"
 
 
 @pytest.mark.parametrize("figure", [pebble, leaf])
@@ -167,7 +182,7 @@ def test_an_unusual_shape_with_sound_landmarks_is_not_flagged(work, figure):
     shapes, landmarks = five(figure)
     stretch = np.diag([1.2, 2, 1])
     shapes["s4"], landmarks["s4"] = moved(shapes["s4"], stretch), moved(landmarks["s4"], stretch)
-    assert not any(checked(work, shapes, landmarks).notes.values())
+    assert not any(checked(work, shapes, landmarks).issues.values())
 
 
 @pytest.mark.parametrize("name", ["teeth", "femora", "lungs", "hearts", "clavicles", "doodles"])
@@ -181,7 +196,9 @@ def test_other_units_are_flagged_with_the_ratio_until_declared(tmp_path, work):
     shapes, landmarks = dict.fromkeys(["s1", "s2"], shape), dict.fromkeys(["s1", "s2"], points)
     shapes["s4"], landmarks["s4"] = moved(shape, 1000 * np.eye(3)), moved(points, 1000 * np.eye(3))
     write_planes(tmp_path / "planes/s4.mrk.json", [Plane([70_000, 0, 0], [1, 0, 0])])
-    assert "1000 times larger" in only_flag(loaded(work, saved(tmp_path, shapes, landmarks)))
+    assert Issue.of("other_units", times=1000, way="larger") == only_flag(
+        loaded(work, saved(tmp_path, shapes, landmarks))
+    )
     for unit in ("mm", "um"):
         write_landmarks(tmp_path / "landmarks/s4.mrk.json", landmarks["s4"], unit)
         cohort = loaded(work, tmp_path, "id,units\ns4,µm\n")
@@ -227,20 +244,20 @@ def test_an_image_that_misses_its_shape_is_flagged_and_not_used(work):
     images = {id: Image(np.zeros((1, 100, 100)), np.diag([*LPS, 1])) for id in shapes}
     images["s4"] = Image(np.zeros((1, 100, 60)), np.diag([*LPS, 1]))
     cohort = checked(work, shapes, images=images)
-    assert "does not cover" in only_flag(cohort)
+    assert only_flag(cohort).code == "image_misses_shape"
     assert [subject.image is None for subject in cohort.subjects] == [False] * 4 + [True]
 
 
 def test_a_plane_far_from_its_shape_is_flagged(work):
     planes = {"s0": [Plane([70, 0, 0], [1, 0, 0])], "s4": [Plane([-70, 0, 0], [1, 0, 0])]}
-    assert "misses its shape" in only_flag(checked(work, five(pebble)[0], planes=planes))
+    assert only_flag(checked(work, five(pebble)[0], planes=planes)).code == "plane_misses_shape"
 
 
 def test_an_open_outline_among_closed_ones_is_closed_and_flagged(work):
     shapes, _ = five(leaf)
     shapes["s4"] = Contour(shapes["s4"].points[:100], closed=False)
     cohort = checked(work, shapes)
-    assert "is open while" in only_flag(cohort) and cohort.subjects[4].shape.load().closed
+    assert only_flag(cohort).code == "other_closure" and cohort.subjects[4].shape.load().closed
 
 
 def test_open_surfaces_are_turned_by_their_bulge_unless_they_are_flat(work):

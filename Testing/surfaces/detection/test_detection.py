@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ShapeCorrespondenceLib.core.scan import Scan
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import norms, unit
 from ShapeCorrespondenceLib.geometry.closest import Locator
 from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.subject import Subject
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.surfaces.detection import jury, learn, paint, place
 from ShapeCorrespondenceLib.surfaces.matching.doubts import DOUBTS
@@ -26,7 +26,7 @@ CLOSE = 0.6
 def subject(seed, given=(), *, side=None, **pose):
     surface, tips = posed(*knobbly(seed), seed, **pose)
     points = np.where(np.isin(NAMES, list(given))[:, None], tips, np.nan)
-    return Subject(f"s{seed}", Lazy.of(surface), Landmarks(NAMES, points), side=side), tips
+    return Scan(f"s{seed}", Lazy.of(surface), Landmarks(NAMES, points), side=side), tips
 
 
 def placed(knowledge, one, work):
@@ -47,7 +47,7 @@ def test_landmarks_are_found_on_the_surface_within_their_radius(knowledge, work,
     placement = placed(knowledge, one, work)
     found = placement.landmarks
     errors = norms(found.points - tips)
-    assert placement.mirrored == mirror and not placement.notes and found.found.all()
+    assert placement.mirrored == mirror and not placement.issues and found.found.all()
     assert errors.max() < CLOSE * scale and found.radius90.max() < 3 * CLOSE * scale
     assert (errors < found.radius90).sum() >= 4
     assert Locator(one.shape.load()).closest(found.points).distances.max() < 1e-9 * scale
@@ -80,13 +80,11 @@ def test_examples_beyond_the_jury_still_move_the_landmark(work, monkeypatch):
     # Inside the shape, so that neither a detector nor the surface has a say.
     centres = [[3, 0, 0], [0, 0, 0], [0, 0, 0], [-3, 2, 0]]
     examples = [
-        Subject(
-            f"s{at}", Lazy.of(surface), Landmarks((*NAMES, "centre"), np.vstack([tips, centre]))
-        )
+        Scan(f"s{at}", Lazy.of(surface), Landmarks((*NAMES, "centre"), np.vstack([tips, centre])))
         for at, centre in enumerate(centres)
     ]
     knowledge = learn(examples, Settings(), work)
-    found = placed(knowledge, Subject("new", Lazy.of(surface)), work).landmarks
+    found = placed(knowledge, Scan("new", Lazy.of(surface)), work).landmarks
     assert len(knowledge.jury.models) == 1
     np.testing.assert_allclose(found.points[-1], np.mean(centres, axis=0), atol=0.1)
 
@@ -102,7 +100,7 @@ def test_a_landmark_that_only_the_image_shows_is_found_by_intensity(work):
         spot = direction * AXES
         image = Image(np.exp(-(norms(voxels - spot) ** 2) / 8), grid)
         marks = Landmarks(("spot",), spot[None]) if given else Landmarks.missing(("spot",))
-        return Subject(f"s{angle}", Lazy.of(surface), marks, Lazy.of(image)), spot
+        return Scan(f"s{angle}", Lazy.of(surface), marks, Lazy.of(image)), spot
 
     knowledge = learn([spotted(angle, True)[0] for angle in (0, 1.6, 3.1, 4.7)], Settings(), work)
     one, spot = spotted(0.8, False)
@@ -112,8 +110,8 @@ def test_a_landmark_that_only_the_image_shows_is_found_by_intensity(work):
 
 def test_another_structure_is_flagged_and_teaches_nothing(knowledge, work):
     surface = sphere().with_points(sphere().points.clip(-0.4, 0.4) * AXES * [2, 1, 0.5])
-    box = Subject("box", Lazy.of(surface), Landmarks.missing(NAMES))
-    assert any(n.flag and "another structure" in n.text for n in placed(knowledge, box, work).notes)
+    box = Scan("box", Lazy.of(surface), Landmarks.missing(NAMES))
+    assert any(n.code.startswith("examples_") for n in placed(knowledge, box, work).issues)
     box = replace(box, landmarks=Landmarks(NAMES, surface.points[::500]))
     learned = learn([box, subject(1, NAMES)[0], subject(2, NAMES)[0]], Settings(), work)
     assert learned.summaries[0].examples == 2
@@ -122,14 +120,14 @@ def test_another_structure_is_flagged_and_teaches_nothing(knowledge, work):
 def test_a_declared_side_is_obeyed_and_flagged_if_the_shape_contradicts_it(knowledge, work):
     placement = placed(knowledge, subject(10, side="left")[0], work)
     assert knowledge.side == "right" and placement.mirrored
-    assert any(note.flag and "declared" in note.text for note in placement.notes)
+    assert any(issue.code == "wrong_side" for issue in placement.issues)
 
 
 def test_chance_asymmetries_do_not_reflect_a_symmetric_cohort(work):
     def twin(seed, given):
         surface, tips = posed(*knobbly(seed, symmetric=True), seed)
         marks = Landmarks(NAMES, tips) if given else Landmarks.missing(NAMES)
-        return Subject(f"s{seed}", Lazy.of(surface), marks)
+        return Scan(f"s{seed}", Lazy.of(surface), marks)
 
     knowledge = learn([twin(seed, True) for seed in range(3)], Settings(), work)
     placements = place(knowledge, [twin(seed, False) for seed in (11, 15, 16)], work)
@@ -138,29 +136,29 @@ def test_chance_asymmetries_do_not_reflect_a_symmetric_cohort(work):
 
 def test_a_tie_between_poses_goes_to_the_way_the_shapes_lie_or_else_is_flagged(work):
     egg, tips = sphere().with_points(sphere().points * AXES), np.diag(AXES)
-    example = Subject("egg", Lazy.of(egg), Landmarks(NAMES[:3], tips))
+    example = Scan("egg", Lazy.of(egg), Landmarks(NAMES[:3], tips))
     knowledge = learn([example], Settings(), work)
     other = sphere(2000).with_points(sphere(2000).points * AXES * [-1.05, -1, 1])
-    lying = placed(knowledge, Subject("lying", Lazy.of(other)), work)
-    turned = placed(knowledge, Subject("turned", Lazy.of(posed(other, tips, 1)[0])), work)
-    assert not lying.notes and norms(lying.landmarks.points - tips * [1.05, 1, 1]).max() < CLOSE
-    assert turned.notes == (DOUBTS["pose"],)
+    lying = placed(knowledge, Scan("lying", Lazy.of(other)), work)
+    turned = placed(knowledge, Scan("turned", Lazy.of(posed(other, tips, 1)[0])), work)
+    assert not lying.issues and norms(lying.landmarks.points - tips * [1.05, 1, 1]).max() < CLOSE
+    assert turned.issues == (DOUBTS["pose"],)
 
 
 def test_a_mirror_image_of_a_nearly_symmetric_shape_is_reflected_or_flagged(work):
-    examples = [Subject(f"s{i}", Lazy.of(pebble(i)[0]), pebble(i)[1]) for i in range(3)]
+    examples = [Scan(f"s{i}", Lazy.of(pebble(i)[0]), pebble(i)[1]) for i in range(3)]
     surface = pebble(6)[0]
     left = surface.with_points(surface.points * [-1, 1, 1]).turned_inside_out()
-    placement = placed(learn(examples, Settings(), work), Subject("left", Lazy.of(left)), work)
-    assert placement.mirrored or DOUBTS["likely side"] in placement.notes
+    placement = placed(learn(examples, Settings(), work), Scan("left", Lazy.of(left)), work)
+    assert placement.mirrored or DOUBTS["likely side"] in placement.issues
 
 
 def test_a_landmark_on_a_missing_part_is_an_estimate(knowledge, work):
     surface, tips = knobbly(10)
-    placement = placed(knowledge, Subject("broken", Lazy.of(cut(surface, 8))), work)
-    (note,) = placement.notes
+    placement = placed(knowledge, Scan("broken", Lazy.of(cut(surface, 8))), work)
+    (issue,) = placement.issues
     errors, radii = norms(placement.landmarks.points - tips), placement.landmarks.radius90
-    assert "missing at a," in note.text and not note.flag
+    assert issue.code == "landmarks_estimated" and issue["names"] == ("a",) and not issue.flag
     assert errors[1:].max() < CLOSE and errors[0] < radii[0]
 
 

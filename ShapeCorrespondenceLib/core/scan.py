@@ -1,30 +1,18 @@
-"""One subject as the methods receive it, and remarks about it."""
+"""One input, as the methods receive it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..work.archive import Lazy, Record
-from .contour import Contour
-from .image import Image
-from .landmarks import Landmarks
-from .plane import Plane
-from .surface import Surface
-
-Shape = Contour | Surface
-
-
-@dataclass(frozen=True)
-class Note(Record):
-    """A sentence for the user about one subject: the cause, then the remedy if there is one."""
-
-    text: str
-    flag: bool = False
-    """Whether it keeps the subject out of the model and tests until the user accepts it."""
+from ..geometry.image import Image
+from ..geometry.landmarks import Landmarks
+from ..geometry.plane import Plane
+from ..geometry.shape import Shape
+from ..work.archive import Lazy
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Scan:
     """A repaired shape and what is known about it. Large parts stay on disk until needed."""
 
     id: str
@@ -39,3 +27,7 @@ class Subject:
     """False if the input is in doubt: it is fitted, but nothing is learned from it."""
     accepted: bool = False
     """True if the user has vouched for it: a doubtful fit does not keep it out of the cohort."""
+    person: str | None = None
+    """Whose scan it is, if declared. One person may have several."""
+    broken: bool | None = None
+    """Whether a part is missing, if declared. It overrules what the shape suggests."""

@@ -1,0 +1,68 @@
+"""What was done to a subject, is in doubt about it, or made it fail."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import ShapeCorrespondenceError
+from ..work.archive import Record
+from .catalogue import CATALOGUE
+
+
+@dataclass(frozen=True)
+class Issue(Record):
+    """A code of the catalogue, with the values that its sentence needs."""
+
+    code: str
+    values: tuple[tuple[str, Any], ...] = ()
+
+    @classmethod
+    def of(cls, code: str, /, **values: Any) -> Issue:
+        """Values are numbers, text, other issues, or sequences of those."""
+        if code not in CATALOGUE:
+            raise KeyError(f"The catalogue has no issue {code!r}")
+        return cls(code, tuple((name, _plain(values[name])) for name in sorted(values)))
+
+    @classmethod
+    def of_error(cls, error: ShapeCorrespondenceError) -> Issue:
+        """The issue that an error carries, or else its sentence as a refusal."""
+        return error.issue or cls.of("refused", reason=str(error))
+
+    @property
+    def severity(self) -> str:
+        """One of "note", "check" and "failed"."""
+        return CATALOGUE[self.code].severity
+
+    @property
+    def flag(self) -> bool:
+        """Whether it keeps the subject out of the model and tests."""
+        return self.severity != "note"
+
+    def in_file(self, name: str) -> Issue:
+        """The same issue, as the reason that a file cannot be read."""
+        return Issue.of(self.code, **dict(self.values) | {"unread_file": name})
+
+    def __getitem__(self, name: str) -> Any:
+        return dict(self.values)[name]
+
+    def sentence(self, *, panel: bool = False) -> str:
+        """The cause, then the remedy, for the command line or for a `panel` of Slicer."""
+        values = {
+            name: value.sentence(panel=panel) if isinstance(value, Issue) else value
+            for name, value in self.values
+        }
+        start = f"Cannot read {values.pop('unread_file')}. " if "unread_file" in values else ""
+        return start + CATALOGUE[self.code].worded(values, panel)
+
+    def __str__(self) -> str:
+        return self.sentence()
+
+
+def _plain(value: Any) -> Any:
+    """A value that can be hashed, and that is the same once stored."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,6 @@
+"""Either kind of shape."""
+
+from .contour import Contour
+from .surface import Surface
+
+Shape = Contour | Surface
