@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,12 +15,12 @@ from ..core.scan import Scan
 from ..errors import ShapeCorrespondenceError
 from ..geometry.landmarks import UNSURE
 from ..landmarks.methods import methods_for
+from ..landmarks.trained import TrainedDetector
 from ..report.page import write_report
 from ..settings import Settings
-from ..study.analysis.source import remember_study
-from ..study.job import Job, check_kind, check_settings, start_job
+from ..study.job import Job, Known, start_job
 from ..study.manifest import write_manifest
-from ..study.results import REFERENCE, Results, as_results
+from ..study.results import DETECTOR, REFERENCE, Results, as_results
 from ..study.study import Study
 from ..study.writing.modelling import write_model
 from ..study.writing.subjects import field_kinds, write_fits, write_subjects
@@ -28,6 +28,11 @@ from ..work import archive
 from ..work.workers import JobOptions
 from .detector import LandmarkDetector, as_detector
 from .inputs import as_settings, as_study
+
+_NO_DETECTOR = (
+    "The run does not hold the detector that guided it, so these landmarks were learned from the "
+    "points that it found. Repeat the run with its saved detector to use that instead."
+)
 
 
 def run(
@@ -45,17 +50,11 @@ def run(
     """
     study, settings = as_study(study), as_settings(settings)
     trained = None if detector is None else as_detector(detector).trained_
-    names = trained.names if trained else None
-    with start_job("run", study, Path(output), settings, names, **options) as job:
-        subjects, kind = job.cohort.subjects, job.cohort.kind
-        check_settings(job.cohort, settings, job.work)
-        detected: dict[str, Placement] = {}
-        if trained:
-            check_kind(job.cohort, trained.kind, "The detector")
-            detected = trained.place(subjects, job.work)
-            subjects = [_guided(one, detected[one.id]) for one in subjects if one.id in detected]
-        found = methods_for(kind).correspond(subjects, settings, job.work)
-        with job.folder.replacing() as draft:
+    known = _known(trained) if trained else None
+    with start_job("run", study, Path(output), settings, known, **options) as job:
+        subjects, detected = _detect(trained, job)
+        found = methods_for(job.cohort.kind).correspond(subjects, settings, job.work)
+        with job.drafting() as draft:
             placements = write_fits(draft, job, found.fits)
             write_subjects(
                 draft,
@@ -69,10 +68,13 @@ def run(
             )
             job.work.report("Building the shape model")
             archive.write(draft / REFERENCE, found.reference)
+            if trained:
+                # One with a classifier of the user's cannot be stored, and `apply` will say so.
+                with suppress(ShapeCorrespondenceError):
+                    trained.save(draft / DETECTOR)
             write_model(Results(draft), found.fits)
             _repeat_tests(job, draft)
             _finish(job, draft)
-        remember_study(job.folder.path, study, job.cohort.hashes)
     return Results(output)
 
 
@@ -86,11 +88,10 @@ def place(
     """Find a detector's landmarks on a study's subjects, and write only those."""
     trained, settings = as_detector(detector).trained_, as_settings(settings)
     with start_job(
-        "place", as_study(study), Path(output), settings, trained.names, **options
+        "place", as_study(study), Path(output), settings, _known(trained), **options
     ) as job:
-        check_kind(job.cohort, trained.kind, "The detector")
         placements = trained.place(job.cohort.subjects, job.work)
-        with job.folder.replacing() as draft:
+        with job.drafting() as draft:
             write_subjects(draft, job, placements, trained.knowledge.summaries)
     return Results(output)
 
@@ -116,22 +117,39 @@ def apply(
             f"{frozen.folder} must stay as it is. Write the new results to a folder outside it."
         )
     settings = replace(frozen.settings, segment=segment or frozen.settings.segment)
-    names = tuple(frozen.info["landmark_names"])
-    with start_job("apply", as_study(study), output, settings, names, **options) as job:
-        check_kind(job.cohort, frozen.kind, f"The run in {frozen.folder}")
-        extend = methods_for(frozen.kind).extend
-        fits = extend(frozen.reference, job.cohort.subjects, settings, job.work)
-        with job.folder.replacing() as draft:
+    known = Known(f"The run in {frozen.folder}", frozen.kind, tuple(frozen.info["landmark_names"]))
+    stored = frozen.folder / DETECTOR
+    trained = TrainedDetector.load(stored) if DETECTOR in frozen.info["files"] else None
+    with start_job("apply", as_study(study), output, settings, known, **options) as job:
+        if frozen.info.get("detector") and not trained:
+            job.cohort.study_notes.append(_NO_DETECTOR)
+        subjects, detected = _detect(trained, job)
+        fits = methods_for(frozen.kind).extend(frozen.reference, subjects, settings, job.work)
+        with job.drafting() as draft:
             details: dict[str, Any] = {
                 "side": frozen.info["side"],
                 "fields": field_kinds(fits),
                 "reference": {"subjects": len(frozen.ids)},
             }
-            write_subjects(draft, job, write_fits(draft, job, fits), frozen.summaries, **details)
+            placements = _with_doubts(write_fits(draft, job, fits), detected)
+            write_subjects(draft, job, placements, frozen.summaries, **details)
             job.work.report("Scoring against the cohort")
             score_subjects(frozen, Results(draft))
             _finish(job, draft)
     return Results(output)
+
+
+def _known(trained: TrainedDetector) -> Known:
+    return Known("The detector", trained.kind, trained.names)
+
+
+def _detect(trained: TrainedDetector | None, job: Job) -> tuple[list[Scan], dict[str, Placement]]:
+    """The subjects with a detector's landmarks, if there is one, and what it made of each."""
+    subjects = job.cohort.subjects
+    if trained is None:
+        return subjects, {}
+    detected = trained.place(subjects, job.work)
+    return [_guided(one, detected[one.id]) for one in subjects if one.id in detected], detected
 
 
 def _guided(subject: Scan, placement: Placement) -> Scan:
@@ -158,9 +176,8 @@ def _repeat_tests(job: Job, draft: Path) -> None:
         return
     from ..study.analysis.group_test import rerun_tests
 
-    shutil.copytree(job.folder.path / "tests", draft / "tests")
     results = Results(draft)
-    results.info["notes"] += rerun_tests(results, job.work.report)
+    results.info["notes"] += rerun_tests(results, job.work.report, stored=job.folder.path)
     write_manifest(draft, results.info)
 
 

@@ -12,10 +12,12 @@ from ..geometry.arrays import Array
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
+from ..io.files import file_hash
 from ..landmarks.methods import methods_for
-from ..landmarks.trained import TrainedDetector
+from ..landmarks.trained import TrainedDetector, is_detector
 from ..settings import Settings
 from ..study.job import check_kind
+from ..study.overwrite import saving
 from ..study.reading.cohort import Cohort
 from ..study.study import Study
 from ..study.writing.verdicts import Verdict, judge
@@ -101,7 +103,10 @@ class LandmarkDetector:
 
     def save(self, path: str | Path) -> None:
         """Write one file, which embeds the examples' shapes but no IDs and no images."""
-        self.trained_.save(Path(path))
+        path = Path(path)
+        # Only the product writes detectors, so one is its own record.
+        with saving(path, [file_hash(path)] if is_detector(path) else []) as draft:
+            self.trained_.save(draft)
 
     @classmethod
     def load(

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..report.page import write_report
 from ..study.analysis.group_test import rerun_tests, run_test
-from ..study.analysis.source import changed_covariates
 from ..study.analysis.stored_test import GroupTest
 from ..study.results import Results
+from ..study.source import check_current
 from ..study.writing.folder import reopen
 from ..study.writing.subjects import covariate_table, write_covariates
 
@@ -23,16 +23,15 @@ def group_test(results: Results | str | Path, formula: str, term: str, **design:
     `reference` and `progress`.
     """
     path = results.folder if isinstance(results, Results) else Path(results)
-    with reopen(path) as folder:
-        current, notes = Results(path), []
-        if edited := changed_covariates(current):
-            notes = folder.keep_edited_tables()
-            current.covariates = covariate_table(edited).set_index("id")
-            notes += rerun_tests(current, design.get("progress"))
-            write_report(current)
-            # Last, so that an interrupted update is noticed and repeated.
-            write_covariates(path, edited)
-            folder.record("covariates.csv")
-        test = run_test(current, formula, term, **design)
-        write_report(current)
-    return replace(test, remarks=tuple(notes))
+    with reopen(path) as folder, folder.replacing(whole=False) as draft:
+        current = Results(path)
+        update = check_current(current)
+        notes = list(update.notes)
+        if update.covariates:
+            current.covariates = covariate_table(update.covariates).set_index("id")
+            write_covariates(draft, update.covariates)
+            notes += rerun_tests(current, design.get("progress"), draft=draft)
+        test = run_test(current, formula, term, draft=draft, **design)
+        write_report(current, draft)
+        notes += folder.keep_edits(whole=False)
+    return replace(test, folder=path / "tests" / test.name, remarks=tuple(notes))

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer, echo
 
 import ShapeCorrespondenceLib as library
 
-from ..errors import DoubtfulSubject, ShapeCorrespondenceError
+from ..errors import DoubtfulSubject
 from ..settings import SPACES
 from . import summaries
 from .console import session
@@ -117,12 +117,13 @@ def suggest(
 ) -> None:
     """Name the subjects to landmark: those that cover the cohort best."""
     from ..io.files import write_json
+    from ..study.overwrite import saving
 
     with session(as_json, stop_file) as console:
-        _check_new(output)
         ids = library.suggest(study, count, segment=segment, **console.options(jobs))
         if output:
-            write_json(output, ids)
+            with saving(output) as draft:
+                write_json(draft, ids)
         console.say("\n".join(["Place landmarks on:", *ids]))
 
 
@@ -206,12 +207,13 @@ def paint(
 ) -> None:
     """Write one subject as a new .vtp file, with each landmark's score at each point."""
     from ..io.shapes import write_shape
+    from ..study.overwrite import saving
 
     with session(as_json, stop_file) as console:
-        _check_new(output)
         chosen = settings_from(None, segment=segment)
         loaded = library.LandmarkDetector.load(detector, chosen, **console.options())
-        write_shape(output, *loaded.paint(library.Study(study).only([subject])))
+        with saving(output) as draft:
+            write_shape(draft, *loaded.paint(library.Study(study).only([subject])))
         console.say(f"The scores are in {output}")
 
 
@@ -290,8 +292,3 @@ def export(
         console.say(f"{len(loaded.ids)} subjects are in {output}")
         if loaded.left_out:
             console.say(f"Left out, as from the model: {', '.join(loaded.left_out)}")
-
-
-def _check_new(path: Path | None) -> None:
-    if path and path.exists():
-        raise ShapeCorrespondenceError(f"{path} already exists. Give a new file name.")

@@ -54,8 +54,6 @@ class TrainedDetector(Record):
         return {name: placement.load() for name, placement in found.items()}
 
     def save(self, path: Path) -> None:
-        if path.exists() and not _is_detector(path):
-            raise ShapeCorrespondenceError(Issue.of("not_a_detector", path=str(path)))
         header = stamp(FORMAT, FORMAT_VERSION) | {"kind": self.kind}
         try:
             archive.write(path, self, header=header, compress=True)
@@ -73,7 +71,7 @@ class TrainedDetector(Record):
             return replace(detector, kind=header["kind"])
 
 
-def _is_detector(path: Path) -> bool:
+def is_detector(path: Path) -> bool:
     try:
         return archive.read_header(path)["format"] == stamp(FORMAT, FORMAT_VERSION)["format"]
     except DAMAGE:

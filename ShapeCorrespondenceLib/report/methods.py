@@ -71,7 +71,7 @@ def _landmarks(results: Results) -> list[str]:
             source = "the examples of an earlier cohort"
         subjects = counted(found["id"].nunique(), "subject")
         sentences.append(f"{len(found):,} were found automatically, on {subjects}, from {source}.")
-    if classifier := results.info.get("classifier"):
+    if results.settings.method == "guided" and (classifier := results.info.get("classifier")):
         sentences.append(f"The landmark classifier was {classifier}.")
     if weights := results.settings.confidence:
         listed = ", ".join(f"{name} {value:g}" for name, value in weights.items())

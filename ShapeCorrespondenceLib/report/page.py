@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..io.files import write_bytes
 from ..study.analysis.stored_test import all_tests
+from ..study.manifest import REPORT
 from ..study.results import Results
 from .methods import describe_methods
 from .plots import plot_data
@@ -17,9 +18,10 @@ from .tables import landmark_rows, subject_table
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def write_report(results: Results) -> Path:
-    """Write the report of a run, or of subjects applied to one, into its folder."""
-    stored = all_tests(results)
+def write_report(results: Results, draft: Path | None = None) -> Path:
+    """Write the report of a run, or of subjects applied to one, into its folder or a `draft`."""
+    draft = draft or results.folder
+    stored = all_tests(results.folder, draft)
     tests = [test for test in stored if "error" not in test.summary]
     problems = [test.summary["error"] for test in stored if "error" in test.summary]
     pages = Environment(
@@ -41,7 +43,7 @@ def write_report(results: Results) -> Path:
         data=plot_data(results, tests),
         plotly=_plotly_script(),
     )
-    path = results.folder / "report.html"
+    path = draft / REPORT
     write_bytes(path, page.encode("utf-8", "backslashreplace"))
     return path
 

@@ -159,15 +159,22 @@ class ShapeModel(Estimator):
         return -float(np.sqrt(dots(misses, misses) @ self.weights_ / len(self.mean_)).mean())
 
     def complete(self, points: ArrayLike, valid: ArrayLike | None = None) -> Array:
-        """One partial shape, (p, d), with its gaps filled by the likeliest shape of the model.
+        """Partial shapes, (n, p, d), or one, (p, d), with gaps filled by the likeliest shape.
 
-        The gaps are where `valid`, (p,), is false; by default, where `points` has NaN. The other
+        The gaps are where `points` has NaN, or where `valid`, (n, p) or (p,), is false. The other
         points stay as they are, and the result is in their frame.
         """
-        shape = as_shapes(points, like=self.mean_)[0]
-        known = np.isfinite(shape).all(axis=1)
+        shapes = as_shapes(points, like=self.mean_)
+        known = np.isfinite(shapes).all(axis=2)
         if valid is not None:
+            if np.shape(valid) not in (known.shape, known.shape[1:]):
+                raise ShapeCorrespondenceError(
+                    f"'valid' has shape {np.shape(valid)}. Give one value for each point."
+                )
             known &= np.asarray(valid, bool)
+        return np.reshape(list(map(self._complete, shapes, known)), np.shape(points))
+
+    def _complete(self, shape: Array, known: Array) -> Array:
         if known.sum() < 3:
             raise ShapeCorrespondenceError("A partial shape needs three points. Give more of it.")
         weights, mean = self.weights_[known], self.mean_[known]

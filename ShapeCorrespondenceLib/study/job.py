@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -13,9 +13,22 @@ from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
 from ..wording import some_of
 from ..work.workers import JobOptions, Workers
+from .manifest import PRIVATE
 from .reading.cohort import Cohort, load_cohort
+from .source import check_same_study, remember_study
 from .study import Study
 from .writing.folder import ResultsFolder, claim
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a stored detector or run asks of a study."""
+
+    source: str
+    """Starts a sentence, as "The detector" does."""
+    kind: str
+    names: Sequence[str]
+    """The study's landmarks are matched to these."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,14 @@ class Job:
     cohort: Cohort
     work: Workers
     folder: ResultsFolder
+    study: Study
+
+    @contextmanager
+    def drafting(self) -> Iterator[Path]:
+        """Give an empty folder, whose contents replace the results once the block succeeds."""
+        with self.folder.replacing() as draft:
+            yield draft
+            remember_study(self.folder.path, self.study, draft)
 
 
 @contextmanager
@@ -33,27 +54,32 @@ def start_job(
     study: Study,
     output: Path,
     settings: Settings,
-    names: Sequence[str] | None,
+    known: Known | None,
     **options: Unpack[JobOptions],
 ) -> Iterator[Job]:
-    """Claim the folder and read the study. Steps are remembered there, so a job resumes.
-
-    `names` are those of a stored detector or run, which the study's landmarks are matched to.
-    """
-    new, claimed = not output.exists(), False
+    """Claim the folder and read the study. Steps are remembered there, so a job resumes."""
+    new, unused = not output.exists(), False
     try:
         with (
             claim(output, command, study.path, study.files) as folder,
             Workers(cache=folder.cache, **options) as work,
         ):
-            claimed = True
-            cohort = load_cohort(study, settings, work, names=names)
-            cohort.study_notes.extend(folder.keep_edited_tables())
-            yield Job(command, settings, cohort, work, folder)
+            unused = new
+            cohort = load_cohort(study, settings, work, names=known.names if known else None)
+            if known:
+                check_kind(cohort, known.kind, known.source)
+            if command == "run":
+                check_settings(cohort, settings, work)
+            check_same_study(output, study, cohort.hashes)
+            cohort.study_notes.extend(folder.keep_edits())
+            unused = False  # From here on, what is remembered has taken long to compute.
+            yield Job(command, settings, cohort, work, folder, study)
             work.forget_unused()
     except ShapeCorrespondenceError:
-        if new and claimed:
-            shutil.rmtree(output, ignore_errors=True)
+        if unused:
+            shutil.rmtree(output / PRIVATE, ignore_errors=True)
+            with suppress(OSError):
+                output.rmdir()
         raise
 
 

@@ -13,6 +13,20 @@ FORMAT_VERSION = 1
 MANIFEST = "run.json"
 PRIVATE = ".shapecorr"
 """The sub-folder for the lock, the remembered steps and unfinished results."""
+REPORT = "report.html"
+TEST_FILES = ("summary.json", "points.csv", "map.vtp", "covariates.csv")
+
+_FIELDS: dict[str, Any] = (
+    dict.fromkeys(("version", "command", "kind"), str)
+    | dict.fromkeys(("unit", "side"), str | None)
+    | dict.fromkeys(("settings", "libraries", "scales", "inputs", "files"), dict)
+    | dict.fromkeys(("notes", "excluded", "accepted", "landmarks", "landmark_names"), list)
+)
+_OWN_FIELDS: dict[str, dict[str, type]] = {
+    "run": {"template": str, "measures": dict},
+    "apply": {"reference": dict},
+}
+_LANDMARK_FIELDS = {"name": str, "examples": int, "features": list, "radius90": object}
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
@@ -35,4 +49,16 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{path} is damaged ({error}). Run again into a new folder."
         ) from error
     check_stamp(manifest, FORMAT, FORMAT_VERSION, folder)
+    manifest = {"side": None, "accepted": [], "files": {}} | manifest
+    _check_fields(manifest, _FIELDS | _OWN_FIELDS.get(str(manifest.get("command")), {}), path)
+    for landmark in manifest["landmarks"]:
+        _check_fields(landmark, _LANDMARK_FIELDS, path)
     return manifest
+
+
+def _check_fields(values: object, fields: dict[str, Any], path: Path) -> None:
+    for name, kind in fields.items():
+        if not (isinstance(values, dict) and name in values and isinstance(values[name], kind)):
+            raise ShapeCorrespondenceError(
+                f"{path} is damaged: its '{name}' is missing or wrong. Run again into a new folder."
+            )

@@ -39,6 +39,7 @@ TEXT_COLUMNS = (
     *("landmark", "frame", "origin"),
 )
 REFERENCE = "model/reference.npz"
+DETECTOR = "model/landmarks.detector"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 

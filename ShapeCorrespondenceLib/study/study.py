@@ -19,6 +19,10 @@ from .reading.columns import Row, as_path, file_key, is_broken, match_rows, pers
 from .reading.pairing import ROLES, Found, find_files, find_table
 
 
+class EmptyStudy(ShapeCorrespondenceError):
+    """A study has no shapes."""
+
+
 @dataclass(frozen=True)
 class Entry:
     """One subject's files, and its line of the table."""
@@ -76,7 +80,7 @@ class Study:
                 f"{self.path.name} is not a study. Give its folder, or a CSV or xlsx table."
             )
         if not entries:
-            raise ShapeCorrespondenceError(
+            raise EmptyStudy(
                 f"There are no shapes in {self.path}. Put a mesh, label image or outline for each "
                 "subject in a folder called 'shapes', or list them in a table's column 'shape'."
             )

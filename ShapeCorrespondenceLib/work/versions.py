@@ -1,7 +1,21 @@
-"""Format versions of what users store."""
+"""Versions: of the formats that users store, and of the libraries that compute."""
+
+import platform
+from functools import cache
+from importlib import metadata
 
 from .. import __version__
 from ..errors import ShapeCorrespondenceError
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "vtk", "SimpleITK", "pillow", "pandas", "formulaic")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """Of Python, and of the packages that results depend on."""
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
+    versions = {name: package.version for name, package in installed.items() if package}
+    return {"python": platform.python_version()} | versions
 
 
 def stamp(name: str, version: int) -> dict[str, object]:

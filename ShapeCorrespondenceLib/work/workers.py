@@ -23,6 +23,7 @@ from ..errors import Cancelled, ShapeCorrespondenceError
 from . import archive
 from .archive import Lazy, fingerprint
 from .pools import pool_for
+from .versions import library_versions
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -104,7 +105,7 @@ class Workers:
         common = self._signature(step, shared)
         compute = partial(_compute, step, shared)
         if not isinstance(self._executor, ThreadPoolExecutor):
-            compute = partial(_compute_elsewhere, step, pickle.dumps(shared))
+            compute = partial(_compute_elsewhere, step, pickle.dumps((library_versions(), shared)))
         results: dict[K, Lazy[T]] = {}
         running: dict[Future[Any], tuple[K, str]] = {}
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
@@ -155,7 +156,9 @@ class Workers:
                 path.unlink(missing_ok=True)
 
     def _signature(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
-        return fingerprint((_code_version(), step.__module__, step.__qualname__, arguments))
+        return fingerprint(
+            (_code_version(), library_versions(), step.__module__, step.__qualname__, arguments)
+        )
 
     def _path(self, key: str) -> Path | None:
         """Where a step is remembered. A power cut can leave that file empty or cut short."""
@@ -191,7 +194,14 @@ def _compute_elsewhere(
 def _unpacked(shared: bytes) -> tuple[Any, ...]:
     """A stage's shared arguments, once for each worker, so that their trees and factors last."""
     threadpool_limits(1)
-    return pickle.loads(shared)
+    versions, arguments = pickle.loads(shared)
+    for name, version in library_versions().items():
+        if name != "python" and versions.get(name, version) != version:
+            raise ShapeCorrespondenceError(
+                f"A worker has {name} {version}, but this computer has {versions[name]}. Install "
+                "the same versions on all of them, so that the results can be repeated."
+            )
+    return arguments
 
 
 def _explain(stage: str, error: Exception) -> Issue:

@@ -83,7 +83,7 @@ def test_a_saved_detector_holds_no_ids(saved):
 
 def test_saving_never_replaces_another_kind_of_file(saved, tmp_path):
     (tmp_path / "mine.ply").write_text("mine")
-    with pytest.raises(Refused, match="not a detector"):
+    with pytest.raises(Refused, match="may hold your own work"):
         sc.LandmarkDetector.load(saved).save(tmp_path / "mine.ply")
     assert (tmp_path / "mine.ply").read_text() == "mine"
 

@@ -238,7 +238,7 @@ def test_a_damaged_run_is_refused_by_name(study, out, tmp_path):
 def test_a_test_refuses_results_whose_shapes_were_edited_since(study, tmp_path):
     sc.run(study, tmp_path / "new")
     shutil.copy(study / "shapes" / f"{IDS[3]}.vtp", study / "shapes" / f"{IDS[4]}.vtp")
-    with pytest.raises(Refused, match=f"shapes/{IDS[4]}.vtp has changed"):
+    with pytest.raises(Refused, match=f"shape input has changed for {IDS[4]}"):
         sc.group_test(tmp_path / "new", "group", "group")
 
 

@@ -98,7 +98,8 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_results(
 
 
 def test_the_exchange_of_results_can_break_off_at_every_step(unbroken, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
+    unfinished = pytest.raises(sc.ShapeCorrespondenceError, match="has not finished")
+    with monkeypatch.context() as patch, unfinished:
         patch.setattr(ResultsFolder, "finish_exchange", lambda self: None)
         sc.run(unbroken / "study", shutil.copytree(unbroken / "old", tmp_path / "committed"), NEW)
     for last in itertools.count():

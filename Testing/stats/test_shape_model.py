@@ -112,6 +112,13 @@ def test_a_missing_part_is_completed_far_better_than_by_the_mean():
     assert norms(completed - truth)[gap].mean() < by_mean / 4
 
 
+def test_a_batch_is_completed_shape_by_shape():
+    points = cohort(SHAPE, 8)
+    model, valid = ShapeModel().fit(points[2:]), SHAPE.points[:, :2].T < 5
+    singly = [model.complete(own, known) for own, known in zip(points[:2], valid, strict=True)]
+    assert np.array_equal(model.complete(points[:2], valid), singly)
+
+
 def test_sizes_are_rms_radii_before_scaling():
     points = cohort(SHAPE, 3, sizes=[1, 2, 3])
     model = ShapeModel(scaling=True).fit(points, weights=SHAPE.weights)

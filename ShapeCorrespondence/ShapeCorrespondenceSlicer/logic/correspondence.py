@@ -11,6 +11,8 @@ import numpy as np
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib.study.source import remember_study
+from ShapeCorrespondenceLib.study.study import Study
 
 from ..translation import _
 from . import colours, workspace
@@ -142,11 +144,12 @@ def correspond(study: SceneStudy) -> Job:
     yield from copyIntoScene(study)  # The files may have been edited since they were added.
     files = yield from markFiles(study)
     ranOn, output = fingerprintOf(study), jobFolder(study.key, "run")
-    if study.results:
-        # With the last results in place, the run repeats their group tests.
-        yield from copyFiles(resultFiles(study.results.folder), output)
     with workspace.scratch() as inputs:
         table = yield from exportStudy(study, inputs)
+        if study.results and study.results.info["inputs"].keys() & set(study.ids):
+            # With the last results in place, the run repeats their group tests.
+            yield from copyFiles(resultFiles(study.results.folder), output)
+            remember_study(output, Study(table))
         options = [f"--settings={writeSettings(study.settings, inputs)}"]
         if study.state.detectorLoaded and study.detectorPath:
             options += [f"--detector={study.detectorPath}"]

@@ -14,9 +14,9 @@ from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.settings import SPACES
 from ShapeCorrespondenceLib.study.analysis.design.summary import LEVEL
 from ShapeCorrespondenceLib.study.analysis.group_test import stored_tests
-from ShapeCorrespondenceLib.study.analysis.source import remember_study
 from ShapeCorrespondenceLib.study.analysis.stored_test import SUMMARY, GroupTest
 from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib.study.source import remember_study
 from ShapeCorrespondenceLib.study.study import Study
 
 from ..translation import _

@@ -8,6 +8,7 @@ from pathlib import Path
 from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkCellLocator
 
+from ShapeCorrespondenceLib.api.detector import LandmarkDetector
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.io.meshes import read_vtp
@@ -107,7 +108,7 @@ class LandmarkTrainingLogic(StudyLogic):
 
     def saveDetector(self, path: str | Path) -> None:
         """Write the detector. It embeds the examples' shapes, but no IDs and no images."""
-        TrainedDetector.load(self._detectorPath()).save(Path(path))
+        LandmarkDetector.load(self._detectorPath()).save(path)
 
     def loadDetector(self, path: str | Path) -> None:
         """Use a saved detector, which then also guides this study's correspondence."""

@@ -28,5 +28,4 @@ MESSAGES = {
         "A detector with a scikit-learn classifier cannot be saved, since nothing is stored as a "
         "pickle. Use it in this session, or train without the classifier."
     ),
-    "not_a_detector": failed("{path} exists and is not a detector. Give a new file name."),
 }

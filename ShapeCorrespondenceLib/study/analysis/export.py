@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from pandas import DataFrame
 
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array, as_points
-from ...io.files import write_bytes
+from ...io.files import file_hash, write_bytes
 from ...io.formats.morphometric import EXPORT_MARK
 from ...io.frames import to_lps
 from ...io.names import file_stem
 from ...io.tables import write_table
-from ...work.atomic import replacing
+from ..manifest import PRIVATE
+from ..overwrite import save_files
 from ..results import Results, as_results
+from ..source import check_current
 
-# An earlier export holds one of these, and is the only kind of file that may be replaced.
-_MARKS = {"tps": EXPORT_MARK, "csv": "id,x1,y1,"}
+EXPORTED = Path(PRIVATE, "exported.txt")
+"""In a results folder: the hash of each file that was exported from it, one to a line."""
+_log = logging.getLogger(__name__)
 # In an ID, these would start another line or field of a TPS file.
 _BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE)
 
@@ -40,22 +46,34 @@ def export(results: Results | str | Path, format: str, path: str | Path) -> list
         raise ShapeCorrespondenceError(
             f"{results.folder} has no corresponding points with status ok. Give a run that has."
         )
-    if format in _MARKS and path.exists() and not _is_export(path, _MARKS[format]):
-        raise ShapeCorrespondenceError(
-            f"{path} exists, and is not an earlier export. Give a new file name."
-        )
-    return writers[format](results, path)
+    for note in check_current(results).notes:
+        _log.warning(note)
+    record = results.folder / EXPORTED
+    written = set(record.read_text("ascii", "replace").split()) if record.is_file() else set()
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        draft = Path(scratch, "export")
+        sources = {path / new.relative_to(draft): new for new in writers[format](results, draft)}
+        if format == "particles" and (path.is_file() or {*path.glob("*.particles")} - {*sources}):
+            raise ShapeCorrespondenceError(
+                f"{path} is a file, or holds the particles of other subjects. Give a new folder."
+            )
+        save_files(sources, written)
+        written.update(map(file_hash, sources.values()))
+    with suppress(OSError):  # Results that are read-only can still be exported.
+        record.parent.mkdir(exist_ok=True)
+        record.write_text("\n".join(sorted(written)), "ascii", "replace")
+    return list(sources)
 
 
 def _write_tps(results: Results, path: Path) -> list[Path]:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
         for subject, points, valid in _subjects(results):
             facts = ["LPS", results.unit or "no unit", f"{(~valid).sum()} points estimated"]
             if results.subjects.at[subject, "reflected"] == "yes":
                 facts.append("reflected")
             name = _BREAKS_TPS.sub(lambda match: f"{match[1] or ''}_", subject)
             file.write(f"{'LM3' if points.shape[1] == 3 else 'LM'}={len(points)}\n")
-            file.write(f"{_lines(points)}SCALE=1\nID={name}\n{_MARKS['tps']}; {'; '.join(facts)}\n")
+            file.write(f"{_lines(points)}SCALE=1\nID={name}\n{EXPORT_MARK}; {'; '.join(facts)}\n")
     return [path]
 
 
@@ -75,16 +93,11 @@ def _write_particles(results: Results, folder: Path) -> list[Path]:
         ]
         for subject in results.ids
     }
-    written = [path for pair in paths.values() for path in pair]
-    if folder.is_file() or set(folder.glob("*.particles")) - set(written):
-        raise ShapeCorrespondenceError(
-            f"{folder} is a file, or holds the particles of other subjects. Give a new folder."
-        )
     for subject, (local, world) in paths.items():
         aligned = results.model.align(results.points([subject])[0][0])
         for path, points in ((local, results.shape(subject).points), (world, aligned)):
             write_bytes(path, _lines(to_lps(as_points(points))).encode())
-    return written
+    return [path for pair in paths.values() for path in pair]
 
 
 def _subjects(results: Results) -> Iterator[tuple[str, Array, Array]]:
@@ -96,7 +109,3 @@ def _subjects(results: Results) -> Iterator[tuple[str, Array, Array]]:
 def _lines(points: Array) -> str:
     row = " ".join(["%.12g"] * points.shape[1]) + "\n"
     return row * len(points) % tuple(points.ravel().tolist())
-
-
-def _is_export(path: Path, mark: str) -> bool:
-    return path.is_file() and mark.encode() in path.read_bytes()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from .design.covariates import EXCLUDED, Covariates, read_covariates
 from .design.matrix import build_design
 from .design.plan import SIZE, Plan, Request
 from .design.summary import LEVEL, summarise
-from .stored_test import MAP, OWN_TABLE, POINTS, GroupTest, all_tests, replacing_test
+from .stored_test import MAP, OWN_TABLE, POINTS, GroupTest, all_tests, start_test
 
 
 def run_test(
@@ -41,6 +42,7 @@ def run_test(
     categorical: Sequence[str] = (),
     reference: Mapping[str, str] | None = None,
     progress: Progress | None = None,
+    draft: Path | None = None,
 ) -> GroupTest:
     """Test one term of a linear model, for the whole shape and at each point, into tests/NAME.
 
@@ -53,6 +55,7 @@ def run_test(
         covariates: A table whose columns add to the study's, or replace those of the same name.
         categorical: Columns to read as categories though they hold numbers.
         reference: The level to compare with, by column. By default the first in sorted order.
+        draft: The folder to write into, unless `results` are a draft themselves.
     """
     if results.command != "run":
         raise ShapeCorrespondenceError(
@@ -67,30 +70,35 @@ def run_test(
     request = Request(formula, term, block, space, permutations, named, levels)
     everyone = [*results.ids, *results.left_out]
     added = read_covariates(Path(covariates), everyone) if covariates else {}
-    return _run(results, request, added, name, progress)
+    return _run(results, request, added, name, progress, draft or results.folder)
 
 
 def stored_tests(results: Results) -> list[GroupTest]:
     """The folder's finished tests, by name."""
-    return [test for test in all_tests(results) if "error" not in test.summary]
+    return [test for test in all_tests(results.folder) if "error" not in test.summary]
 
 
-def rerun_tests(results: Results, progress: Progress | None = None) -> list[str]:
+def rerun_tests(
+    results: Results,
+    progress: Progress | None = None,
+    *,
+    stored: Path | None = None,
+    draft: Path | None = None,
+) -> list[str]:
     """Compute the stored tests again, and say which can no longer be estimated.
 
     Those lose their results but keep their arguments, so that a later run can bring them back.
+    Tests are read from `stored` and written into `draft`; each is by default the results' folder.
     """
-    problems = []
-    for test in all_tests(results):
-        arguments, table = test.summary["arguments"], test.folder / OWN_TABLE
-        added = read_own_table(table).set_index("id").to_dict() if table.is_file() else {}
+    problems, draft = [], draft or results.folder
+    for test in all_tests(stored or results.folder):
+        arguments, added = test.summary["arguments"], _read_own_table(test.folder)
         try:
-            _run(results, Request(**arguments), added, test.name, progress)
+            _run(results, Request(**arguments), added, test.name, progress, draft)
         except ShapeCorrespondenceError as error:
             problems.append(f"The test {test.name} can no longer be computed. {error}")
-            summary = {"error": problems[-1], "arguments": arguments}
-            with replacing_test(test.folder, summary) as draft:
-                _write_own_table(draft, added)
+            start_test(draft / "tests" / test.name, {"error": problems[-1], "arguments": arguments})
+            _write_own_table(draft / "tests" / test.name, added)
     return problems
 
 
@@ -100,12 +108,15 @@ def _run(
     added: Covariates,
     name: str | None,
     progress: Progress | None,
+    draft: Path,
 ) -> GroupTest:
     mean, weights = results.mean, results.model.weights_
     excluded = {subject: "excluded" for subject, no in added.get(EXCLUDED, {}).items() if no}
     ids = [subject for subject in results.ids if subject not in excluded]
     plan = Plan(request, _columns(results, added), ids, results.left_out | excluded)
-    name = name or _default_name(plan)
+    used = {*plan.columns, plan.block and plan.block.name, *plan.categorical, EXCLUDED}
+    own = {column: cells for column, cells in added.items() if column in used}
+    name = name or _free_name(plan, own, all_tests(results.folder, draft))
 
     points, valid = results.points(plan.ids)
     alignment = align(points, weights, scaling=request.space == "shape", valid=valid)
@@ -123,13 +134,12 @@ def _run(
     summary["arguments"] = asdict(request)
     maps = _maps(found.points, summary["contrasts"], valid)
     shown = np.where(maps["p_fwe"] <= LEVEL, maps["effect"], 0)
-    used = {*plan.columns, summary["block"], *plan.categorical, EXCLUDED}
-    folder = results.folder / "tests" / name
-    with replacing_test(folder, summary) as draft:
-        rows = {"point": np.arange(len(shown)), **maps, "space": request.space}
-        write_table(draft / POINTS, DataFrame(rows))
-        write_shape(draft / MAP, mean, {"effect_significant": shown} | maps)
-        _write_own_table(draft, {column: x for column, x in added.items() if column in used})
+    folder = draft / "tests" / name
+    start_test(folder, summary)
+    rows = {"point": np.arange(len(shown)), **maps, "space": request.space}
+    write_table(folder / POINTS, DataFrame(rows))
+    write_shape(folder / MAP, mean, {"effect_significant": shown} | maps)
+    _write_own_table(folder, own)
     return GroupTest(folder, summary)
 
 
@@ -155,12 +165,35 @@ def _maps(tests: PointTests, labels: Sequence[str], valid: Array) -> dict[str, A
     } | (each if len(labels) > 1 else {})
 
 
+def _free_name(plan: Plan, own: Covariates, tests: Sequence[GroupTest]) -> str:
+    """The default name, with a number if a test of another design or table has it."""
+    ours = {name: plan.levels[name][0] if name in plan.levels else None for name in plan.columns}
+
+    def differs(test: GroupTest) -> bool:
+        columns = test.summary.get("columns")  # One that can no longer be computed has none.
+        references = {name: x.get("reference") for name, x in columns.items()} if columns else ours
+        return references != ours or _cells(_read_own_table(test.folder)) != _cells(own)
+
+    stem, taken = _default_name(plan), {name_key(test.name) for test in tests if differs(test)}
+    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name_key(name) not in taken)
+
+
+def _cells(columns: Covariates) -> set[tuple[str, str, str]]:
+    return {(name, id, x) for name, cells in columns.items() for id, x in cells.items() if x}
+
+
 def _default_name(plan: Plan) -> str:
     def slug(*terms: Sequence[str]) -> str:
         return re.sub(r"\W+", "-", "-".join(map("-by-".join, terms))).strip("-")
 
     block = [f"block-{slug([plan.block.name])}"] if plan.block else []
     return file_stem("_".join([slug(*plan.terms), slug(plan.tested), plan.request.space, *block]))
+
+
+def _read_own_table(folder: Path) -> Covariates:
+    table = folder / OWN_TABLE
+    return read_own_table(table).set_index("id").to_dict() if table.is_file() else {}
 
 
 def _write_own_table(folder: Path, columns: Covariates) -> None:

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,14 +11,9 @@ from ...geometry.arrays import Array
 from ...io.files import reading, write_json
 from ...io.meshes import read_vtp
 from ...work.atomic import DRAFT_PREFIX
-from ..results import Results
+from ..manifest import TEST_FILES
 
-SUMMARY, POINTS, MAP, OWN_TABLE = _FILES = (
-    "summary.json",
-    "points.csv",
-    "map.vtp",
-    "covariates.csv",
-)
+SUMMARY, POINTS, MAP, OWN_TABLE = TEST_FILES
 
 _SPACES = {
     "size-and-shape": "size and shape: differences in size count",
@@ -80,39 +72,24 @@ class GroupTest:
         ]
 
 
-def all_tests(results: Results) -> list[GroupTest]:
-    """The tests by name, with those whose summary holds only an `error` and the arguments."""
-    tests = []
-    for path in sorted(results.folder.glob(f"tests/*/{SUMMARY}")):
+def all_tests(*folders: Path) -> list[GroupTest]:
+    """The tests by name, with those whose summary holds only an `error` and the arguments.
+
+    `folders` hold results. Of two tests with one name, the later folder's counts.
+    """
+    tests = {}
+    for path in (path for folder in folders for path in folder.glob(f"tests/*/{SUMMARY}")):
         if not path.parent.name.startswith(DRAFT_PREFIX):
             with reading(path):
-                tests.append(GroupTest(path.parent, json.loads(path.read_bytes())))
-    return tests
+                tests[path.parent.name] = GroupTest(path.parent, json.loads(path.read_bytes()))
+    return [tests[name] for name in sorted(tests)]
 
 
-@contextmanager
-def replacing_test(folder: Path, summary: dict[str, Any]) -> Iterator[Path]:
-    """Give a folder with `summary` in it, which takes the place of `folder` once it is filled."""
-    draft, old = (folder.with_name(DRAFT_PREFIX + state) for state in ("new", "old"))
-    try:
-        for leftover in (draft, old):
-            shutil.rmtree(leftover, ignore_errors=True)
-        write_json(draft / SUMMARY, summary)
-        yield draft
-        if folder.exists():
-            # Whatever else is there, the user saved.
-            shutil.copytree(
-                folder,
-                draft,
-                symlinks=True,
-                ignore=lambda parent, _: _FILES if Path(parent) == folder else (),
-                dirs_exist_ok=True,
-            )
-            folder.rename(old)
-        draft.rename(folder)
-    finally:
-        for leftover in (draft, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+def start_test(folder: Path, summary: dict[str, Any]) -> None:
+    """Begin a test in a draft of the results, in the place of any earlier one there."""
+    for name in TEST_FILES:
+        (folder / name).unlink(missing_ok=True)
+    write_json(folder / SUMMARY, summary)
 
 
 def _describe_column(name: str, column: dict[str, Any]) -> str:

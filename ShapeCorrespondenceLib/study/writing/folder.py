@@ -1,26 +1,26 @@
-"""Owning a results folder, and replacing its contents as a whole.
+"""Owning a results folder, and replacing its contents all at once.
 
-New results are drafted out of sight. Renaming the draft commits them, and the exchange that follows
-can be repeated from any point, so whoever next opens the folder finishes it.
+New files are drafted out of sight, and the old ones are moved aside. Renaming the draft then
+commits it. Whoever next opens the folder finishes an exchange that broke off after that point, and
+undoes one that broke off before it. The user's own files never move.
 """
 
 from __future__ import annotations
 
-import json
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
 from ...errors import ShapeCorrespondenceError
 from ...io.files import file_hash
-from ..manifest import MANIFEST, PRIVATE, read_manifest, write_manifest
+from ...work.atomic import move, patiently
+from ..manifest import MANIFEST, PRIVATE, REPORT, TEST_FILES, read_manifest, write_manifest
+from ..overwrite import check_empty, is_users, keep_aside
 
 _WRITTEN = ("correspondence", "landmarks", "model", "tests", PRIVATE)
-_TABLES = ("subjects.csv", "covariates.csv")
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 class ResultsFolder:
@@ -29,89 +29,94 @@ class ResultsFolder:
     def __init__(self, path: Path, inputs: Collection[Path] = ()) -> None:
         self.path, self._inputs = path, inputs
         self.cache = path / PRIVATE / "cache"
-        self._draft, self._ready, self._incoming = (
-            path / PRIVATE / name for name in ("draft", "ready", "incoming")
+        self._draft, self._outgoing, self._incoming = (
+            path / PRIVATE / name for name in ("draft", "outgoing", "incoming")
         )
 
     @contextmanager
-    def replacing(self) -> Iterator[Path]:
-        """Give an empty folder, whose contents replace the results once the block succeeds."""
+    def replacing(self, *, whole: bool = True) -> Iterator[Path]:
+        """Give an empty folder, whose contents replace the results once the block succeeds.
+
+        Unless `whole`, they replace only the files and the tests of the same names.
+        """
         shutil.rmtree(self._draft, ignore_errors=True)
         self._draft.mkdir()
         try:
             yield self._draft
-            self.check_edits()
-            files = {name: file_hash(self._draft / name) for name in list_files(self._draft, ".")}
-            write_manifest(self._draft, read_manifest(self._draft) | {"files": files})
-            self._draft.rename(self._ready)
+            old = self._replaced(whole)
+            self.keep_edits(whole=whole)
+            kept = {name: digest for name, digest in self._written().items() if name not in old}
+            new = {name: file_hash(self._draft / name) for name in self._drafted()}
+            files = {"files": dict(sorted((kept | new).items())), "tests_recorded": True}
+            write_manifest(self._draft, read_manifest(self._draft if whole else self.path) | files)
+            for name in (MANIFEST, *old):
+                if (self.path / name).is_file():
+                    move(self.path / name, self._outgoing / name)
+            move(self._draft, self._incoming)
         finally:
             shutil.rmtree(self._draft, ignore_errors=True)
-        self.finish_exchange()
+            self.finish_exchange()
 
     def finish_exchange(self) -> None:
-        """Take the old results out, then move committed ones in, with run.json last."""
-        outgoing = self.path / PRIVATE / "outgoing.json"
-        if self._ready.is_dir():
-            if (self.path / MANIFEST).is_file():
-                (self.path / MANIFEST).replace(outgoing)
-            if outgoing.is_file():
-                # Only what a run wrote: anything that the user saved here stays.
-                old = json.loads(outgoing.read_bytes())["files"]
-                for name in list_files(self.path, *_WRITTEN[:-1]):
-                    if name in old:
-                        (self.path / name).unlink()
-                for path in self.path.iterdir():
-                    if path.name in old:
-                        path.unlink()
-                # Tests come later than run.json's list. A run carries the whole folder over.
-                if (self._ready / "tests").is_dir():
-                    shutil.rmtree(self.path / "tests", ignore_errors=True)
-                outgoing.unlink()
-            self._ready.rename(self._incoming)
-        if self._incoming.is_dir():
-            for name in sorted(list_files(self._incoming, "."), key=lambda name: name == MANIFEST):
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (self._incoming / name).replace(self.path / name)
-            shutil.rmtree(self._incoming)
+        """Move committed files in, or else the old ones back, with run.json last."""
+        source = self._incoming if self._incoming.is_dir() else self._outgoing
+        for name in sorted(list_files(source, "."), key=lambda name: name == MANIFEST):
+            move(source / name, self.path / name)
+        for folder in filter(Path.is_dir, (self._outgoing, self._incoming)):
+            patiently(shutil.rmtree, folder)
 
-    def check_edits(self) -> None:
-        """Refuse to go on if the only copy of a user's landmarks would be replaced."""
-        written = self._written()
-        edited = {
-            name: digest
-            for name in list_files(self.path, "landmarks")
-            if (name in written or (self._draft / name).exists())
-            and (digest := file_hash(self.path / name)) != written.get(name)
-        }
-        if edited:
+    def keep_edits(self, *, whole: bool = True) -> list[str]:
+        """Copy aside the user's work among the files that are to be replaced, and say so.
+
+        Edited landmarks are refused instead, unless the study has them: they were meant to count.
+        """
+        written = set(self._written().values())
+        edited = [name for name in self._replaced(whole) if is_users(self.path / name, written)]
+        if marks := [name for name in edited if name.startswith("landmarks/")]:
             copied = {file_hash(path) for path in self._inputs if path.suffix == ".json"}
-            if at_risk := [name for name, digest in edited.items() if digest not in copied]:
+            if at_risk := [name for name in marks if is_users(self.path / name, copied)]:
                 raise ShapeCorrespondenceError(
                     f"In {self.path}, you have edited {', '.join(at_risk)}, which this run would "
                     "replace. To use your edits, move each file to the study's landmarks folder; "
                     "to drop them, delete it. Then run again."
                 )
+        return [
+            f"Your edits to the results' {name} were not used, and are kept in "
+            f"{keep_aside(self.path / name).name}. To use them, make them in the study's table "
+            "or files."
+            for name in edited
+            if name not in marks
+        ]
 
-    def keep_edited_tables(self) -> list[str]:
-        """Copy aside the tables that the user has edited here, and say so."""
-        notes, written = [], self._written()
-        for table in (self.path / name for name in _TABLES if name in written):
-            if table.is_file() and (digest := file_hash(table)) != written[table.name]:
-                copy = shutil.copyfile(table, table.with_stem(f"{table.stem}-edited-{digest[:6]}"))
-                notes.append(
-                    f"Your edits to the results' {table.name} were not used, and are kept in "
-                    f"{copy.name}. To use them, make them in the study's table."
-                )
-        return notes
+    def _drafted(self) -> list[str]:
+        names = list_files(self._draft, ".")
+        return [name for name in names if name != MANIFEST and not name.startswith(PRIVATE)]
 
-    def record(self, name: str) -> None:
-        """Note in run.json that a file, as it is now, is no edit of the user's."""
-        manifest = read_manifest(self.path)
-        manifest["files"][name] = file_hash(self.path / name)
-        write_manifest(self.path, manifest)
+    def _replaced(self, whole: bool) -> list[str]:
+        """The files that are there now, and that the draft will put an end to."""
+        drafted = set(self._drafted())
+        tests = {PurePosixPath(name).parent for name in drafted if name.startswith("tests/")}
+        ended = {name for name in self._written() if whole or PurePosixPath(name).parent in tests}
+        # A name in run.json counts only if it is found here, so it cannot lead out of the folder.
+        present = {path.name for path in self.path.iterdir()}
+        present.update(list_files(self.path, *_WRITTEN[:-1]))
+        return sorted(name for name in drafted | ended & present if (self.path / name).exists())
 
     def _written(self) -> dict[str, str]:
-        return read_manifest(self.path)["files"] if (self.path / MANIFEST).is_file() else {}
+        """The hash of each file as the product wrote it."""
+        if not (self.path / MANIFEST).is_file():
+            return {}
+        manifest = read_manifest(self.path)
+        if manifest.get("tests_recorded"):
+            return manifest["files"]
+        # Release 0.1.0 recorded nothing that a test wrote, and listed users' files among the tests.
+        tests = [x for x in list_files(self.path, "tests") if x.split("/", 2)[-1] in TEST_FILES]
+        later = [name for name in (REPORT, *tests) if (self.path / name).is_file()]
+        return {
+            name: digest
+            for name, digest in manifest["files"].items()
+            if name != MANIFEST and not name.startswith("tests/")
+        } | {name: file_hash(self.path / name) for name in later}
 
 
 @contextmanager
@@ -121,19 +126,17 @@ def claim(
     """Lock a new or empty folder, or one that the same command wrote before."""
     check_claim(path, command, study, inputs)
     with _locked(ResultsFolder(path, inputs)) as folder:
-        folder.check_edits()
+        check_claim(path, command, study, inputs)  # An unfinished exchange hides run.json.
         yield folder
 
 
 def check_claim(path: Path, command: str, study: Path, inputs: Collection[Path]) -> None:
     """Refuse a folder in which results would replace anything but their own kind."""
     _check_apart(path, study, inputs)
-    if file := next((part for part in (path, *path.parents) if part.is_file()), None):
-        raise ShapeCorrespondenceError(f"{file} is a file. Choose a folder for the results.")
     if (path / MANIFEST).is_file():
         _check_command(path, command)
-    elif path.exists() and not (path / PRIVATE).is_dir():
-        _check_empty(path, study)
+    elif not (path / PRIVATE).is_dir():
+        check_empty(path, study)
 
 
 @contextmanager
@@ -183,14 +186,4 @@ def _check_command(path: Path, command: str) -> None:
         raise ShapeCorrespondenceError(
             f"{path} holds the results of '{earlier}', which '{command}' would destroy. "
             "Choose another folder."
-        )
-
-
-def _check_empty(path: Path, study: Path) -> None:
-    if any(
-        item.name not in _LITTER and not study.resolve().is_relative_to(item.resolve())
-        for item in path.iterdir()
-    ):
-        raise ShapeCorrespondenceError(
-            f"{path} already holds files that are not results. Choose a new or an empty folder."
         )

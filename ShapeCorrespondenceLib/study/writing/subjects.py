@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +18,13 @@ from ...io.frames import to_lps
 from ...io.landmarks import write_landmarks
 from ...io.tables import write_table
 from ...work.archive import Lazy
-from ...work.versions import stamp
+from ...work.versions import library_versions, stamp
 from ..job import Job
 from ..manifest import FORMAT, FORMAT_VERSION, write_manifest
 from ..reading.cohort import confidence_by_name, nobody_left
 from ..results import landmarks_file, shape_file
 from .verdicts import describe_side, judge, model_side
 
-_LIBRARIES = ("numpy", "scipy", "vtk", "SimpleITK", "pandas", "formulaic")
 _LANDMARK_COLUMNS = ("id", "landmark", "x", "y", "z", "frame", "origin", "radius90")
 
 
@@ -130,15 +127,14 @@ def _describe(job: Job) -> dict[str, Any]:
         confidence=dict(settings.confidence),
         classifier=None,
     )
-    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
+    classifies = settings.classifier is not None and chosen.method == "guided" and cohort.names
     return stamp(FORMAT, FORMAT_VERSION) | {
         "command": job.command,
-        "libraries": {"python": platform.python_version()}
-        | {name: package.version for name, package in installed.items() if package},
+        "libraries": library_versions(),
         "kind": cohort.kind,
         "unit": cohort.unit,
         "settings": {key: value for key, value in asdict(chosen).items() if key != "classifier"},
-        "classifier": None if settings.classifier is None else repr(settings.classifier),
+        "classifier": repr(settings.classifier) if classifies else None,
         "notes": list(cohort.study_notes),
         "landmark_names": list(cohort.names),
         "excluded": list(cohort.excluded),

@@ -57,7 +57,7 @@ def test_particles_are_local_as_given_and_aligned_in_the_world(run, tmp_path):
 def test_only_an_earlier_export_is_replaced(run, tmp_path):
     results = run[0]
     assert export(results, "csv", tmp_path / "a.csv") == export(results, "csv", tmp_path / "a.csv")
-    with pytest.raises(ShapeCorrespondenceError, match="not an earlier export"):
+    with pytest.raises(ShapeCorrespondenceError, match="may hold your own work"):
         export(results, "csv", results.folder / "subjects.csv")
     with pytest.raises(ShapeCorrespondenceError, match="tps, csv, particles"):
         export(results, "nts", tmp_path / "a.nts")

@@ -18,6 +18,7 @@ Covariates = dict[str, dict[str, str]]
 """Text by column, then by ID."""
 EXCLUDED = "include"
 """The column in which a test's own table has "no" for those that it leaves out."""
+_VAST = 1e50  # The square of a three-way interaction must not overflow.
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ def read_column(name: str, cells: Mapping[str, str], *, categorical: bool = Fals
     finite = {key: x for key, x in numbers.items() if x is not None and math.isfinite(x)}
     words = [key for key in cells if key not in finite and cells[key].strip().lower() not in BLANKS]
     if finite and not words and not categorical:
+        if extreme := [key for key, x in finite.items() if x and not 1 / _VAST < abs(x) < _VAST]:
+            raise ShapeCorrespondenceError(
+                f"{extreme[0]} has '{cells[extreme[0]]}' under '{name}', which is too large or too "
+                "small to compute with. Mend that cell, or leave it blank if it is missing."
+            )
         return Column(name, "number", finite)
     if len(finite) > len(words) and not categorical:
         raise ShapeCorrespondenceError(

@@ -1,0 +1,153 @@
+"""Keeping results in step with the study that they came from."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..errors import ShapeCorrespondenceError
+from ..io.files import write_json
+from ..wording import some_of
+from .current import Inputs, first_change
+from .manifest import MANIFEST, PRIVATE, read_manifest
+from .reading.cohort import input_hash
+from .reading.columns import OPTIONS, Row, match_rows, read_rows
+from .reading.pairing import find_table
+from .results import Results
+from .study import EmptyStudy, Entry, Study
+
+# Not in run.json, which is shared: a path can name a person or a project.
+_POINTER = Path(PRIVATE, "study.json")
+
+
+@dataclass(frozen=True)
+class Update:
+    """What has happened to a study that leaves its results current."""
+
+    covariates: dict[str, dict[str, str]] | None = None
+    """By ID, if any were edited."""
+    notes: tuple[str, ...] = ()
+
+
+def remember_study(folder: Path, study: Study, draft: Path | None = None) -> None:
+    """Note, in `folder` or its `draft`, where the study is and how each subject was read."""
+    options = {entry.id: _reading(vars(entry)) for entry in study.entries}
+    pointer = {"results": str(folder.resolve()), "study": str(study.path), "options": options}
+    write_json((draft or folder) / _POINTER, pointer)
+
+
+def check_same_study(folder: Path, study: Study, hashes: Inputs) -> None:
+    """Refuse to replace the results of another study.
+
+    A study is the same if it has most of the same shapes, or some of the same IDs in the same
+    place. IDs alone do not tell: many cohorts have an s01.
+    """
+    if not (folder / MANIFEST).is_file():
+        return
+    before = read_manifest(folder)["inputs"]
+    shapes = {files["shape"] for files in hashes.values()}
+    shared = sum(files.get("shape") in shapes for files in before.values())
+    if 2 * shared > len(before):
+        return
+    with suppress(ShapeCorrespondenceError):
+        if study.path in _read_pointer(folder)[0] and (shared or before.keys() & set(study.ids)):
+            return
+    raise ShapeCorrespondenceError(
+        f"{folder} holds the results of another study ({some_of(before)}), which this one would "
+        "replace. Choose another folder, or delete that one."
+    )
+
+
+def check_current(results: Results) -> Update:
+    """Refuse results whose subjects, files or options have changed in their study.
+
+    Results outlive their study, its table, and its shapes if all of those have been put away.
+    """
+    if not (results.folder / _POINTER).is_file():
+        return Update()
+    places, options = _read_pointer(results.folder)
+    if not (path := next(filter(Path.exists, places), None)):
+        note = (
+            f"The study is no longer at {places[0]}, so the subjects and covariates are as they "
+            "were at the run. To take up later edits, run again from where the study is now."
+        )
+        return Update(notes=(note,))
+    stored = results.covariates.to_dict("index")
+    table = find_table(path) if path.is_dir() else path
+    rows = match_rows(list(stored), read_rows(table))[0] if table else {}
+    entries = _entries(path)
+    if change := _changed_options(results, options, rows) or _changed_files(results, entries):
+        raise ShapeCorrespondenceError(
+            f"{change} Run again first: only what the change affects is recomputed. To use these "
+            f"results as they are, delete {results.folder / _POINTER}."
+        )
+    later = [id for id, entry in entries.items() if id not in stored and entry.include is not False]
+    notes = (f"The study also has {some_of(later)}, which this run lacks.",) if later else ()
+    if not rows:
+        return Update(notes=notes)
+    blank = dict.fromkeys(next(iter(rows.values())).covariates, "")
+    current = {id: rows[id].covariates if id in rows else blank for id in stored}
+    return Update(None if current == stored else current, notes)
+
+
+def _read_pointer(folder: Path) -> tuple[list[Path], Inputs]:
+    """Where the study may be, first as if it had moved with the results; and its options."""
+    pointer = None
+    with suppress(OSError, ValueError):
+        pointer = json.loads((folder / _POINTER).read_bytes())
+    match pointer:
+        case {"study": str(study), "results": str(results), "options": dict(options)}:
+            places = [Path(study)]
+            with suppress(ValueError):  # No relative path leads to another drive.
+                places.insert(0, (folder.resolve() / os.path.relpath(study, results)).resolve())
+            return places, options
+    raise ShapeCorrespondenceError(f"{folder / _POINTER} is damaged. Run again to mend it.")
+
+
+def _entries(path: Path) -> dict[str, Entry]:
+    try:
+        return {entry.id: entry for entry in Study(path).entries}
+    except EmptyStudy:
+        return {}
+
+
+def _changed_options(results: Results, before: Inputs, rows: Mapping[str, Row]) -> str | None:
+    for id in results.covariates.index if rows else ():
+        if id not in rows and id in results.left_out:
+            continue
+        options = rows[id].options if id in rows else {}
+        include = {"include": _standing_changed(id, options.get("include"), results) or None}
+        if change := first_change({id: before.get(id, {})}, {id: _reading(options) | include}):
+            return change
+    return None
+
+
+def _changed_files(results: Results, entries: Mapping[str, Entry]) -> str | None:
+    at_hand = [id for id in results.subjects.index if id in entries and entries[id].shape.is_file()]
+    if not at_hand:
+        return None
+    hash_of = cache(input_hash)
+    now: dict[str, dict[str, str]] = {id: {} for id in at_hand}
+    for id in at_hand:
+        with suppress(ShapeCorrespondenceError):  # A run has no hashes of such a subject either.
+            now[id] = {role: hash_of(path) for role, path in entries[id].paths.items()}
+    # Deleting a subject that the model left out changes nothing.
+    before = {id: results.info["inputs"].get(id, {}) for id in (*results.ids, *at_hand)}
+    return first_change(before, now)
+
+
+def _reading(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: values.get(name) for name in OPTIONS if name != "include"}
+
+
+def _standing_changed(subject: str, include: bool | None, results: Results) -> bool:
+    standing = results.left_out.get(subject, "ok")
+    if standing == "ok":
+        return include is False or (not include and subject in results.info["accepted"])
+    return include is not False if standing == "excluded" else standing == "check" and bool(include)
