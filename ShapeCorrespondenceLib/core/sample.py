@@ -16,6 +16,7 @@ from ..geometry.contour import Contour
 from ..geometry.flatten import plane_axes
 from ..geometry.surface import Surface
 from ..work.archive import Lazy
+from .acquisition import Acquisition
 from .field import Field
 from .fit import Fit
 from .text import BLANKS, name_key
@@ -44,6 +45,7 @@ class ShapeSample:
         landmarks: The index of the point at which each named landmark lies.
         fields: Values at the points of each scan, by name.
         table: Covariates, with a row for each ID.
+        acquisitions: How each scan was made, by ID, where that is known.
         unit: "mm", or None if the coordinates have no scale.
     """
 
@@ -75,6 +77,7 @@ class ShapeSample:
         self.parts, self.landmarks = dict(parts or {}), dict(landmarks or {})
         self.fields = dict(fields or {})
         self.table = table
+        self.acquisitions: dict[str, Acquisition] = {}
 
     @classmethod
     def from_fits(

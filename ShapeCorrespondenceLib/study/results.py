@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core.acquisition import Acquisition
 from ..core.field import Field
 from ..core.fit import Fit, LandmarkSummary, Placement
 from ..core.sample import ShapeSample
@@ -36,8 +38,9 @@ if TYPE_CHECKING:
 
 TEXT_COLUMNS = (
     *("id", "status", "message", "side", "reflected", "issues"),
-    *("landmark", "frame", "origin"),
+    *("landmark", "frame", "origin", "unit"),
 )
+ACQUISITION = "acquisition.csv"
 REFERENCE = "model/reference.npz"
 DETECTOR = "model/landmarks.detector"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
@@ -177,7 +180,9 @@ class Results:
     def sample(self) -> ShapeSample:
         """The subjects of `ids` in correspondence, with their table and the model's weights."""
         fits, weights = self.fits(self.ids), self.model.weights_
-        return ShapeSample.from_fits(fits, weights=weights, table=self.table, unit=self.unit)
+        sample = ShapeSample.from_fits(fits, weights=weights, table=self.table, unit=self.unit)
+        sample.acquisitions = self._acquisitions()
+        return sample
 
     @property
     def table(self) -> DataFrame:
@@ -203,6 +208,17 @@ class Results:
             Placement(marks.scaled(scale), mirrored, {}),
             {name: field.scaled(scale) for name, field in fields.items()},
         )
+
+    def _acquisitions(self) -> dict[str, Acquisition]:
+        made = dict.fromkeys(self.ids, Acquisition())
+        if (self.folder / ACQUISITION).is_file():  # Format version 1 has none.
+            for row in self._table(ACQUISITION).fillna(0).to_dict("records"):
+                made[row["id"]] = Acquisition(
+                    row["voxel_size"], row["image_size"], row["unit"] != ""
+                )
+        for name in made.keys() & self.info.get("segments", {}).keys():
+            made[name] = replace(made[name], source=self.info["inputs"][name]["shape"])
+        return made
 
     def _fields(self, subject: str) -> tuple[Shape, dict[str, Field]]:
         return read_fields(self.shape_path(subject), self.info.get("fields", _FIELDS_OF_FORMAT_1))

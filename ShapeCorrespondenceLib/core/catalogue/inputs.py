@@ -19,6 +19,10 @@ def _in_voxels(order: str) -> str:
 
 
 MESSAGES = {
+    "identical_file": check(
+        "Its shape's file is identical to that of {other}, so one scan would count twice. Check "
+        "whose it is, and replace or remove the copy."
+    ),
     "landmarks_by_position": note(
         "Its landmarks have default names or none, so they were matched by position."
     ),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.acquisition import Acquisition
 from ...core.issues import Issue
 from ...core.scan import Scan
 from ...errors import ShapeCorrespondenceError
@@ -63,6 +64,7 @@ class Cohort:
     """The SHA-256 of each subject's files, by role."""
     segments: dict[str, str] = field(default_factory=dict)
     """What was chosen from each label image, if anything."""
+    acquisitions: dict[str, Acquisition] = field(default_factory=dict)
 
 
 def load_cohort(
@@ -90,6 +92,11 @@ def load_cohort(
             segments[id] = segment
         steps[id] = (path, segment, entry.closed, specimen, entry.units)
     files = work.map("Reading shapes", read_step, steps)
+    firsts: dict[tuple, str] = {}
+    for id in sorted(files):
+        # The same file is another shape if another segment or specimen is taken from it.
+        if (first := firsts.setdefault((hashes[id]["shape"], *steps[id][1:]), id)) != id:
+            subjects[id] = replace(subjects[id], issues=(Issue.of("identical_file", other=first),))
     cohort = _assemble(files, subjects, settings, work, names)
     return replace(
         cohort,
@@ -156,6 +163,7 @@ class _Companions:
     accepted: bool = False
     person: str | None = None
     broken: bool | None = None
+    issues: tuple[Issue, ...] = ()
 
 
 def input_hash(path: Path) -> str:
@@ -198,7 +206,10 @@ def _assemble(
     results = work.map("Checking inputs", inspect_step, steps)
     kind, inspected = _of_one_kind({id: result.load() for id, result in results.items()}, work)
     compared = compare(inspected)
-    issues = {id: (*matching.issues.get(id, ()), *own) for id, own in compared.issues.items()}
+    issues = {
+        id: (*companions[id].issues, *matching.issues.get(id, ()), *own)
+        for id, own in compared.issues.items()
+    }
     used = _placed_names(matching.names, compared.landmarks) if names is None else matching.names
     subjects = [
         Scan(
@@ -223,7 +234,8 @@ def _assemble(
         remarks.append("Cutting planes bound only surfaces, and were not used.")
     unit = "mm" if all(item.scale for item in inspected.values()) else None
     ids = sorted(companions)
-    return Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
+    cohort = Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
+    return replace(cohort, acquisitions={id: item.acquisition for id, item in inspected.items()})
 
 
 def _placed_landmarks(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.acquisition import Acquisition
 from ...core.issues import Issue
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
@@ -42,6 +43,7 @@ class Inspection(Record):
     layout: LandmarkLayout
     image_fits: bool
     issues: tuple[Issue, ...]
+    acquisition: Acquisition
 
 
 def read_step(
@@ -95,7 +97,17 @@ def inspect_step(
         layout_of(shape, landmarks.points),
         not image_issues,
         (*file.repaired.issues, *issues, *image_issues, *_check_planes(shape, planes)),
+        _acquisition(file),
     )
+
+
+def _acquisition(file: ShapeFile) -> Acquisition:
+    if file.grid is None:
+        return Acquisition(has_unit=bool(file.scale))
+    sizes = np.array(file.grid.sizes)
+    edges, sizes = np.linalg.norm(file.grid.to_world[:3, :3], axis=0)[sizes > 1], sizes[sizes > 1]
+    diagonal = float(np.linalg.norm(edges * sizes))
+    return Acquisition(float(np.sqrt(np.mean(edges**2))), diagonal, bool(file.scale))
 
 
 def _scaled(to_world: Array, factor: float) -> Array:

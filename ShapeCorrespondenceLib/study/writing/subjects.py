@@ -22,15 +22,16 @@ from ...work.versions import library_versions, stamp
 from ..job import Job
 from ..manifest import FORMAT, FORMAT_VERSION, write_manifest
 from ..reading.cohort import confidence_by_name, nobody_left
-from ..results import landmarks_file, shape_file
+from ..results import ACQUISITION, landmarks_file, shape_file
 from .verdicts import describe_side, judge, model_side
 
+_ACQUISITION_COLUMNS = ("id", "voxel_size", "image_size", "unit", "missing")
 _LANDMARK_COLUMNS = ("id", "landmark", "x", "y", "z", "frame", "origin", "radius90")
 
 
 def write_fits(draft: Path, job: Job, fits: Mapping[str, Lazy[Fit]]) -> dict[str, Placement]:
     """Write each subject's corresponding points in its file's units, and give its placement."""
-    placements = {}
+    placements, acquired = {}, []
     for done, (name, stored) in enumerate(fits.items()):
         job.work.report("Writing results", done, len(fits))
         fit, scale = stored.load(), job.cohort.scales.get(name, 1.0)
@@ -38,6 +39,10 @@ def write_fits(draft: Path, job: Job, fits: Mapping[str, Lazy[Fit]]) -> dict[str
         fields = {key: field.scaled(1 / scale) for key, field in fit.fields.items()}
         write_fields(draft / shape_file(name), shape, fields | {"valid": Field(fit.valid, "label")})
         placements[name] = fit.placement
+        made, missing = job.cohort.acquisitions[name], np.mean(~fit.valid)
+        unit = "mm" if made.has_unit else ""
+        acquired.append((name, made.voxel_size or None, made.image_size or None, unit, missing))
+    write_table(draft / ACQUISITION, DataFrame(acquired, columns=_ACQUISITION_COLUMNS))
     return placements
 
 

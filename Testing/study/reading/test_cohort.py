@@ -193,7 +193,7 @@ def test_nobody_in_a_real_cohort_is_flagged(data, work, name):
 
 def test_other_units_are_flagged_with_the_ratio_until_declared(tmp_path, work):
     shape, points = pebble()
-    shapes, landmarks = dict.fromkeys(["s1", "s2"], shape), dict.fromkeys(["s1", "s2"], points)
+    shapes, landmarks = ({"s1": x, "s2": moved(x, 1.001 * np.eye(3))} for x in (shape, points))
     shapes["s4"], landmarks["s4"] = moved(shape, 1000 * np.eye(3)), moved(points, 1000 * np.eye(3))
     write_planes(tmp_path / "planes/s4.mrk.json", [Plane([70_000, 0, 0], [1, 0, 0])])
     assert Issue.of("other_units", times=1000, way="larger") == only_flag(
@@ -306,3 +306,9 @@ def test_a_study_of_meshes_loads_without_the_slow_imports(tmp_path):
         "assert not {'pandas', 'SimpleITK', 'vtkmodules', 'PIL'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True, cwd=ROOT)
+
+
+def test_a_copy_of_a_file_under_another_id_is_flagged(tmp_path, work):
+    shapes = five(leaf)[0]
+    cohort = loaded(work, saved(tmp_path, shapes | {"s4": shapes["s1"]}, {}))
+    assert only_flag(cohort) == Issue.of("identical_file", other="s1")

@@ -1,0 +1,20 @@
+"""How a scan was made, as far as that can bias its shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..work.archive import Record
+
+
+@dataclass(frozen=True)
+class Acquisition(Record):
+    """A mesh or an outline has no voxels, and both sizes are 0 for it."""
+
+    voxel_size: float = 0.0
+    """The RMS length of a voxel's or a pixel's edges."""
+    image_size: float = 0.0
+    """The length of the whole image's diagonal."""
+    has_unit: bool = True
+    source: str = ""
+    """Equal for the scans that were taken from one label image."""
