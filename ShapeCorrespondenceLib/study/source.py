@@ -23,7 +23,7 @@ from .results import Results
 from .study import EmptyStudy, Entry, Study
 
 # Not in run.json, which is shared: a path can name a person or a project.
-_POINTER = Path(PRIVATE, "study.json")
+POINTER = Path(PRIVATE, "study.json")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def remember_study(folder: Path, study: Study, draft: Path | None = None) -> Non
     """Note, in `folder` or its `draft`, where the study is and how each subject was read."""
     options = {entry.id: _reading(vars(entry)) for entry in study.entries}
     pointer = {"results": str(folder.resolve()), "study": str(study.path), "options": options}
-    write_json((draft or folder) / _POINTER, pointer)
+    write_json((draft or folder) / POINTER, pointer)
 
 
 def check_same_study(folder: Path, study: Study, hashes: Inputs) -> None:
@@ -69,7 +69,7 @@ def check_current(results: Results) -> Update:
 
     Results outlive their study, its table, and its shapes if all of those have been put away.
     """
-    if not (results.folder / _POINTER).is_file():
+    if not (results.folder / POINTER).is_file():
         return Update()
     places, options = _read_pointer(results.folder)
     if not (path := next(filter(Path.exists, places), None)):
@@ -85,7 +85,7 @@ def check_current(results: Results) -> Update:
     if change := _changed_options(results, options, rows) or _changed_files(results, entries):
         raise ShapeCorrespondenceError(
             f"{change} Run again first: only what the change affects is recomputed. To use these "
-            f"results as they are, delete {results.folder / _POINTER}."
+            f"results as they are, delete {results.folder / POINTER}."
         )
     later = [id for id, entry in entries.items() if id not in stored and entry.include is not False]
     notes = (f"The study also has {some_of(later)}, which this run lacks.",) if later else ()
@@ -100,14 +100,14 @@ def _read_pointer(folder: Path) -> tuple[list[Path], Inputs]:
     """Where the study may be, first as if it had moved with the results; and its options."""
     pointer = None
     with suppress(OSError, ValueError):
-        pointer = json.loads((folder / _POINTER).read_bytes())
+        pointer = json.loads((folder / POINTER).read_bytes())
     match pointer:
         case {"study": str(study), "results": str(results), "options": dict(options)}:
             places = [Path(study)]
             with suppress(ValueError):  # No relative path leads to another drive.
                 places.insert(0, (folder.resolve() / os.path.relpath(study, results)).resolve())
             return places, options
-    raise ShapeCorrespondenceError(f"{folder / _POINTER} is damaged. Run again to mend it.")
+    raise ShapeCorrespondenceError(f"{folder / POINTER} is damaged. Run again to mend it.")
 
 
 def _entries(path: Path) -> dict[str, Entry]:

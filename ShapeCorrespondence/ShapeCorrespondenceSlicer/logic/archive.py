@@ -13,6 +13,7 @@ from pathlib import Path
 import slicer
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
+from ShapeCorrespondenceLib.work.atomic import move
 
 from ..translation import _
 from . import workspace
@@ -20,6 +21,7 @@ from .jobs import Job, Progress
 from .nodes import Folder, Node, removeNode
 
 _STAMP = "ShapeCorrespondence.Stamp"
+_LINK = "ShapeCorrespondence.Link"
 _PIECE_BYTES = 3 * 2**21  # A multiple of three, so that the pieces' base64 can be joined.
 
 
@@ -40,13 +42,19 @@ class Archive:
         return node.GetAttribute(_STAMP) if node else None
 
     @property
+    def linked(self) -> Path | None:
+        """The user's folder in which the files are, if they are not in the scene."""
+        node = self._owner.GetNodeReference(self._role)
+        return Path(node.GetText() or "") if node and node.GetAttribute(_LINK) else None
+
+    @property
     def folder(self) -> Path | None:
         """The files, unpacked for reading. None if nothing is stored."""
-        if self.stamp is None:
-            return None
+        if self.stamp is None or self.linked:
+            return self.linked
         path = self._place(self.stamp)
         if not path.is_dir():
-            self._unpack().rename(path)
+            move(self._unpack(), path)
         return path
 
     def store(self, files: Mapping[str, Path]) -> Job:
@@ -65,13 +73,21 @@ class Archive:
                     yield Progress(_("Storing in the scene"), done, 2 * len(files))
                     archive.extract(member, unpacked)
             text = yield from _encode(packed)
-            unpacked.rename(self._place(stamp))
+            move(unpacked, self._place(stamp))
+        self._hold(text, stamp)
+
+    def link(self, folder: Path) -> None:
+        """Replace the contents by the path of a folder that is too large for a scene."""
+        self._hold(folder.resolve().as_posix(), uuid.uuid4().hex, linked=True)
+
+    def _hold(self, text: str, stamp: str, *, linked: bool = False) -> None:
         self.clear()
         folder = Folder(self._owner, "stored", _("Stored files"))
         node = folder.add("vtkMRMLTextNode", f"{self._owner.GetName()} {self._role}")
         node.SetForceCreateStorageNode(slicer.vtkMRMLTextNode.CreateStorageNodeAlways)
         node.SetText(text)
         node.SetAttribute(_STAMP, stamp)
+        node.SetAttribute(_LINK, "yes" if linked else None)
         self._owner.SetNodeReferenceID(self._role, node.GetID())
         self._owner.Modified()
 

@@ -15,21 +15,23 @@ from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.geometry.shape import Shape
 from ShapeCorrespondenceLib.io.images import read_image
 from ShapeCorrespondenceLib.io.planes import read_planes
+from ShapeCorrespondenceLib.study.analysis.export import exported_hashes, record_exports
+from ShapeCorrespondenceLib.study.current import first_change
 from ShapeCorrespondenceLib.study.results import Results
 
 from ..translation import _
-from . import intake, workspace
+from . import folders, intake, workspace
 from .drawing import drawImage, drawShape, setPlane
 from .export import readShape
-from .fingerprint import fingerprintOf
 from .folders import copyForUser, resultFiles
+from .inputs import fileMark, inputsOf, readInputs
 from .jobs import BlockingRunner, Command, Job, Runner
+from .migration import upgradeRun
 from .nodes import Folder, Node, setVisible
-from .ondisk import FileMarks, filesChanged, markFiles
 from .placed import PlacedLandmarks
 from .stage import Sight, clearStage, facingAxes, stageOf
 from .state import Subject
-from .study import SceneStudy, referenceRole
+from .study import SceneStudy
 
 
 class StudyLogic:
@@ -109,9 +111,12 @@ class StudyLogic:
     def isStale(self) -> bool:
         """Whether subjects, files, landmarks, planes or settings have changed since the run."""
         study = self.study
-        if not (study.results and study.state.ranOn):
+        if not study.results:
             return False
-        return study.state.ranOn != fingerprintOf(study) or filesChanged(study)
+        if study.state.ranOn:
+            return not upgradeRun(study)
+        before = study.state.madeFrom.get("results")
+        return bool(before and first_change(before, inputsOf(study)))
 
     def openResults(self, folder: str | Path) -> None:
         """Bring in a run's folder. It gets a new study unless it is this one's first run."""
@@ -124,8 +129,7 @@ class StudyLogic:
     def export(self, fileFormat: str, path: str | Path) -> None:
         """Write the corresponding points as "csv", "tps" or "particles"."""
         source, target = self._freshResults().folder, Path(path).resolve()
-        command = Command("export", source, "--format", fileFormat, "-o", target)
-        self.runner.run(step for step in [command])
+        self.runner.run(_export(self.study, source, fileFormat, target))
 
     def showSubject(self, id: str) -> Sight:
         """Show a subject's shape over its image, with its landmarks and planes."""
@@ -197,11 +201,23 @@ class StudyLogic:
                 )
             )
         study = self.study
-        files = yield from markFiles(study)
-        if study.results or not _cameFrom(results, study, files):
-            study, files = SceneStudy.create(results.folder.name), {}
-        yield from study.resultsArchive.store(resultFiles(results.folder))
-        study.noteRun(fingerprintOf(study) if study.ids else None, files)
+        inputs = yield from readInputs(study)
+        if study.results or not _cameFrom(results, study):
+            study = SceneStudy.create(results.folder.name)
+        files = resultFiles(results.folder)
+        if sum(path.stat().st_size for path in files.values()) > folders.MOST_RESULT_BYTES:
+            study.resultsArchive.link(results.folder)
+        else:
+            yield from study.resultsArchive.store(files)
+        study.noteRun(inputs if study.ids else {})
+
+
+def _export(study: SceneStudy, source: Path, fileFormat: str, target: Path) -> Job:
+    # The study keeps the record of exports, since each run and test gives it a new folder.
+    record_exports(source, study.state.exported)
+    yield Command("export", source, "--format", fileFormat, "-o", target)
+    with study.editing() as state:
+        state.exported = sorted(exported_hashes(source))
 
 
 def foundIn(results: Results | None, id: str) -> Landmarks:
@@ -214,10 +230,10 @@ def hasFit(results: Results, id: str) -> bool:
     return results.subjects["status"].get(id, "failed") != "failed"
 
 
-def _cameFrom(results: Results, study: SceneStudy, files: FileMarks) -> bool:
+def _cameFrom(results: Results, study: SceneStudy) -> bool:
     """Whether a run had the study's subjects. IDs alone do not tell: many cohorts have an s01."""
     for subject in study.subjects:
-        mark = files.get(referenceRole(subject, "shape"))
+        mark = fileMark(study, subject, "shape")
         read = results.info["inputs"].get(subject.id)
         if mark and read and not subject.slice and mark[1] != read["shape"]:
             return False

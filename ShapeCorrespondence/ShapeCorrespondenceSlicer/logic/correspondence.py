@@ -4,28 +4,30 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import nan
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.contour import Contour
+from ShapeCorrespondenceLib.settings import DEFAULT_POINTS
+from ShapeCorrespondenceLib.study.manifest import PRIVATE
 from ShapeCorrespondenceLib.study.results import Results
 from ShapeCorrespondenceLib.study.source import remember_study
 from ShapeCorrespondenceLib.study.study import Study
 
 from ..translation import _
-from . import colours, workspace
+from . import colours, folders, workspace
 from .base import StudyLogic, foundIn, hasFit
 from .drawing import drawCurve, drawLandmarks, drawShape
 from .export import checkKind, exportStudy, writeSettings
-from .fingerprint import fingerprintOf
-from .folders import copyFiles, jobFolder, resultFiles
+from .folders import copyFiles, copyForUser, jobFolder, keepingPointer, resultFiles
 from .gallery import drawGallery
+from .inputs import readInputs
 from .intake import copyIntoScene
 from .jobs import Command, Job, Progress
 from .nodes import Folder, Node, setVisible
-from .ondisk import markFiles
 from .stage import Sight, clearStage, stageOf
 from .study import SceneStudy
 
@@ -43,10 +45,29 @@ class ReviewRow:
 class CorrespondenceLogic(StudyLogic):
     kind: ClassVar[str]
 
-    def run(self, **settings: Any) -> None:
-        """Correspond the study. `settings` are fields of `Settings`, which the study then keeps."""
+    def run(self, folder: str | Path | None = None, **settings: Any) -> None:
+        """Correspond the study. `settings` are fields of `Settings`, which the study then keeps.
+
+        With a `folder`, the results are kept there, and the scene holds only its path.
+        """
         self.study.configure(**settings)
-        self.runner.run(self._work(self.study))
+        if folder is None and self.needsFolder():
+            raise ShapeCorrespondenceError(
+                _(
+                    "The results would be too large for a scene, which holds up to {size} MB. "
+                    "Give a folder for them, or use fewer points."
+                ).format(size=folders.MOST_RESULT_BYTES // 2**20)
+            )
+        self.runner.run(self._work(self.study, Path(folder).resolve() if folder else None))
+
+    def needsFolder(self) -> bool:
+        """Whether the next run's results would be too large for the scene, and have no folder."""
+        study = self.study
+        points = study.settings.points or DEFAULT_POINTS[self.kind]
+        size = (
+            folders.BYTES_PER_POINT * points * sum(x.included is not False for x in study.subjects)
+        )
+        return size > folders.MOST_RESULT_BYTES and not _linkedFolder(study)
 
     def review(self) -> list[ReviewRow]:
         """The subjects of the last run, worst first, and then those that it left out."""
@@ -94,9 +115,9 @@ class CorrespondenceLogic(StudyLogic):
         """Draw a subject's results other than its landmarks, and give the main node."""
         raise NotImplementedError
 
-    def _work(self, study: SceneStudy) -> Job:
+    def _work(self, study: SceneStudy, folder: Path | None = None) -> Job:
         checkKind(study, self.kind)
-        yield from correspond(study)
+        yield from correspond(study, folder)
         if self.loadedNodes():
             yield from self._loadAll(study, self.results)
 
@@ -139,24 +160,41 @@ class ContourCorrespondenceLogic(CorrespondenceLogic):
         return drawCurve(folder, _("{subject} points").format(subject=id), contour)
 
 
-def correspond(study: SceneStudy) -> Job:
-    """Run the study, and store the results in it."""
+def correspond(study: SceneStudy, folder: Path | None = None) -> Job:
+    """Run the study, and store the results in it, or else in a `folder` of the user's."""
     yield from copyIntoScene(study)  # The files may have been edited since they were added.
-    files = yield from markFiles(study)
-    ranOn, output = fingerprintOf(study), jobFolder(study.key, "run")
-    with workspace.scratch() as inputs:
+    ranOn = yield from readInputs(study)
+    last, folder = study.results, folder or _linkedFolder(study)
+    output = folder or jobFolder(study.key, "run")
+    with workspace.scratch() as inputs, keepingPointer(output):
         table = yield from exportStudy(study, inputs)
-        if study.results and study.results.info["inputs"].keys() & set(study.ids):
-            # With the last results in place, the run repeats their group tests.
-            yield from copyFiles(resultFiles(study.results.folder), output)
-            remember_study(output, Study(table))
+        if last and last.info["inputs"].keys() & set(study.ids):
+            yield from _carryOver(last, output, Study(table), users=folder is not None)
         options = [f"--settings={writeSettings(study.settings, inputs)}"]
         if study.state.detectorLoaded and study.detectorPath:
             options += [f"--detector={study.detectorPath}"]
         yield Command("run", table, "-o", output, *options)
-    yield from study.resultsArchive.store(resultFiles(output))
-    study.noteRun(ranOn, files)
+    if folder:
+        study.resultsArchive.link(folder)
+    else:
+        yield from study.resultsArchive.store(resultFiles(output))
+    study.noteRun(ranOn)
     study.shown = Results(output).subjects.index[0]
+
+
+def _carryOver(last: Results, output: Path, study: Study, *, users: bool) -> Job:
+    """Put the last results in place as this study's, so that the run repeats their tests."""
+    if not users:
+        yield from copyFiles(resultFiles(last.folder), output)
+    elif output != last.folder:
+        if (output / PRIVATE).is_dir():
+            return  # The run resumes there, or refuses another study's results.
+        yield from copyForUser(last.folder, output)
+    remember_study(output, study)
+
+
+def _linkedFolder(study: SceneStudy) -> Path | None:
+    return study.resultsArchive.linked if study.results else None
 
 
 def _loaded(study: SceneStudy) -> Folder:

@@ -25,7 +25,7 @@ from .base import StudyLogic
 from .correspondence import correspond
 from .drawing import drawShape, moveMesh, setScalars
 from .export import exportCovariates, exportPatient
-from .folders import copyFiles, copyForUser, resultFiles
+from .folders import copyFiles, copyForUser, keepingPointer, resultFiles
 from .jobs import Command, Job, Runner
 from .nodes import Node
 from .stage import Sight, clearStage, facingAxes, plotsOf
@@ -186,17 +186,23 @@ class ShapeModelExplorerLogic(StudyLogic):
         return (sight if sight and sight.subject is None else self.showMean()).model
 
     def _test(self, study: SceneStudy, results: Results, options: list[str]) -> Job:
+        linked = study.resultsArchive.linked
         with workspace.scratch() as folder:
-            output = folder / "results"
-            yield from copyFiles(resultFiles(results.folder), output)
-            if study.ids:
-                # The command takes up covariates that were edited since, and repeats old tests.
-                remember_study(output, Study(exportCovariates(study, folder)))
-            yield Command("test", output, *options)
+            output = linked or folder / "results"
+            if not linked:
+                yield from copyFiles(resultFiles(results.folder), output)
+            with keepingPointer(output):
+                if study.ids:
+                    # The command takes up covariates edited since, and repeats old tests.
+                    remember_study(output, Study(exportCovariates(study, folder)))
+                yield Command("test", output, *options)
             newest = max(
                 output.glob(f"tests/*/{SUMMARY}"), key=lambda path: path.stat().st_mtime_ns
             )
-            yield from study.resultsArchive.store(resultFiles(output))
+            if linked:
+                study.resultsArchive.link(linked)
+            else:
+                yield from study.resultsArchive.store(resultFiles(output))
         self.lastTest = newest.parent.name
 
     @staticmethod

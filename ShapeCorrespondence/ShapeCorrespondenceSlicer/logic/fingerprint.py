@@ -1,11 +1,6 @@
-"""Telling whether a study has changed since its last run, also across saving and reopening."""
+"""Hashes of what nodes hold. Any edit changes them, and saving and reopening the scene does not."""
 
 from __future__ import annotations
-
-import hashlib
-import json
-from dataclasses import asdict
-from pathlib import PurePosixPath
 
 import numpy as np
 import slicer
@@ -14,67 +9,53 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS
+from ShapeCorrespondenceLib.work.archive import fingerprint
 
-from .conversion import planeOf
 from .nodes import Node, toWorld
-from .placed import PlacedLandmarks
-from .state import Subject
-from .study import SceneStudy
 
 _DIGITS = 5  # Fewer than any file format loses.
 _PROBES = 100 * np.eye(4, 3)  # Points whose images tell one parent transform from another.
-_VOXEL_DIGITS = 10  # Voxels are saved exactly; only the order of their sum may change.
-# Both by modification time, which no two VTK objects share.
-_means: dict[int, float] = {}
-_moments: dict[tuple[int, int | None], tuple[int, Array, Array]] = {}
+# By modification time, which no two VTK objects share. Every refresh of a panel asks.
+_meshes: dict[tuple[str, int], str] = {}
+_voxels: dict[tuple[int, int | None, bool], tuple[str, Array]] = {}
 
 
-def fingerprintOf(study: SceneStudy) -> str:
-    """A hash of all that the scene gives a run, but for the covariates."""
-    placed = PlacedLandmarks(study)
-    placed.adoptMoved()
-    parts = [
-        asdict(study.settings),
-        study.state.detectorLoaded and study.detectorArchive.stamp,
-        [_describe(study, placed, subject) for subject in study.subjects],
+def nodeHash(node: Node) -> str:
+    """Of a shape or a volume, and where it lies in the world."""
+    return fingerprint([_content(node), pose(node)])
+
+
+def pose(node: Node) -> list[object]:
+    transform = toWorld(node)
+    return rounded([transform.TransformPoint(point) for point in _PROBES])
+
+
+def rounded(values: ArrayLike) -> list[object]:
+    """A few numbers, without the digits that a text file may lose."""
+    largest = float(np.abs(values).max(initial=0)) or 1.0
+    return [
+        f"{largest:.{_DIGITS}g}",
+        (np.round(np.divide(values, largest), _DIGITS) + 0.0).tolist(),
     ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def _describe(study: SceneStudy, placed: PlacedLandmarks, subject: Subject) -> list[object]:
-    parts: list[object] = [subject.id, subject.slice, [subject.columns.get(c, "") for c in OPTIONS]]
-    parts += [
-        PurePosixPath(path).name for role, path in subject.files.items() if role != "landmarks"
-    ]
-    if study.source(subject, "landmarks") and (marks := placed.readable(subject)).present.any():
-        names = np.array(marks.names)[marks.present].tolist()
-        parts += [
-            names,
-            _rounded(marks.points[marks.present]),
-            _rounded(marks.confidence[marks.present]),
-        ]
-    for plane in filter(None, map(planeOf, study.planeNodes(subject))):
-        parts += [_rounded(plane.origin), _rounded(plane.normal)]
-    if shape := study.nodeOf(subject, "shape"):
-        parts += [_content(shape), _rounded([toWorld(shape).TransformPoint(p) for p in _PROBES])]
-    image = study.nodeOf(subject, "image")
-    return [*parts, _volume(image) if image else False]
+def isEmpty(data: Node) -> bool:
+    return data is None or not data.GetNumberOfPoints()
 
 
-def _content(node: Node) -> list[object]:
-    """A few numbers that any edit of a shape changes, and that saving it does not."""
+def _content(node: Node) -> object:
     if node.IsA("vtkMRMLMarkupsNode"):
-        return [_rounded(slicer.util.arrayFromMarkupsControlPoints(node))]
+        points = rounded(slicer.util.arrayFromMarkupsControlPoints(node))
+        return [points, node.GetCurveType(), node.GetNumberOfPointsPerInterpolatingSegment()]
     if node.IsA("vtkMRMLModelNode"):
-        return [_mesh(node.GetMesh())]
+        return _mesh(node.GetPolyData())
     if node.IsA("vtkMRMLSegmentationNode"):
         whole = node.GetSegmentation()
         kind = whole.GetSourceRepresentationName()
         segments = map(whole.GetNthSegment, range(whole.GetNumberOfSegments()))
         return [[one.GetName(), _segment(one, kind)] for one in segments]
     node.GetIJKToRASMatrix(matrix := vtkMatrix4x4())
-    return [_volume(node), _mask(node.GetImageData(), None, matrix)]
+    return _image(node.GetImageData(), None, matrix)
 
 
 def _segment(segment: Node, kind: str) -> object:
@@ -82,56 +63,48 @@ def _segment(segment: Node, kind: str) -> object:
     if not (data and data.IsA("vtkImageData")):
         return _mesh(data)
     data.GetImageToWorldMatrix(matrix := vtkMatrix4x4())
-    return _mask(data, segment.GetLabelValue(), matrix)
+    return _image(data, segment.GetLabelValue(), matrix)
 
 
-def _mesh(data: Node) -> object:
-    if _isEmpty(data):
-        return 0
-    points = vtk_to_numpy(data.GetPoints().GetData()).astype(float)
-    return _rounded([points.mean(axis=0), points.std(axis=0)])
+def _mesh(data: Node) -> str | None:
+    """Every cell's corners in single precision: STL and PLY keep those, but may renumber them."""
+    if isEmpty(data):
+        return None
+    points = vtk_to_numpy(data.GetPoints().GetData())
+    cells = [one for one in (data.GetPolys(), data.GetStrips(), data.GetLines()) if one]
+    # Scripts move points without telling VTK.
+    key = fingerprint(points), max(one.GetMTime() for one in cells)
+    if key not in _meshes:
+        single = points.astype(np.float32) + np.float32(0)  # Adding zero clears the sign of -0.
+        _meshes[key] = fingerprint([single[vtk_to_numpy(x.GetConnectivityArray())] for x in cells])
+    return _meshes[key]
 
 
-def _volume(node: Node) -> object:
-    """Where a volume lies, and its mean. Slicer may reverse its slices when it reads it back."""
-    if _isEmpty(data := node.GetImageData()):
-        return 0
-    if (key := data.GetMTime()) not in _means:
-        _means[key] = vtk_to_numpy(data.GetPointData().GetScalars()).mean(dtype=float)
-    node.GetRASBounds(bounds := [0.0] * 6)
-    return [_rounded(bounds), f"{_means[key]:.{_VOXEL_DIGITS}g}"]
-
-
-def _mask(data: Node, label: int | None, toNode: vtkMatrix4x4) -> object:
-    """The count, centre and spread of a label's voxels, or of all that are not 0."""
-    if _isEmpty(data):
-        return 0
-    if (key := (data.GetMTime(), label)) not in _moments:
-        _moments[key] = _momentsOf(data, label)
-    count, centre, spread = _moments[key]
-    if not count:
-        return 0
+def _image(data: Node, label: int | None, toNode: vtkMatrix4x4) -> object:
+    """A volume's voxels, or a label's, and their grid, made right-handed as reading does."""
+    if isEmpty(data):
+        return None
     matrix = slicer.util.arrayFromVTKMatrix(toNode)[:3]
-    axes = matrix[:, :3]
-    return [count, _rounded(matrix @ [*centre, 1]), _rounded(axes @ spread @ axes.T)]
+    flipped = bool(np.linalg.det(matrix[:, :3]) < 0)
+    if (key := (data.GetMTime(), label, flipped)) not in _voxels:
+        _voxels[key] = _voxelsOf(data, label, flipped)
+    digest, corner = _voxels[key]
+    axes = matrix[:, :3] * [1, 1, -1 if flipped else 1]
+    return [digest, rounded([*axes.T, matrix @ [*corner, 1]])] if digest else None
 
 
-def _momentsOf(data: Node, label: int | None) -> tuple[int, Array, Array]:
-    voxels = vtk_to_numpy(data.GetPointData().GetScalars())
-    inside = np.flatnonzero(voxels if label is None else voxels == label)
-    if not len(inside):
-        return 0, np.zeros(3), np.zeros((3, 3))
-    ijk = np.array(np.unravel_index(inside, data.GetDimensions(), order="F"))
-    return len(inside), ijk.mean(axis=1) + data.GetExtent()[::2], np.cov(ijk, bias=True)
-
-
-def _isEmpty(data: Node) -> bool:
-    return data is None or not data.GetNumberOfPoints()
-
-
-def _rounded(values: ArrayLike) -> list[object]:
-    largest = float(np.abs(values).max(initial=0)) or 1.0
-    return [
-        f"{largest:.{_DIGITS}g}",
-        (np.round(np.divide(values, largest), _DIGITS) + 0.0).tolist(),
-    ]
+def _voxelsOf(data: Node, label: int | None, flipped: bool) -> tuple[str, Array]:
+    """Their hash, and the index of the first. Saving may give a label another number or margin."""
+    size = data.GetDimensions()[::-1]
+    voxels = vtk_to_numpy(data.GetPointData().GetScalars()).reshape(*size, -1)
+    first = np.zeros(3, int)
+    if label is not None:
+        voxels = voxels[..., 0] == label
+        if not voxels.any():
+            return "", first
+        used = [np.flatnonzero(voxels.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
+        voxels = voxels[tuple(slice(rows[0], rows[-1] + 1) for rows in used)]
+        first = np.array([rows[0] for rows in used])
+    if flipped:
+        voxels, first[0] = voxels[::-1], first[0] + len(voxels) - 1
+    return fingerprint(voxels), first[::-1] + data.GetExtent()[::2]

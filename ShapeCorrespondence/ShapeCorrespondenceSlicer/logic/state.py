@@ -8,6 +8,7 @@ from typing import Any
 
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.io.names import name_key
+from ShapeCorrespondenceLib.study.current import Inputs
 from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, read_option
 from ShapeCorrespondenceLib.study.reading.pairing import ROLES
 from ShapeCorrespondenceLib.work.versions import check_stamp, stamp
@@ -15,7 +16,7 @@ from ShapeCorrespondenceLib.work.versions import check_stamp, stamp
 from ..translation import _
 
 FORMAT = "scene study"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -60,10 +61,16 @@ class State:
     """Whether the detector comes from a file, and so knows more than the study's own landmarks."""
     filesLeftOut: bool = False
     """Whether the subjects' files were too large to be copied into the scene."""
+    madeFrom: dict[str, Inputs] = field(default_factory=dict)
+    """What the "results", the "detector" and the "found" landmarks were each made from."""
+    fileMarks: dict[str, list[str]] = field(default_factory=dict)
+    """The size and time, and the hash, of each of the subjects' files when it was last read."""
+    exported: list[str] = field(default_factory=list)
+    """The hashes of the files that were exported."""
     ranOn: str | None = None
-    """The study's fingerprint at the last run."""
+    """Format version 1's fingerprint of the study at the last run."""
     ranFiles: dict[str, list[str]] = field(default_factory=dict)
-    """The marks of the subjects' files at the last run."""
+    """Format version 1's `fileMarks` at the last run."""
 
     def subject(self, id: str) -> Subject:
         for one in self.subjects:

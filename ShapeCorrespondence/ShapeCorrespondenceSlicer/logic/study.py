@@ -16,6 +16,8 @@ from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.io.names import name_key
 from ShapeCorrespondenceLib.settings import Settings
+from ShapeCorrespondenceLib.study.current import Inputs
+from ShapeCorrespondenceLib.study.manifest import MANIFEST
 from ShapeCorrespondenceLib.study.reading.pairing import ROLES
 from ShapeCorrespondenceLib.study.results import Results
 
@@ -201,10 +203,10 @@ class SceneStudy:
             state.names = [other for other in state.names if other != name]
             state.settings.get("confidence", {}).pop(name, None)
 
-    def noteRun(self, fingerprint: str | None, files: dict[str, list[str]]) -> None:
+    def noteRun(self, inputs: Inputs) -> None:
         """Record what new results were made from, and drop what belonged to the old ones."""
         with self.editing() as state:
-            state.ranOn, state.ranFiles = fingerprint, files
+            state.madeFrom["results"], state.ranOn, state.ranFiles = inputs, None, {}
         self.patientArchive.clear()
         self.foundArchive.clear()
 
@@ -303,7 +305,12 @@ def _parsed(text: str, name: str) -> State:
     return State.fromText(text, name)
 
 
-@lru_cache(maxsize=4)
 def _results(folder: Path | None) -> Results | None:
-    # An archive's folder is new whenever its contents are, so what was read stays true.
-    return Results(folder) if folder else None
+    if not (folder and (folder / MANIFEST).is_file()):
+        return None
+    return _readResults(folder, (folder / MANIFEST).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _readResults(folder: Path, _modified: int) -> Results:
+    return Results(folder)

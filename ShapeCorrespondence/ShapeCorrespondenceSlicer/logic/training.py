@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Generator
 from pathlib import Path
 
+import numpy as np
 from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkCellLocator
 
@@ -14,15 +16,18 @@ from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.io.meshes import read_vtp
 from ShapeCorrespondenceLib.io.names import name_key
 from ShapeCorrespondenceLib.landmarks.trained import TrainedDetector
+from ShapeCorrespondenceLib.study.current import Inputs, first_change
 from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib.study.writing.subjects import write_landmark_files
 
 from ..translation import _
 from . import colours, workspace
-from .base import StudyLogic, foundIn
+from .base import StudyLogic, foundIn, hasFit
 from .drawing import drawShape
 from .export import exportStudy, writeSettings
 from .folders import copyForUser, jobFolder, resultFiles
-from .jobs import Command, Job, Runner
+from .inputs import readInputs
+from .jobs import Command, Job, Progress, Runner
 from .nodes import Node, setVisible
 from .placed import PlacedLandmarks, Status
 from .stage import clearStage, facingAxes
@@ -96,33 +101,36 @@ class LandmarkTrainingLogic(StudyLogic):
 
     def train(self) -> None:
         """Learn from the subjects that have landmarks. `notes` then names those in doubt."""
-        self.runner.run(self._train(self.study))
+        self.runner.run(self._trainAfresh(self.study))
 
     def findLandmarks(self) -> None:
-        """Place the detector's landmarks on everyone. `study.found` then reads them."""
-        self.runner.run(self._find(self.study, self._detectorPath()))
+        """Place the detector's landmarks on everyone. `study.found` then reads them.
+
+        This, `paint` and `saveDetector` first train again if the examples have changed.
+        """
+        self.runner.run(self._find(self.study))
 
     def paint(self, id: str, name: str) -> None:
         """Show a subject coloured by a landmark's score."""
-        self.runner.run(self._paint(self.study, self._detectorPath(), id, name))
+        self.runner.run(self._paint(self.study, id, name))
 
     def saveDetector(self, path: str | Path) -> None:
         """Write the detector. It embeds the examples' shapes, but no IDs and no images."""
-        LandmarkDetector.load(self._detectorPath()).save(path)
+        self.runner.run(self._saveDetector(self.study, Path(path)))
 
     def loadDetector(self, path: str | Path) -> None:
         """Use a saved detector, which then also guides this study's correspondence."""
-        self.runner.run(self._keepDetector(self.study, Path(path), loaded=True))
+        self.runner.run(self._load(self.study, Path(path)))
 
     def saveFound(self, folder: str | Path) -> None:
-        """Copy the found landmarks to a new or empty folder."""
+        """Write the found landmarks, with the corrections made since, to a new or empty folder."""
         if (found := self.study.found) is None:
             raise ShapeCorrespondenceError(_("No landmarks have been found. Find them first."))
-        self.runner.run(copyForUser(found.folder, Path(folder)))
+        self.runner.run(self._saveFound(self.study, found, Path(folder)))
 
     def _work(self, study: SceneStudy) -> Job:
         yield from self._train(study)
-        yield from self._find(study, self._detectorPath())
+        yield from self._find(study)
 
     def _found(self, id: str) -> Landmarks:
         return foundIn(self._lastFinding(id), id)
@@ -145,7 +153,51 @@ class LandmarkTrainingLogic(StudyLogic):
                 state.suggested = json.loads(chosen.read_bytes())
         study.shown = study.state.suggested[0]
 
+    def _currentDetector(self, study: SceneStudy) -> Generator[Progress | Command, None, Path]:
+        """The detector's path, once it has learned from the examples as they are now."""
+        self._detectorPath()
+        now = _examples((yield from readInputs(study)))
+        before = study.state.madeFrom.get("detector", {})
+        if now and not study.state.detectorLoaded and first_change(before, now):
+            yield from self._train(study)
+        return self._detectorPath()
+
+    def _saveDetector(self, study: SceneStudy, path: Path) -> Job:
+        LandmarkDetector.load((yield from self._currentDetector(study))).save(path)
+
+    def _saveFound(self, study: SceneStudy, found: Results, folder: Path) -> Job:
+        now, before = (yield from readInputs(study)), study.state.madeFrom.get("found", {})
+        for id in before.keys() & now.keys():
+            shapes = before[id].get("shape"), now[id].get("shape")
+            if all(shapes) and shapes[0] != shapes[1]:
+                raise ShapeCorrespondenceError(
+                    _("The shape of {id} has changed since. Find the landmarks again.").format(
+                        id=id
+                    )
+                )
+        placed, everyone = PlacedLandmarks(study), {}
+        ids = sorted(id for id in found.subjects.index if hasFit(found, id))
+        for done, id in enumerate(ids):
+            yield Progress(_("Reading landmarks"), done, len(ids))
+            marks = found.landmarks(id)
+            if id in now:
+                marks = marks.ordered(list(dict.fromkeys([*marks.names, *study.names])))
+                points = np.where(marks.found[:, None], marks.points, np.nan)
+                marks = placed.get(id).ordered(marks.names).completed(points, marks.radius90)
+            everyone[id] = marks
+        yield from copyForUser(found.folder, folder)
+        write_landmark_files(folder, everyone, found.unit)
+
+    def _trainAfresh(self, study: SceneStudy) -> Job:
+        yield from self._train(study)
+        study.foundArchive.clear()
+
+    def _load(self, study: SceneStudy, path: Path) -> Job:
+        yield from self._keepDetector(study, path, None)
+        study.foundArchive.clear()
+
     def _train(self, study: SceneStudy) -> Job:
+        inputs = yield from readInputs(study)
         placed = PlacedLandmarks(study)
         counts = placed.counts()
         if not any(counts.values()):
@@ -161,28 +213,33 @@ class LandmarkTrainingLogic(StudyLogic):
             self.notes = [
                 line for line in command.messages if any(f"{id}: " in line for id in examples)
             ]
-            yield from self._keepDetector(study, folder / DETECTOR, loaded=False)
+            yield from self._keepDetector(study, folder / DETECTOR, _examples(inputs))
 
-    def _keepDetector(self, study: SceneStudy, path: Path, *, loaded: bool) -> Job:
+    def _keepDetector(self, study: SceneStudy, path: Path, examples: Inputs | None) -> Job:
+        """`examples` are None for a detector from a file."""
         names = TrainedDetector.load(path).names
         yield from study.detectorArchive.store({DETECTOR: path})
-        study.foundArchive.clear()
         known = set(map(name_key, study.names))
         if new := [name for name in names if name_key(name) not in known]:
             study.addNames(new)
         with study.editing() as state:
-            state.detectorLoaded = loaded
+            state.detectorLoaded, state.madeFrom["detector"] = examples is None, examples or {}
 
-    def _find(self, study: SceneStudy, detector: Path) -> Job:
+    def _find(self, study: SceneStudy) -> Job:
+        detector = yield from self._currentDetector(study)
+        inputs = yield from readInputs(study)
         output = jobFolder(study.key, "place")
         with workspace.scratch() as folder:
             table = yield from exportStudy(study, folder)
             yield Command("place", detector, table, "-o", output)
         yield from study.foundArchive.store(resultFiles(output))
+        with study.editing() as state:
+            state.madeFrom["found"] = inputs
         worstFirst, counts = Results(output).subjects.index, PlacedLandmarks(study).counts()
         study.shown = min(worstFirst, key=lambda id: counts[id] == len(study.names))
 
-    def _paint(self, study: SceneStudy, detector: Path, id: str, name: str) -> Job:
+    def _paint(self, study: SceneStudy, id: str, name: str) -> Job:
+        detector = yield from self._currentDetector(study)
         with workspace.scratch() as folder:
             table = yield from exportStudy(study, folder / "study", {id: Landmarks.missing()})
             painted = folder / "scores.vtp"
@@ -201,3 +258,10 @@ class LandmarkTrainingLogic(StudyLogic):
         sight.axes = facingAxes(shape, int(scores[name].argmax()))
         for points in sight.editable:
             setVisible(points, False)  # A point would cover the peak of its own score.
+
+
+def _examples(inputs: Inputs) -> Inputs:
+    """What training depends on; nothing if no subject has landmarks."""
+    examples = {id: parts for id, parts in inputs.items() if "landmarks" in parts}
+    settings = {name: x for name, x in inputs[""].items() if name != "detector"}
+    return examples and examples | {"": settings}

@@ -10,7 +10,7 @@ from ShapeCorrespondenceLib.settings import DEFAULT_POINTS, METHODS, POINT_RANGE
 from ..logic.correspondence import CorrespondenceLogic
 from ..logic.study import SceneStudy
 from ..translation import _
-from .controls import Widget, choice, fillBox, spaceChoices
+from .controls import Widget, askPath, choice, fillBox, spaceChoices
 from .files import FilesSection
 from .panel import Panel
 from .review import ReviewSection
@@ -36,7 +36,7 @@ class CorrespondencePanel(Panel[Logic]):
         self.review, self.files = ReviewSection(self), FilesSection(self)
         self.sections += [self.subjects, self.review, self.files]
         self._methods = dict(reversed(list(zip(METHODS[logic.kind], methods, strict=True))))
-        self._reviewed: tuple[str, str | None] | None = None
+        self._reviewed: object = None
         ui.pointsBox.setRange(*POINT_RANGE[logic.kind])
         ui.pointsBox.setKeyboardTracking(False)
         self.onChoice(ui.methodBox, lambda: self.configure(method=choice(ui.methodBox)))
@@ -45,7 +45,11 @@ class CorrespondencePanel(Panel[Logic]):
             ui.templateBox, lambda: self.configure(template=choice(ui.templateBox) or None)
         )
         self.connect(ui.pointsBox, "valueChanged(int)", lambda count: self.configure(points=count))
-        self.onClick(ui.runButton, lambda: logic.run())
+        self.onClick(ui.runButton, self._run)
+
+    def _run(self) -> None:
+        title = _("The results will be too large for the scene. Choose a new or empty folder")
+        self.logic.run(askPath(title, "folder") if self.logic.needsFolder() else None)
 
     def configure(self, **settings: Any) -> None:
         self.logic.study.configure(**settings)
@@ -58,6 +62,6 @@ class CorrespondencePanel(Panel[Logic]):
         fillBox(ui.templateBox, templates, settings.template or "")
         ui.pointsBox.value = settings.points or DEFAULT_POINTS[self.logic.kind]
         ui.runButton.enabled = bool(study.ids)
-        if self._reviewed != (study.key, study.state.ranOn):
-            self._reviewed = study.key, study.state.ranOn
+        if self._reviewed != (run := (study.key, study.state.madeFrom.get("results"))):
+            self._reviewed = run
             self.subjects.ui.subjectsBox.collapsed = study.results is not None  # Room for Review.

@@ -83,6 +83,11 @@ class SubjectsSection:
             parts.append(
                 _("Their files are too large to be saved with the scene: keep the folder.")
             )
+        if folder := study.resultsArchive.linked:
+            text = _("The results are not saved with the scene: keep {folder}.")
+            if not study.results:
+                text = _("The results are no longer in {folder}. Open them from their new place.")
+            parts.append(text.format(folder=folder))
         return " ".join(parts)
 
     def _addScene(self) -> None:

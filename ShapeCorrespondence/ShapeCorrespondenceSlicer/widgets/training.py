@@ -235,7 +235,8 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
     def _saveDetector(self) -> None:
         path = askPath(_("Save the detector"), "save", "*.detector", "landmarks.detector")
         self.logic.saveDetector(path)
-        self.say(_("Wrote {path}.").format(path=path) + " " + PRIVACY_NOTICE)
+        text = _("Wrote {path}.").format(path=path) + " " + PRIVACY_NOTICE
+        self.afterJob(lambda: self.say(text))
 
     def _loadDetector(self) -> None:
         kinds = f"{_('Detectors')} (*.detector);;{_('All files')} (*)"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,8 +24,7 @@ from ..overwrite import save_files
 from ..results import Results, as_results
 from ..source import check_current
 
-EXPORTED = Path(PRIVATE, "exported.txt")
-"""In a results folder: the hash of each file that was exported from it, one to a line."""
+_EXPORTED = Path(PRIVATE, "exported.txt")
 _log = logging.getLogger(__name__)
 # In an ID, these would start another line or field of a TPS file.
 _BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE)
@@ -48,8 +47,6 @@ def export(results: Results | str | Path, format: str, path: str | Path) -> list
         )
     for note in check_current(results).notes:
         _log.warning(note)
-    record = results.folder / EXPORTED
-    written = set(record.read_text("ascii", "replace").split()) if record.is_file() else set()
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         draft = Path(scratch, "export")
         sources = {path / new.relative_to(draft): new for new in writers[format](results, draft)}
@@ -57,12 +54,23 @@ def export(results: Results | str | Path, format: str, path: str | Path) -> list
             raise ShapeCorrespondenceError(
                 f"{path} is a file, or holds the particles of other subjects. Give a new folder."
             )
-        save_files(sources, written)
-        written.update(map(file_hash, sources.values()))
-    with suppress(OSError):  # Results that are read-only can still be exported.
-        record.parent.mkdir(exist_ok=True)
-        record.write_text("\n".join(sorted(written)), "ascii", "replace")
+        save_files(sources, exported_hashes(results.folder))
+        record_exports(results.folder, map(file_hash, sources.values()))
     return list(sources)
+
+
+def exported_hashes(folder: Path) -> set[str]:
+    """The hashes of the files that were exported from a results folder."""
+    record = folder / _EXPORTED
+    return set(record.read_text("utf-8", "replace").split()) if record.is_file() else set()
+
+
+def record_exports(folder: Path, hashes: Iterable[str]) -> None:
+    """Add to `exported_hashes`."""
+    with suppress(OSError):  # Results that are read-only can still be exported.
+        write_bytes(
+            folder / _EXPORTED, "\n".join(sorted({*exported_hashes(folder), *hashes})).encode()
+        )
 
 
 def _write_tps(results: Results, path: Path) -> list[Path]:

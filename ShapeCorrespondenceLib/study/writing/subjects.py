@@ -81,7 +81,9 @@ def write_subjects(
     ]
     write_table(draft / "subjects.csv", DataFrame(rows))
     write_covariates(draft, cohort.covariates)
-    _write_landmarks(draft, job, {name: placed.landmarks for name, placed in placements.items()})
+    marked = {name: x.landmarks for name, x in placements.items() if x.landmarks.names}
+    given = {name: _as_given(job, name, marks) for name, marks in marked.items()}
+    write_landmark_files(draft, given, cohort.unit)
     learned = [asdict(summary) for summary in _as_found(summaries, placements.values())]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
@@ -107,20 +109,22 @@ def _as_found(
         yield replace(summary, radius90=float(np.median(stated))) if stated.size else summary
 
 
-def _write_landmarks(draft: Path, job: Job, everyone: Mapping[str, Landmarks]) -> None:
+def write_landmark_files(folder: Path, everyone: Mapping[str, Landmarks], unit: str | None) -> None:
+    """Write landmarks.csv and each subject's file, from landmarks in their own coordinates."""
     rows = []
     for name, marks in everyone.items():
-        if not marks.names:
-            continue
-        # Only the person's own confidence, since the file may be corrected and used as input.
-        own = marks.confidence / confidence_by_name(marks.names, job.settings)
-        marks = replace(marks, confidence=np.where(marks.found, 1, np.minimum(own, 1)))
-        marks = marks.scaled(1 / job.cohort.scales.get(name, 1.0))
-        write_landmarks(draft / landmarks_file(name), marks, job.cohort.unit)
+        write_landmarks(folder / landmarks_file(name), marks, unit)
         for index, point in enumerate(to_lps(marks.points)):
             origin = "found" if marks.found[index] else "placed" if marks.present[index] else ""
             rows.append((name, marks.names[index], *point, "LPS", origin, marks.radius90[index]))
-    write_table(draft / "landmarks.csv", DataFrame(rows, columns=_LANDMARK_COLUMNS))
+    write_table(folder / "landmarks.csv", DataFrame(rows, columns=_LANDMARK_COLUMNS))
+
+
+def _as_given(job: Job, subject: str, marks: Landmarks) -> Landmarks:
+    # Only the person's own confidence, since the file may be corrected and used as input.
+    own = marks.confidence / confidence_by_name(marks.names, job.settings)
+    marks = replace(marks, confidence=np.where(marks.found, 1, np.minimum(own, 1)))
+    return marks.scaled(1 / job.cohort.scales.get(subject, 1.0))
 
 
 def _describe(job: Job) -> dict[str, Any]:

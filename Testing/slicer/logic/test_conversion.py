@@ -11,7 +11,7 @@ from ShapeCorrespondenceSlicer.logic import SurfaceCorrespondenceLogic
 from ShapeCorrespondenceSlicer.logic.conversion import sliceOf
 from ShapeCorrespondenceSlicer.logic.drawing import drawSpline
 from ShapeCorrespondenceSlicer.logic.export import exportStudy, readShape
-from ShapeCorrespondenceSlicer.logic.fingerprint import fingerprintOf
+from ShapeCorrespondenceSlicer.logic.inputs import inputsOf
 from ShapeCorrespondenceSlicer.logic.stage import stageOf
 
 from ShapeCorrespondenceLib import Image, Plane, ShapeCorrespondenceError, Study, read_image
@@ -147,10 +147,10 @@ def test_the_fingerprint_notices_edits_that_keep_the_count_of_voxels(logic, tmp_
     labels = mrml.volume("ball", ball(), kind) if "Volume" in kind else None
     grey = mrml.volume("grey", ball())
     logic.addSubject(labels or mrml.segmentation("ball", ball()), image=grey, segment="1,2")
-    seen = [fingerprintOf(logic.study)]
+    seen = [inputsOf(logic.study)]
     mrml.save_and_reopen(tmp_path / "scene.mrb")
     study = logic.study
-    assert fingerprintOf(study) == seen[0]
+    assert inputsOf(study) == seen[0]
 
     node, grey = (study.nodeOf(study.subjects[0], role) for role in ("shape", "image"))
 
@@ -167,7 +167,7 @@ def test_the_fingerprint_notices_edits_that_keep_the_count_of_voxels(logic, tmp_
         lambda: grey.SetOrigin(1, 2, 3),
     ):
         edit()
-        seen.append(fingerprintOf(study))
+        seen.append(inputsOf(study))
         assert seen[-1] not in seen[:-1]
 
 
@@ -181,11 +181,11 @@ def test_the_fingerprint_notices_edits_and_moves_but_not_saving(logic, tmp_path)
     logic.addSubject(mrml.segmentation("ball", ball()), segment="1,2")
     logic.study.addNames(["top"])
     logic.placed.place("mesh", "top", [1 / 3, 0, 7])
-    seen = [fingerprintOf(logic.study)]
+    seen = [inputsOf(logic.study)]
     mrml.save_and_reopen(tmp_path / "scene.mrb")
     study = logic.study
     study.setColumn("ball", "age", 40)
-    assert fingerprintOf(study) == seen[0]
+    assert inputsOf(study) == seen[0]
 
     mesh, labels = (study.nodeOf(one, "shape") for one in study.subjects)
     voxels = first_labelmap(labels)
@@ -197,5 +197,5 @@ def test_the_fingerprint_notices_edits_and_moves_but_not_saving(logic, tmp_path)
         lambda: slicer.util.arrayFromModelPoints(mesh).__imul__(1.01),
     ):
         edit()
-        seen.append(fingerprintOf(study))
+        seen.append(inputsOf(study))
         assert seen[-1] not in seen[:-1]
