@@ -1,31 +1,45 @@
-"""What reading raises on a file that is not what its parts claim."""
+"""Telling a file's faults from our own.
 
-import csv
-import lzma
-import zipfile
-import zlib
+Only a failed check (`Unreadable`), or a library's failure to decode (`decoding`), is blamed on a
+file. Any other exception is a fault in this code, and passes on as it is.
+"""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from traceback import walk_tb
 
 from .errors import ShapeCorrespondenceError
 
-DAMAGE = (
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    OSError,
-    RuntimeError,
-    StopIteration,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    csv.Error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+UNLOCK = "Close it in any program that has it open, and check that you may read it."
+
+
+class Unreadable(ValueError):
+    """A file is not what it should be. The message is the cause, such as "it holds no points"."""
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Put this around a library's call on a file's content, and nothing more.
+
+    Given damaged data, libraries raise every kind of exception.
+    """
+    try:
+        yield
+    except (ShapeCorrespondenceError, Unreadable, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        refused_by_system = isinstance(error, OSError) and error.filename
+        if refused_by_system or _is_our_mistake(error):
+            raise
+        raise Unreadable(f"it is damaged or cut short ({str(error)[:100]})") from error
+
+
+def _is_our_mistake(error: Exception) -> bool:
+    """Whether a line of ours used a wrong name or made a wrong call."""
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    ours = frame.f_globals.get("__name__", "").startswith(__package__)
+    return ours and isinstance(error, TypeError | AttributeError | NameError)
 
 
 @contextmanager
@@ -33,7 +47,8 @@ def opening_stored(path: Path, what: str, remedy: str) -> Iterator[None]:
     """Refuse a file of our own making that cannot be read as `what`, such as "a detector"."""
     try:
         yield
-    # A damaged archive may claim an array of any size, or a kind of shape that has no methods.
-    except (*DAMAGE, MemoryError, ImportError) as error:
+    except (Unreadable, OSError) as error:
+        if isinstance(error, PermissionError) and path.is_file():
+            raise ShapeCorrespondenceError(f"{path} cannot be opened. {UNLOCK}") from error
         cause = f"is damaged, or is not {what}" if path.exists() else "does not exist"
         raise ShapeCorrespondenceError(f"{path} {cause}. {remedy}") from error

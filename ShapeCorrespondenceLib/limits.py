@@ -1,6 +1,13 @@
 """The largest inputs that are accepted. Each is well above what a study needs."""
 
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
 from .errors import ShapeCorrespondenceError
+
+T = TypeVar("T")
+
+_SPARE_ROWS = 1000  # For titles, headers and comments.
 
 # What is counted -> the most of it, and what to do about more.
 LIMITS = {
@@ -12,6 +19,7 @@ LIMITS = {
     "landmarks": (10_000, "Keep the anatomical landmarks only; the run makes the dense points"),
     "subjects": (100_000, "Run a part of the study, and apply the result to the rest"),
     "bytes of text": (64 * 2**20, "Check that this is the right file"),
+    "bytes in a workbook": (2**29, "Save the sheet of subjects alone, or as CSV"),
     "bytes of mesh": (2**32, "Decimate the mesh, or save it as binary PLY"),
 }
 
@@ -23,3 +31,14 @@ def check_limit(what: str, count: int) -> None:
         raise ShapeCorrespondenceError(
             f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}."
         )
+
+
+def limited_rows(what: str, rows: Iterable[T]) -> Iterator[T]:
+    """Rows that hold one of `what` each, refused as soon as they are plainly too many."""
+    limit, remedy = LIMITS[what]
+    for count, row in enumerate(rows):
+        if count > limit + _SPARE_ROWS:
+            raise ShapeCorrespondenceError(
+                f"There are more {what} than the limit of {limit:,}. {remedy}."
+            )
+        yield row

@@ -11,6 +11,8 @@ from itertools import islice
 
 from ..core.text import BLANKS as BLANKS
 from ..core.text import number
+from ..damage import Unreadable, decoding
+from ..limits import limited_rows
 
 Rows = dict[int, list[str]]
 """The cells of each row that has any, by line number."""
@@ -36,11 +38,22 @@ def find_separator(text: str) -> str | None:
     return max(scores, key=scores.__getitem__) if any(scores.values()) else None
 
 
-def split_rows(text: str, separator: str) -> Rows:
-    """The rows of a text, with each cell stripped. A space stands for any run of blanks."""
+def split_rows(text: str, separator: str, what: str) -> Rows:
+    """The rows of a text, one for each of `what` (see `LIMITS`), with each cell stripped.
+
+    A space stands for any run of blanks.
+    """
     if separator == " ":
         text = re.sub(r"(?m)[ \t]+(?=\r|$)", "", text).replace("\t", " ")
-    return dict(_split(text, separator))
+    return dict(limited_rows(what, _split(text, separator)))
+
+
+def whole_number(text: str | bytes) -> int:
+    """A count, an offset or a label that a file states."""
+    text = text.decode("latin-1") if isinstance(text, bytes) else text
+    if not re.fullmatch(r"(?a)\s*[-+]?\d{1,18}\s*", text):
+        raise Unreadable(f"it has '{text[:40]}' where a whole number belongs")
+    return int(text)
 
 
 def with_decimal_points(cells: Sequence[str]) -> dict[str, list[str]]:
@@ -64,7 +77,7 @@ def with_decimal_points(cells: Sequence[str]) -> dict[str, list[str]]:
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = list(map(str.strip, row))
-        if any(cells):
-            yield reader.line_num, cells
+    with decoding():
+        for row in reader:
+            if any(cells := list(map(str.strip, row))):
+                yield reader.line_num, cells

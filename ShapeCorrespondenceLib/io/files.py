@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.issues import Issue
-from ..damage import DAMAGE
+from ..damage import UNLOCK, Unreadable
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
 from ..work.atomic import replacing
@@ -24,7 +24,7 @@ _STANDARD_ERROR = threading.Lock()
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Put the file's name and a remedy on every failure to read it.
+    """Put the file's name and a remedy on each of its faults, and on none of ours.
 
     The messages reach results that are shared, so they leave out the path.
     """
@@ -35,7 +35,7 @@ def reading(path: Path) -> Iterator[None]:
                 f"It is not in the folder '{path.parent.name}'. Check the path."
             )
         if not path.stat().st_size:
-            raise ValueError("it is empty")
+            raise Unreadable("it is empty")
         # Damaged numbers overflow on their way to the check that refuses them.
         with np.errstate(all="ignore"):
             yield
@@ -43,12 +43,10 @@ def reading(path: Path) -> Iterator[None]:
         if error.code not in (None, "file_unreadable"):
             raise ShapeCorrespondenceError(error.issue.in_file(path.name)) from error
         raise _unreadable(f"{start}. {error}") from error
-    except (ValueError, OSError) as error:
+    except PermissionError as error:
+        raise _unreadable(f"{start}. {UNLOCK}") from error
+    except (Unreadable, OSError) as error:
         raise _unreadable(f"{start}: {_cause(error)[:300]}. {remedy}") from error
-    except DAMAGE as error:
-        raise _unreadable(
-            f"{start}: it is damaged or cut short ({_cause(error)[:100]}). {remedy}"
-        ) from error
 
 
 def _unreadable(reason: str) -> ShapeCorrespondenceError:
@@ -81,7 +79,7 @@ def read_text(path: Path) -> str:
     matches = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
     match = max(matches, key=lambda match: match.encoding != "cp1252", default=None)
     if match is None:
-        raise ValueError("it is not text in UTF-8, UTF-16 or Western encoding")
+        raise Unreadable("it is not text in UTF-8, UTF-16 or Western encoding")
     return str(match).lstrip("\ufeff")
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..damage import Unreadable
 from ..geometry.arrays import Array
 
 LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
@@ -14,7 +15,7 @@ _PREFIXES = {"micro": "u", "\N{GREEK SMALL LETTER MU}": "u", "milli": "m", "cent
 def to_ras(points: Array, frame: str = "LPS") -> Array:
     """Points (..., 3) in a file's frame, as RAS."""
     if frame not in ("RAS", "LPS"):
-        raise ValueError(f"its coordinate system is '{frame}', and only RAS and LPS are known")
+        raise Unreadable(f"its coordinate system is '{frame}', and only RAS and LPS are known")
     return points if frame == "RAS" else points * LPS_TO_RAS
 
 
@@ -29,7 +30,7 @@ def millimetres(unit: str) -> float:
     for word, letter in (("micron", "um"), ("meter", "m"), ("metre", "m"), *_PREFIXES.items()):
         symbol = symbol.replace(word, letter)
     if symbol not in MILLIMETRES:
-        raise ValueError(f"the unit '{unit}' is not one of {', '.join(MILLIMETRES)}")
+        raise Unreadable(f"the unit '{unit}' is not one of {', '.join(MILLIMETRES)}")
     return MILLIMETRES[symbol]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..damage import Unreadable
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, unit
 from ..geometry.image import Image
@@ -42,7 +43,7 @@ def parse_volume(path: Path, *, labels: bool = False) -> Volume:
 
     volume = parse_volume_file(path)
     if not (np.isfinite(volume.to_world).all() and _spans_space(volume.to_world[:3, :3].T)):
-        raise ValueError("its header gives the voxels no size or no direction")
+        raise Unreadable("its header gives the voxels no size or no direction")
     return volume
 
 
@@ -50,7 +51,7 @@ def grey_image(volume: Volume) -> Image:
     """The grey values of a file's content. Those that are not numbers become 0."""
     values, layers = volume.values, volume.values.shape[-1]
     if layers not in (1, 3, 4):
-        raise ValueError(f"it has {layers} values per voxel, where one grey value is needed")
+        raise Unreadable(f"it has {layers} values per voxel, where one grey value is needed")
     values = values[..., 0] if layers == 1 else values[..., :3] @ _LUMINANCE
     if values.dtype.kind == "f":
         values = np.nan_to_num(values, copy=False, posinf=0, neginf=0)
@@ -61,7 +62,7 @@ def with_data_file(path: Path) -> list[Path]:
     """A file, and the file of its voxels if it is a detached header."""
     try:
         data = data_file(path) if extension(path).endswith((".nhdr", ".mhd")) else None
-    except (OSError, ValueError):
+    except (OSError, Unreadable):
         data = None  # Reading the image will say what is wrong.
     return [path, data] if data else [path]
 

@@ -25,11 +25,10 @@ from .names import POINT_LISTS, composed, extension, known_extension, name_key
 _PARSERS = {
     ".mrk.json": parse_json,
     ".json": parse_json,
-    ".fcsv": parse_fcsv,
-    ".pts": parse_pts,
     ".pp": parse_pp,
     ".tps": parse_tps,
 }
+_ROW_PARSERS = {".fcsv": parse_fcsv, ".pts": parse_pts}
 _UNIT_NAMES = {"cm": "centimeter", "m": "meter"}
 
 
@@ -69,16 +68,18 @@ def write_landmarks(path: str | Path, landmarks: Landmarks, unit: str | None = "
     write_bytes(path, markups_text([markup]).encode())
 
 
-def parse_point_lists(path: Path) -> list[PointList]:
-    """Every specimen in a file of points. Call it within `reading`."""
-    parse = _PARSERS.get(known_extension(path, POINT_LISTS), parse_columns)
-    return parse(read_text(path))
+def parse_point_lists(path: Path, what: str = "landmarks") -> list[PointList]:
+    """Every specimen in a file of `what`, a key of `LIMITS`. Call it within `reading`."""
+    end, text = known_extension(path, POINT_LISTS), read_text(path)
+    if end in _PARSERS:
+        return _PARSERS[end](text)
+    return _ROW_PARSERS.get(end, parse_columns)(text, what)
 
 
-def parse_specimen(path: Path, wanted: str | int | None) -> PointList:
+def parse_specimen(path: Path, wanted: str | int | None, what: str = "landmarks") -> PointList:
     """A file's only specimen, or the one with an ID or at a place. Call it within `reading`."""
     if extension(path) != ".tps":
-        return parse_point_lists(path)[0]
+        return parse_point_lists(path, what)[0]
     status = path.stat()
     specimens, named = _indexed(path, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     if len(specimens) == 1:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..damage import Unreadable
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.shape import Shape
@@ -13,6 +14,7 @@ from ..geometry.surface import Surface
 from ..limits import check_limit
 from .files import reading
 from .formats.cells import Cells, Mesh
+from .formats.counts import check_counts
 from .formats.ply import parse_ply
 from .formats.vtk_legacy import parse_vtk
 from .formats.vtp import parse_vtp
@@ -31,16 +33,15 @@ def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
 
 def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
     """The shape and point arrays in a mesh file of any format. Call it within `reading`."""
-    check_limit("bytes of mesh", path.stat().st_size)
     mesh = _parse(path)
     points = to_ras(mesh.points.astype(float), mesh.frame)
     for indices in (mesh.triangles, mesh.lines.corners):
         if indices.size and not 0 <= indices.min() <= indices.max() < len(points):
-            raise ValueError(f"a cell refers to a vertex beyond the {len(points):,} that it has")
+            raise Unreadable(f"a cell refers to a vertex beyond the {len(points):,} that it has")
     if len(mesh.triangles):
         return Surface(points, mesh.triangles), mesh.scalars
     if not len(mesh.lines.corners):
-        raise ValueError("it has no faces and no lines")
+        raise Unreadable("it has no faces and no lines")
     order = _chain(mesh.lines)
     closed = len(order) > 1 and order[0] == order[-1]
     order = order[:-1] if closed else order
@@ -50,6 +51,7 @@ def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
 
 def _parse(path: Path) -> Mesh:
     end = known_extension(path, MESHES)
+    check_counts(path, end)
     if end in _OWN_PARSERS:
         return _OWN_PARSERS[end](path.read_bytes())
     from .formats.through_vtk import parse_obj, parse_stl
@@ -63,6 +65,8 @@ def _chain(lines: Cells) -> list[int]:
     if len(lines.sizes) == 1:
         return corners.tolist()
     check_limit("outline points", len(corners) // 2)
+    if not lines.sizes.all():
+        raise Unreadable("one of its lines has no points")
     pieces = [piece.tolist() for piece in np.split(corners, np.cumsum(lines.sizes)[:-1])]
     at: dict[int, list[int]] = {}
     for index, piece in enumerate(pieces):
@@ -73,7 +77,7 @@ def _chain(lines: Cells) -> list[int]:
     while unused:
         following = unused.intersection(at[order[-1]])
         if not following or len(at[order[-1]]) > 2:
-            raise ValueError("its lines do not join up into one curve")
+            raise Unreadable("its lines do not join up into one curve")
         unused.remove(index := min(following))
         piece = pieces[index]
         order += piece[1:] if piece[0] == order[-1] else piece[-2::-1]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.text import composed
 from ..core.text import name_key as name_key
+from ..damage import Unreadable
 
 MESHES = (".ply", ".stl", ".obj", ".vtk", ".vtp")
 VOLUMES = (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr", ".nii.gz", ".nii", ".mha", ".mhd")
@@ -35,7 +36,7 @@ def extension(path: Path) -> str:
 def known_extension(path: Path, known: Collection[str]) -> str:
     """The file's extension, which must be one of `known`."""
     if (end := extension(path)) not in known:
-        raise ValueError(f"its name ends in none of {', '.join(known)}")
+        raise Unreadable(f"its name ends in none of {', '.join(known)}")
     return end
 
 

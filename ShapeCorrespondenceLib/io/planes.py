@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ..damage import Unreadable
 from ..geometry.arrays import norms, unit
 from ..geometry.plane import Plane
 from .files import read_text, reading, write_bytes
-from .formats.markups import control_points, markups_text, parse_markups
+from .formats.markups import control_points, coordinates, markups_text, parse_markups
 from .frames import extra_scale, to_lps, to_ras
 
 
@@ -21,7 +22,7 @@ def read_planes(path: str | Path, units: float | None = None) -> tuple[Plane, ..
     with reading(path):
         markups = [item for item in parse_markups(read_text(path)) if item.get("type") == "Plane"]
         if not markups:
-            raise ValueError("it holds no markups plane")
+            raise Unreadable("it holds no markups plane")
         return tuple(_plane(markup, units) for markup in markups)
 
 
@@ -33,16 +34,20 @@ def write_planes(path: str | Path, planes: Sequence[Plane]) -> None:
 def _plane(markup: dict[str, Any], units: float | None) -> Plane:
     listed = control_points(markup)
     if "center" in markup and "normal" in markup:
-        origin, normal = (np.array(markup[key], float).reshape(3) for key in ("center", "normal"))
+        origin, normal = (
+            np.array(coordinates(markup[key], f"a plane's {key}")) for key in ("center", "normal")
+        )
+        if not len(origin) == len(normal) == 3:
+            raise Unreadable("a plane's center and normal need three numbers each")
     elif len(listed.points) >= 3:
         # Before Slicer 5, a plane was only its three points.
         origin = listed.points[0]
         normal = np.cross(*(listed.points[1:3] - origin))
     else:
-        raise ValueError("a plane has neither a centre and a normal nor three points")
+        raise Unreadable("a plane has neither a centre and a normal nor three points")
     unplaced = np.isnan(listed.points).all() and len(listed.points)
     if unplaced or not (np.isfinite([origin, normal]).all() and norms(normal) > 0):
-        raise ValueError("a plane has not been placed")
+        raise Unreadable("a plane has not been placed")
     scale = (listed.scale or 1) * extra_scale(listed.scale, units)
     return Plane(to_ras(origin, listed.frame) * scale, to_ras(normal, listed.frame))
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..damage import Unreadable, decoding
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.image import Image
 from ..wording import some_of
+from .delimited import whole_number
 from .files import reading
 from .formats.voxels import Volume
 from .images import parse_volume
@@ -66,7 +68,8 @@ def scanned_range(volume: Volume) -> Array | None:
     if not stated or len(numbers := stated[1].strip(";").split(";")) != 22:
         return None
     # The scan's own transform to RAS, then its range along each axis.
-    values = np.array(numbers, float)
+    with decoding():
+        values = np.array(numbers, float)
     to_index = np.linalg.solve(volume.to_world, values[:16].reshape(4, 4))
     return np.sort(values[16:].reshape(3, 2).T @ to_index[:3, :3].T + to_index[:3, 3], axis=0)
 
@@ -85,7 +88,7 @@ def _labelled(volume: Volume) -> Volume:
         packed = values.max(axis=-1) if grey else values @ np.array([1 << 16, 1 << 8, 1], np.int32)
         values = packed[..., None]
     if values.shape[-1] != 1:
-        raise ValueError(f"it has {values.shape[-1]} values per voxel, where one label is needed")
+        raise Unreadable(f"it has {values.shape[-1]} values per voxel, where one label is needed")
     if values.dtype.kind == "f":
         values = np.nan_to_num(values, copy=False, posinf=0, neginf=0)
     levels = _levels(values[..., 0])
@@ -129,9 +132,14 @@ def _segments(volume: Volume) -> list[Segment]:
     segments: list[Segment] = []
     while (prefix := f"Segment{len(segments)}_") + "ID" in fields or prefix + "Name" in fields:
         # Before Slicer 4.11 each segment had a layer to itself, and no stated label.
-        layer = int(fields.get(prefix + "Layer", len(segments)))
-        label = int(fields.get(prefix + "LabelValue") or volume.values[..., layer].max() or 1)
-        segments.append(Segment(fields.get(prefix + "Name") or fields[prefix + "ID"], layer, label))
+        layer = whole_number(fields.get(prefix + "Layer", str(len(segments))))
+        if not 0 <= layer < volume.values.shape[-1]:
+            raise Unreadable(f"a segment is in layer {layer}, which it lacks")
+        stated = fields.get(prefix + "LabelValue")
+        label = whole_number(stated) if stated else int(volume.values[..., layer].max() or 1)
+        segments.append(
+            Segment(fields.get(prefix + "Name") or fields.get(prefix + "ID", ""), layer, label)
+        )
     return segments
 
 

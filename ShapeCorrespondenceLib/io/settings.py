@@ -3,6 +3,7 @@
 import tomllib
 from pathlib import Path
 
+from ..damage import Unreadable
 from ..settings import Settings
 from .files import read_text, reading
 
@@ -10,4 +11,8 @@ from .files import read_text, reading
 def read_settings(path: str | Path) -> Settings:
     """Settings from a TOML file."""
     with reading(Path(path)):
-        return Settings.from_dict(tomllib.loads(read_text(Path(path))))
+        try:
+            values = tomllib.loads(read_text(Path(path)))
+        except tomllib.TOMLDecodeError as error:
+            raise Unreadable(str(error)) from error
+        return Settings.from_dict(values)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..damage import Unreadable
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
@@ -81,7 +82,7 @@ def read_shape_file(
             return ShapeFile(
                 repair_outline(shape.points, shape.closed if closed is None else closed)
             )
-        return _outline(parse_specimen(path, specimen), closed, end in MARKUPS)
+        return _outline(parse_specimen(path, specimen, "outline points"), closed, end in MARKUPS)
 
 
 def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {}) -> None:
@@ -110,9 +111,9 @@ def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {
 
 def _outline(listed: PointList, closed: bool | None, markup: bool) -> ShapeFile:
     if len(listed.outlines) > 1:
-        raise ValueError(f"a specimen has {len(listed.outlines)} curves, where one is needed")
+        raise Unreadable(f"a specimen has {len(listed.outlines)} curves, where one is needed")
     if markup and listed.closed is None:
-        raise ValueError("it holds points, where a curve is needed")
+        raise Unreadable("it holds points, where a curve is needed")
     points = listed.outlines[0] if listed.outlines else listed.points
     points = to_ras(points, listed.frame) * (listed.scale or 1)
     repaired = repair_outline(points, listed.closed if closed is None else closed)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from zipfile import ZipFile
 
+from ..damage import Unreadable, decoding
 from ..errors import ShapeCorrespondenceError
-from ..limits import check_limit
+from ..limits import check_limit, limited_rows
 from .delimited import Rows, find_separator, number, split_rows, with_decimal_points
 from .files import hushed, read_text, reading, write_bytes
 from .names import composed, extension, name_key
@@ -44,7 +47,7 @@ def read_cells(path: str | Path) -> Table:
         else:
             text = composed(read_text(path)).replace("\0", "")
             separator = find_separator(text)
-            rows = split_rows(text, separator or ",")
+            rows = split_rows(text, separator or ",", "subjects")
         table = _under_header(rows)
         check_limit("subjects", len(table.rows))
         for column, name in enumerate(table.header):
@@ -70,7 +73,11 @@ def read_own_table(path: str | Path) -> DataFrame:
 
     path = Path(path)
     with reading(path):
-        lines = csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"), newline=""))
+        with decoding():
+            text = io.StringIO(path.read_bytes().decode("utf-8-sig"), newline="")
+            lines = list(filter(None, csv.reader(text)))
+        if not lines or max(map(len, lines)) > len(lines[0]):
+            raise Unreadable("its rows do not fit under a header")
         header, *rows = ([_unguard(cell) for cell in row] for row in lines)
         return pd.DataFrame(rows, columns=header, dtype=str)
 
@@ -89,17 +96,31 @@ def _sheet_rows(path: Path) -> Rows:
     """The first sheet that has a column of IDs, or else the first sheet."""
     from openpyxl import load_workbook
 
+    check_limit("bytes of text", path.stat().st_size)
     sheets = []
     with path.open("rb") as file, hushed():
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # Many programs state them wrongly.
+        with decoding():
+            unpacked = sum(part.file_size for part in ZipFile(file).infolist())
+        check_limit("bytes in a workbook", unpacked)
+        with decoding():
+            book = load_workbook(file, read_only=True, data_only=True)
+        for sheet in book.worksheets:
             rows = {
                 line: ["" if cell is None else composed(str(cell)).strip() for cell in row]
-                for line, row in enumerate(sheet.values, 1)
-                if any(cell is not None for cell in row)
+                for line, row in limited_rows("subjects", _filled_rows(sheet))
             }
             sheets.append({line: cells for line, cells in rows.items() if any(cells)})
-    return next((rows for rows in sheets if _id_line(rows)), sheets[0])
+            if _id_line(sheets[-1]):
+                return sheets[-1]
+    return sheets[0] if sheets else {}
+
+
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, tuple[object, ...]]]:
+    sheet.reset_dimensions()  # Many programs state them wrongly.
+    with decoding():
+        for line, row in enumerate(sheet.values, 1):
+            if any(cell not in (None, "") for cell in row):
+                yield line, row
 
 
 def _id_line(rows: Rows) -> int | None:
@@ -109,7 +130,7 @@ def _id_line(rows: Rows) -> int | None:
 
 def _under_header(rows: Rows) -> Table:
     if not rows:
-        raise ValueError("it has no rows")
+        raise Unreadable("it has no rows")
     filled = {line: sum(map(bool, cells)) for line, cells in rows.items()}
     most = max(filled.values())
     full = {line: cells for line, cells in rows.items() if 2 * filled[line] > most}
@@ -118,7 +139,7 @@ def _under_header(rows: Rows) -> Table:
     named = [column for column, name in enumerate(header) if name]
     keys = [name_key(header[column]) for column in named]
     if len(set(keys)) < len(keys):
-        raise ValueError(f"two columns are called '{max(keys, key=keys.count)}'")
+        raise Unreadable(f"two columns are called '{max(keys, key=keys.count)}'")
     body = {}
     for line, cells in rows.items():
         if line <= start or cells == rows[start]:

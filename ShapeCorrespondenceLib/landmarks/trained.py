@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core.fit import Knowledge, Placement
 from ..core.issues import Issue
 from ..core.scan import Scan
-from ..damage import DAMAGE, opening_stored
+from ..damage import Unreadable, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
 from ..work import archive
@@ -66,13 +66,18 @@ class TrainedDetector(Record):
         with opening_stored(path, "a detector", remedy):
             header = archive.read_header(path)
             check_stamp(header, FORMAT, FORMAT_VERSION, path)
+            if header.get("kind") not in ("contour", "surface"):
+                raise Unreadable("it is for no known kind of shape")
             methods_for(header["kind"])  # Defines the records that the file holds.
-            detector = archive.read(path)
+            detector = archive.read(path, cls)
             return replace(detector, kind=header["kind"])
 
 
 def is_detector(path: Path) -> bool:
     try:
-        return archive.read_header(path)["format"] == stamp(FORMAT, FORMAT_VERSION)["format"]
-    except DAMAGE:
+        header = archive.read_header(path)
+    except (Unreadable, OSError):
         return False
+    return (
+        isinstance(header, dict) and header.get("format") == stamp(FORMAT, FORMAT_VERSION)["format"]
+    )

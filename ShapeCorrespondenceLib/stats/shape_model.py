@@ -202,7 +202,7 @@ class ShapeModel(Estimator):
     def load(cls, path: str | Path) -> ShapeModel:
         """A model that `save` stored."""
         with opening_stored(Path(path), "a shape model", "Give a run's model/model.npz."):
-            state = archive.read(Path(path))
+            state = archive.read(Path(path), ModelState)
             model = cls(state.scaling)
             for name in _fitted_names():
                 setattr(model, f"{name}_", getattr(state, name))

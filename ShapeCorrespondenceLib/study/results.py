@@ -15,7 +15,7 @@ from ..core.acquisition import Acquisition
 from ..core.field import Field
 from ..core.fit import Fit, LandmarkSummary, Placement
 from ..core.sample import ShapeSample
-from ..damage import opening_stored
+from ..damage import Unreadable, decoding, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
@@ -90,8 +90,7 @@ class Results:
     @cached_property
     def subjects(self) -> DataFrame:
         """subjects.csv, indexed by ID, worst first. Measures and scores are numbers."""
-        with self._opening("subjects.csv"):
-            table = self._table("subjects.csv").set_index("id")
+        table = self._by_id("subjects.csv", self._table("subjects.csv"))
         # Results of format version 1 have sentences and no codes.
         return table if "issues" in table else table.assign(issues="")
 
@@ -103,8 +102,7 @@ class Results:
     @cached_property
     def covariates(self) -> DataFrame:
         """The study's other columns as text, indexed by ID, for excluded subjects too."""
-        with self._opening("covariates.csv"):
-            return read_own_table(self.folder / "covariates.csv").set_index("id")
+        return self._by_id("covariates.csv", read_own_table(self.folder / "covariates.csv"))
 
     @property
     def ids(self) -> list[str]:
@@ -226,11 +224,18 @@ class Results:
     def _opening(self, name: str) -> AbstractContextManager[None]:
         return opening_stored(self.folder / name, "as the run wrote it", _EDIT_THE_STUDY)
 
+    def _by_id(self, name: str, table: DataFrame) -> DataFrame:
+        with self._opening(name):
+            if "id" not in table:
+                raise Unreadable("it has no column of IDs")
+        return table.set_index("id")
+
     def _table(self, name: str) -> DataFrame:
         with self._opening(name):
             table = read_own_table(self.folder / name)
             for column in table.columns.difference(TEXT_COLUMNS):
-                table[column] = [float(text or "nan") for text in table[column]]
+                with decoding():
+                    table[column] = [float(text or "nan") for text in table[column]]
         return table
 
     def _model_file(self, name: str) -> Path:

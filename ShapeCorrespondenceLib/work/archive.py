@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
+from ..damage import Unreadable, decoding
 from .atomic import replacing
 
 T_co = TypeVar("T_co", covariant=True)
@@ -73,10 +75,14 @@ def write(path: Path, value: object, *, header: object = None, compress: bool = 
         draft.write_bytes(buffer.getbuffer())
 
 
-def read(path: Path) -> Any:
-    """Load a stored value. The modules of its records must have been imported."""
-    with np.load(path, allow_pickle=False) as arrays:
-        return _build(json.loads(arrays["record"].tobytes()), arrays)
+def read(path: Path, kind: type = object) -> Any:
+    """Load a stored value of a `kind`. The modules of its records must have been imported."""
+    with path.open("rb") as file, decoding():
+        arrays = dict(NpzFile(file, allow_pickle=False))
+        record = json.loads(arrays["record"].tobytes())
+    if not isinstance(value := _build(record, arrays), kind):
+        raise Unreadable(f"it holds no {kind.__name__}")
+    return value
 
 
 def as_stored(value: T) -> T:
@@ -87,8 +93,8 @@ def as_stored(value: T) -> T:
 
 
 def read_header(path: Path) -> Any:
-    with np.load(path, allow_pickle=False) as arrays:
-        return json.loads(arrays["header"].tobytes())
+    with path.open("rb") as file, decoding():
+        return json.loads(NpzFile(file, allow_pickle=False)["header"].tobytes())
 
 
 def _as_bytes(node: object) -> np.ndarray:
@@ -130,8 +136,12 @@ def _build(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     if not isinstance(node, dict):
         return node
     if "array" in node:
-        return arrays[f"arr_{node['array']}"]
+        if (name := f"arr_{node['array']}") not in arrays:
+            raise Unreadable("it lacks one of its arrays")
+        return arrays[name]
     if "items" in node:
         return dict(_build(node["items"], arrays))
+    if node["record"] not in _RECORDS:
+        raise Unreadable(f"it holds a {node['record']}, which is not known here")
     parts = {name: _build(part, arrays) for name, part in node["fields"].items()}
     return _RECORDS[node["record"]](**parts)

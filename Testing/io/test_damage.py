@@ -1,5 +1,6 @@
 """Seeded damage to a file of every format must give a result or our own error, in silence."""
 
+import json
 import os
 import re
 import struct
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from openpyxl import Workbook
 
-from ShapeCorrespondenceLib import limits
+from ShapeCorrespondenceLib import ShapeModel, limits
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.plane import Plane
 from ShapeCorrespondenceLib.io.images import read_image
@@ -19,6 +20,7 @@ from ShapeCorrespondenceLib.io.landmarks import read_landmarks
 from ShapeCorrespondenceLib.io.planes import read_planes, write_planes
 from ShapeCorrespondenceLib.io.shapes import read_shape, write_shape
 from ShapeCorrespondenceLib.study.study import Study
+from ShapeCorrespondenceLib.work import archive
 
 from .figures import MESH_FORMS, ball, leaf, save_image, save_mesh, save_text, sphere
 from .test_landmark_files import FILES, markups
@@ -146,3 +148,51 @@ def test_counts_past_their_limits_are_refused(tmp_path, monkeypatch):
     monkeypatch.setitem(limits.LIMITS, "subjects", (1, "Run a part"))
     with pytest.raises(ShapeCorrespondenceError, match="2 subjects, and the limit is 1"):
         Study(save_text(tmp_path / "b.csv", "1,2\n").parent)
+
+
+@pytest.mark.parametrize("fault", [TypeError, AttributeError, KeyError, IndexError, ValueError])
+def test_a_fault_in_our_code_is_not_blamed_on_the_file(tmp_path, monkeypatch, fault):
+    def faulty(*_):
+        raise fault("ours")
+
+    mesh = save_mesh(tmp_path / "a.ply", sphere(30))
+    ShapeModel().fit(np.random.default_rng(0).normal(size=(4, 9, 3))).save(tmp_path / "model.npz")
+    monkeypatch.setattr("ShapeCorrespondenceLib.io.formats.ply.tagged_frame", faulty)
+    monkeypatch.setattr("ShapeCorrespondenceLib.work.archive._build", faulty)
+    for read, path in [(read_shape, mesh), (ShapeModel.load, tmp_path / "model.npz")]:
+        with pytest.raises(fault, match="ours"):
+            read(path)
+
+
+def test_a_wrong_call_of_a_library_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    Workbook().save(tmp_path / "a.xlsx")
+    monkeypatch.setattr("openpyxl.load_workbook", lambda file: None)
+    with pytest.raises(TypeError, match="read_only"):
+        Study(tmp_path / "a.xlsx")
+
+
+def test_another_stored_thing_is_not_a_shape_model(tmp_path):
+    archive.write(tmp_path / "model.npz", {"mean": np.zeros(3)})
+    with pytest.raises(ShapeCorrespondenceError, match="is not a shape model"):
+        ShapeModel.load(tmp_path / "model.npz")
+
+
+@pytest.mark.parametrize("value", [None, 1, "a", [1], [[1, 2, 3]], {"a": 1}], ids=str)
+@pytest.mark.parametrize("key", ["controlPoints", "coordinateUnits", "center", "normal"])
+def test_json_of_another_structure_is_read_or_refused(tmp_path, key, value):
+    plane = {"type": "Plane", "center": [1, 2, 3], "normal": [0, 0, 1], key: value}
+    path = save_text(tmp_path / "a.mrk.json", json.dumps({"markups": [plane]}))
+    with suppress(ShapeCorrespondenceError):
+        assert read_planes(path)[0].origin.tolist() == [-1, -2, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("a.nrrd", b"unsigned char", b"x" * 5000), ("a.mha", b"1 0 0 0 1 0 0", b"1 0 0 0 1 0 1e308")],
+    ids=["crash", "hang"],
+)
+def test_a_header_that_would_stop_itk_is_refused(tmp_path, name, old, new):
+    path = save_image(tmp_path / name, ball())
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(ShapeCorrespondenceError, match="its header is damaged at"):
+        read_shape(path)

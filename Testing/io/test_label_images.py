@@ -199,3 +199,23 @@ def test_a_truncated_image_is_refused_in_silence(tmp_path, capfd, end, packed, s
     with pytest.raises(ShapeCorrespondenceError, match=f"Cannot read a{end}"):
         read_image(path)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("end", [".nhdr", ".mhd"])
+@pytest.mark.parametrize(
+    ("stated", "on_disk"),
+    [
+        ("標本 à.raw".encode(), "標本 à.raw"),
+        ("crâne.raw".encode("cp1252"), "crâne.raw"),
+        ("crâne.raw".encode(), "cra\N{COMBINING CIRCUMFLEX ACCENT}ne.raw"),
+        ("données/a.raw".encode(), "données/a.raw"),
+    ],
+    ids=["utf-8", "code page", "from macOS", "in a folder"],
+)
+def test_a_header_s_data_file_may_have_any_name(tmp_path, end, stated, on_disk):
+    path = save_image(tmp_path / f"a{end}", ball())
+    expected = read_shape(path).points
+    (tmp_path / on_disk).parent.mkdir(exist_ok=True)
+    (tmp_path / "a.raw").rename(tmp_path / on_disk)
+    path.write_bytes(path.read_bytes().replace(b"a.raw", stated))
+    assert np.array_equal(read_shape(path).points, expected)

@@ -1,4 +1,4 @@
 """A reader for each file format.
 
-They raise `ValueError` with the cause, which `files.reading` turns into the user's message.
+They raise `Unreadable` with the cause, which `files.reading` turns into the user's message.
 """

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array
+from ...limits import check_limit
 
 CUT_SHORT = "it is cut short, with less data than its header states"
 
@@ -21,8 +23,9 @@ class Cells:
     sizes: Array = field(default_factory=lambda: np.empty(0, np.intp))
 
     def __post_init__(self) -> None:
-        if (self.sizes < 0).any() or self.sizes.sum() != len(self.corners):
-            raise ValueError("its cells do not add up to their stated size")
+        possible = (self.sizes >= 0) & (self.sizes <= len(self.corners))
+        if not possible.all() or self.sizes.sum() != len(self.corners):
+            raise Unreadable("its cells do not add up to their stated size")
 
     @classmethod
     def counted(cls, values: Array, count: int) -> Cells:
@@ -30,12 +33,16 @@ class Cells:
         values = values.astype(np.intp)
         if not count:
             return cls()
+        if count > len(values):
+            raise Unreadable(CUT_SHORT)
         width = int(values[0]) + 1
         if len(values) == count * width and (values[::width] == width - 1).all():
             return cls(values.reshape(count, width)[:, 1:].ravel(), values[::width].copy())
         starts = [0]
         for _ in range(count - 1):
             starts.append(starts[-1] + max(values.item(starts[-1]), 0) + 1)
+            if starts[-1] >= len(values):
+                raise Unreadable(CUT_SHORT)
         return cls(np.delete(values, starts), values[starts])
 
     def triangles(self, *, strips: bool = False) -> Array:
@@ -43,6 +50,7 @@ class Cells:
         if (self.sizes == 3).all():
             return self.corners.reshape(-1, 3)
         counts = np.maximum(self.sizes - 2, 0)
+        check_limit("faces", int(counts.sum()))
         first = np.repeat(np.cumsum(self.sizes) - self.sizes, counts)
         step = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         if strips:
@@ -71,7 +79,7 @@ def tagged_frame(header: bytes) -> str:
 def binary_values(data: bytes, start: int, kind: DTypeLike, count: int) -> Array:
     """`count` values from an offset, without copying them."""
     if count < 0 or start + count * np.dtype(kind).itemsize > len(data):
-        raise ValueError(CUT_SHORT)
+        raise Unreadable(CUT_SHORT)
     return np.frombuffer(data, kind, count, start)
 
 
@@ -80,7 +88,7 @@ def text_values(text: bytes, count: int | None = None) -> Array:
     try:
         values = np.fromstring(text.strip(), sep=" ")
     except (ValueError, DeprecationWarning) as error:  # Older numpy warns, and stops there.
-        raise ValueError("it has text where numbers belong") from error
+        raise Unreadable("it has text where numbers belong") from error
     if count is not None and len(values) != count:
-        raise ValueError(CUT_SHORT if len(values) < count else "it has more numbers than it states")
+        raise Unreadable(CUT_SHORT if len(values) < count else "it has more numbers than it states")
     return values

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array
-from ...limits import check_limit
-from ..delimited import Rows, find_separator, number, split_rows, with_decimal_points
+from ..delimited import Rows, find_separator, number, split_rows, whole_number, with_decimal_points
 from ..frames import millimetres
 from .points import PointList, point_array
 
@@ -22,11 +22,13 @@ _HEADING = re.compile(r"(.*?)[ _]*(?:[(\[](.*)[)\]]|(?<=[ _])(um|mm|cm|px))?", r
 _MISSING_CODES = (9999, -9999, -999)
 
 
-def parse_columns(text: str) -> list[PointList]:
-    """Points from rows of coordinates, with or without a header and a column of names."""
-    check_limit("outline points", text.count("\n") // 2)
+def parse_columns(text: str, what: str) -> list[PointList]:
+    """Points from rows of coordinates, with or without a header and a column of names.
+
+    `what` they are, "landmarks" or "outline points", sets their limit.
+    """
     spaced_commas = re.search(r"(?m)^[^,;\t\n]*\d,\d+ +-?\d+,\d+( +-?\d+,\d+)?\s*$", text)
-    rows = split_rows(text, " " if spaced_commas else find_separator(text) or " ")
+    rows = split_rows(text, " " if spaced_commas else find_separator(text) or " ", what)
     rows = {line: cells for line, cells in rows.items() if not _is_comment(cells)}
     start = next((line for line, cells in rows.items() if _axes(cells)), None)
     points = _without_header(rows) if start is None else _under_header(rows, start)
@@ -35,13 +37,13 @@ def parse_columns(text: str) -> list[PointList]:
     return [points]
 
 
-def parse_pts(text: str) -> list[PointList]:
+def parse_pts(text: str, what: str) -> list[PointList]:
     """A .pts file of Landmark Editor (a count, then named rows) or ibug (rows in braces)."""
     text = "\n".join(text.splitlines())
     stated = re.search(r"(?im)^[ \t]*(?:n_points: *)?(\d+)[ \t]*$", text)
-    (points,) = parse_columns(re.sub(r"(?im)^[ \t]*(version|n_points|[{}]).*", "", text))
-    if stated and int(stated[1]) != len(points.labels):
-        raise ValueError(f"it states {stated[1]} points and holds {len(points.labels)}")
+    (points,) = parse_columns(re.sub(r"(?im)^[ \t]*(version|n_points|[{}]).*", "", text), what)
+    if stated and whole_number(stated[1]) != len(points.labels):
+        raise Unreadable(f"it states {stated[1]} points and holds {len(points.labels)}")
     return [points]
 
 
@@ -71,10 +73,10 @@ def _under_header(rows: Rows, start: int) -> PointList:
     body = {line: cells for line, cells in rows.items() if line > start and cells != header}
     if body and all(len(cells) == len(header) + 1 and cells[-1] for cells in body.values()):
         if not header[0] or len({cells[0] for cells in body.values()}) < len(body):
-            raise ValueError("its rows have more cells than its header")
+            raise Unreadable("its rows have more cells than its header")
         header = ["", *header]  # R leaves the column of row names out of the header.
     if longer := [line for line, cells in body.items() if any(cells[len(header) :])]:
-        raise ValueError(f"line {longer[0]} has more cells than the header")
+        raise Unreadable(f"line {longer[0]} has more cells than the header")
     columns, frame = _axes(header) or ([], "")
     names, units = zip(*_headings(header), strict=True)
 
@@ -96,12 +98,12 @@ def _under_header(rows: Rows, start: int) -> PointList:
 def _without_header(rows: Rows) -> PointList:
     first = next((line for line, cells in rows.items() if _is_point(cells)), None)
     if first is None:
-        raise ValueError("no line holds the x and y of a point")
+        raise Unreadable("no line holds the x and y of a point")
     body = {line: cells for line, cells in rows.items() if line >= first}
     used = sorted({index for cells in body.values() for index, cell in enumerate(cells) if cell})
     width = Counter(map(len, body.values())).most_common(1)[0][0]
     if longer := [line for line, cells in body.items() if any(cells[width:])]:
-        raise ValueError(f"line {longer[0]} has more cells than the others")
+        raise Unreadable(f"line {longer[0]} has more cells than the others")
     leading = ["".join(cells[used[0] : used[0] + 1]) for cells in body.values()]
     values = [number(cell) for cell in leading]
     counting = values[0] in (0, 1) and all(
@@ -110,7 +112,7 @@ def _without_header(rows: Rows) -> PointList:
     named = 2 * values.count(None) > len(values) or (counting and len(used) > 2 and len(body) > 2)
     columns = used[named:]
     if len(columns) not in (2, 3):
-        raise ValueError(f"it has {len(used)} columns, and no header calls them x, y and z")
+        raise Unreadable(f"it has {len(used)} columns, and no header calls them x, y and z")
     return PointList(leading if named else [""] * len(body), _positions(body, columns))
 
 
@@ -121,7 +123,7 @@ def _is_point(cells: list[str]) -> bool:
 
 def _positions(body: Rows, columns: list[int]) -> Array:
     if short := [line for line, cells in body.items() if len(cells) <= max(columns)]:
-        raise ValueError(f"line {short[0]} is cut short")
+        raise Unreadable(f"line {short[0]} is cut short")
     cells = [row[column] for row in body.values() for column in columns]
     if not _PLAIN.fullmatch("".join(cells)):
         readings = with_decimal_points(cells)
@@ -131,5 +133,5 @@ def _positions(body: Rows, columns: list[int]) -> Array:
     values = [number(cell) for cell in cells]
     if None in values:
         line, cell = list(body)[values.index(None) // len(columns)], cells[values.index(None)]
-        raise ValueError(f"line {line} has '{cell}' where a coordinate belongs")
+        raise Unreadable(f"line {line} has '{cell}' where a coordinate belongs")
     return point_array(np.reshape(np.array(values, float), (-1, len(columns))))

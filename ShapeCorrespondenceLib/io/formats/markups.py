@@ -5,8 +5,11 @@ from __future__ import annotations
 import csv
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
+from ...damage import Unreadable, decoding
+from ...limits import limited_rows
 from ..delimited import find_separator, number
 from ..frames import millimetres
 from .points import NOWHERE, PointList, point_array
@@ -26,11 +29,11 @@ def parse_markups(text: str) -> list[dict[str, Any]]:
     """The markups of a .mrk.json file."""
     try:
         document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"it is cut short or is not JSON ({error})") from error
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"it is cut short or is not JSON ({error})") from error
     if not (isinstance(document, dict) and document.get("markups")):
-        raise ValueError("it holds no Slicer markups")
-    return list(document["markups"])
+        raise Unreadable("it holds no Slicer markups")
+    return _objects(document, "markups")
 
 
 def markups_text(markups: list[dict[str, Any]]) -> str:
@@ -41,16 +44,16 @@ def markups_text(markups: list[dict[str, Any]]) -> str:
 
 def control_points(markup: dict[str, Any]) -> PointList:
     """The control points of one markup."""
-    points = markup.get("controlPoints", [])
+    points = _objects(markup, "controlPoints")
+    # A unit is a symbol, or a triple of symbol, coding scheme and name.
     unit = markup.get("coordinateUnits")
     return PointList(
         [str(point.get("label") or "") for point in points],
         point_array([_position(point) for point in points]),
         [str(point.get("description") or "") for point in points],
         frame=str(markup.get("coordinateSystem", "LPS")),
-        # A unit is a symbol, or a triple of symbol, coding scheme and name.
-        scale=millimetres(unit if isinstance(unit, str) else unit[0]) if unit else None,
-        closed=_CLOSED.get(markup.get("type", "")),
+        scale=millimetres(str(unit[0] if isinstance(unit, list) else unit)) if unit else None,
+        closed=_CLOSED.get(str(markup.get("type"))),
     )
 
 
@@ -59,12 +62,12 @@ def parse_json(text: str) -> list[PointList]:
     markups = parse_markups(text)
     lists = [item for item in markups if item.get("type") == "Fiducial"] or markups
     if len(lists) > 1:
-        raise ValueError(f"it holds {len(lists)} markups, where one list of points is needed")
+        raise Unreadable(f"it holds {len(lists)} markups, where one list of points is needed")
     return [control_points(lists[0])]
 
 
-def parse_fcsv(text: str) -> list[PointList]:
-    """The points of a .fcsv file."""
+def parse_fcsv(text: str, what: str) -> list[PointList]:
+    """The points of a .fcsv file. `what` they are sets their limit."""
     # Slicer keeps the CR of a Windows line end inside the row when it saves the file again.
     lines = re.sub(r"\r(?=,)", "", text).splitlines()
     comments = [line.lstrip('"# ') for line in lines if line.lstrip('" ').startswith("#")]
@@ -72,19 +75,21 @@ def parse_fcsv(text: str) -> list[PointList]:
         key.strip().lower(): value.strip(' ",;\t')
         for key, _, value in (comment.partition("=") for comment in comments)
     }
-    body = {n: line for n, line in enumerate(lines, 1) if not line.lstrip('" ').startswith("#")}
+    filled = limited_rows(what, ((n, line) for n, line in enumerate(lines, 1) if line.strip(",; ")))
+    body = {n: line for n, line in filled if not line.lstrip('" ').startswith("#")}
     separator = find_separator("\n".join(body.values())) or ","
-    cells = {n: next(csv.reader([line], delimiter=separator), []) for n, line in body.items()}
+    with decoding():
+        cells = {n: next(csv.reader([line], delimiter=separator), []) for n, line in body.items()}
     rows = {n: [cell.strip() for cell in row] for n, row in cells.items() if "".join(row).strip()}
     if not (rows or header):
-        raise ValueError("it holds no points")
+        raise Unreadable("it holds no points")
     # Slicer 3 wrote the label, the position and two switches, always in RAS, and stated no version.
     versioned = "markups fiducial file version" in header
     old = not versioned and all(len(row) <= 6 for row in rows.values())
     frame = header.get("coordinatesystem", "RAS" if old else "LPS").upper()
     label = 0 if old else _FCSV_COLUMNS.split(",").index("label")
     if short := [n for n, row in rows.items() if len(row) <= max(label, 3)]:
-        raise ValueError(f"line {short[0]} is cut short")
+        raise Unreadable(f"line {short[0]} is cut short")
     return [
         PointList(
             [row[label] for row in rows.values()],
@@ -95,13 +100,26 @@ def parse_fcsv(text: str) -> list[PointList]:
     ]
 
 
+def coordinates(values: object, name: str) -> tuple[float, ...]:
+    """The numbers in a list from JSON, with NaN for null."""
+    if isinstance(values, list):
+        with suppress(ValueError):
+            return tuple(float("nan" if value is None else str(value)) for value in values)
+    raise Unreadable(f"{name} is not a list of numbers")
+
+
+def _objects(parent: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    items = parent.get(key, [])
+    if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+        raise Unreadable(f"its '{key}' are not a list as Slicer writes it")
+    return items
+
+
 def _position(point: dict[str, Any]) -> tuple[float, ...]:
     position = point.get("position")
     if not position or point.get("positionStatus", "defined") != "defined":
         return NOWHERE
-    if not isinstance(position, list):
-        raise ValueError(f"the position of '{point.get('label')}' is not a list of numbers")
-    return tuple(float("nan" if value is None else value) for value in position)
+    return coordinates(position, f"the position of '{point.get('label')}'")
 
 
 def _fcsv_position(line: int, row: list[str]) -> tuple[float, ...]:
@@ -109,5 +127,5 @@ def _fcsv_position(line: int, row: list[str]) -> tuple[float, ...]:
         return NOWHERE
     position = tuple(value for value in map(number, row[1:4]) if value is not None)
     if len(position) < 3:
-        raise ValueError(f"line {line} has no x, y and z after its first cell")
+        raise Unreadable(f"line {line} has no x, y and z after its first cell")
     return position

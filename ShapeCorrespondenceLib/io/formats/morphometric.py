@@ -9,8 +9,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ...damage import Unreadable, decoding
 from ...geometry.arrays import Array
-from ..delimited import number
+from ..delimited import number, whole_number
 from .points import NOWHERE, PointList, point_array
 
 EXPORT_MARK = "COMMENT=ShapeCorrespondence"
@@ -28,18 +29,21 @@ def parse_tps(text: str) -> list[PointList]:
         if records:
             records[-1].append((keyword.upper(), value.strip(), body))
     if not records:
-        raise ValueError("no line starts with LM=")
+        raise Unreadable("no line starts with LM=")
     return [_specimen(record) for record in records]
 
 
 def parse_pp(text: str) -> list[PointList]:
     """MeshLab's picked points. An inactive one is missing."""
-    root = ElementTree.fromstring(text.strip())
+    with decoding():
+        root = ElementTree.fromstring(text.strip())
     if root.tag != "PickedPoints":
-        raise ValueError("it holds no picked points")
+        raise Unreadable("it holds no picked points")
     points = [element.attrib for element in root.iter("point")]
     positions = [
-        NOWHERE if point.get("active") == "0" else [_coordinate(point[axis]) for axis in "xyz"]
+        NOWHERE
+        if point.get("active") == "0"
+        else [_coordinate(point.get(axis, "nothing")) for axis in "xyz"]
         for point in points
     ]
     return [PointList([point.get("name", "") for point in points], point_array(positions))]
@@ -48,13 +52,13 @@ def parse_pp(text: str) -> list[PointList]:
 def _specimen(record: list[tuple[str, str, str]]) -> PointList:
     values = {keyword: value for keyword, value, _ in record}
     _, first, body = record[0]
-    count, *name = first.split(maxsplit=1)
+    count, *name = first.split(maxsplit=1) or [""]
     points = _block(count, body)
     # tpsDig writes a missing landmark as -1 -1.
     points[(points[:, :2] == -1).all(axis=1) & np.isin(points[:, 2], (0, -1))] = nan
     scale = _coordinate(values["SCALE"]) if values.get("SCALE") else None
     if scale is not None and not 0 < scale < np.inf:
-        raise ValueError(f"SCALE={values['SCALE']} is not a positive number")
+        raise Unreadable(f"SCALE={values['SCALE']} is not a positive number")
     ids = [values.get("ID", ""), PureWindowsPath(values.get("IMAGE", "")).stem, *name]
     if ids[0].isdigit():
         ids.append(ids.pop(0))  # tpsDig only counts the specimens there; the picture names them.
@@ -71,14 +75,14 @@ def _specimen(record: list[tuple[str, str, str]]) -> PointList:
 def _block(count: str, body: str) -> Array:
     lines = [line.replace(", ", " ").split() for line in body.splitlines()]
     rows = [row for row in lines if row and not row[0].startswith("#")]
-    if len(rows) != int(count):
-        raise ValueError(f"a specimen states {count} points and holds {len(rows)}")
+    if len(rows) != whole_number(count):
+        raise Unreadable(f"a specimen states {count} points and holds {len(rows)}")
     if len({len(row) for row in rows}) > 1:
-        raise ValueError("the points of a specimen differ in their number of coordinates")
+        raise Unreadable("the points of a specimen differ in their number of coordinates")
     return point_array([[_coordinate(cell) for cell in row] for row in rows])
 
 
 def _coordinate(cell: str) -> float:
     if (value := number(cell)) is None:
-        raise ValueError(f"it has '{cell}' where a number belongs")
+        raise Unreadable(f"it has '{cell}' where a number belongs")
     return value

@@ -4,9 +4,12 @@ Pillow reads them, as ITK returns a truncated BMP or JPEG file as if it were who
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ...damage import Unreadable, decoding
+from ...geometry.arrays import Array
 from ...limits import check_limit
 from ..files import hushed
 from ..frames import LPS_TO_RAS
@@ -18,18 +21,21 @@ def parse_picture(path: Path, *, labels: bool) -> Volume:
     from PIL import Image, ImageSequence
 
     with hushed(), path.open("rb") as file:
-        try:
-            picture = Image.open(file, formats=["PNG", "TIFF", "BMP", "JPEG"])
-        except Image.DecompressionBombError as error:
-            raise ValueError("its header states more pixels than any picture has") from error
-        except Image.UnidentifiedImageError as error:
-            raise ValueError("it has no complete PNG, TIFF, BMP or JPEG header") from error
-        pages, voxels = [], 0
-        for page in ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]:
-            check_limit("pixels", page.width * page.height)
-            check_limit("voxels", voxels := voxels + page.width * page.height)
-            plain = page.getbands()[0] in ("1", "L", "I", "F", "R") or (labels and page.mode == "P")
-            pages.append(np.atleast_3d(np.asarray(page if plain else page.convert("RGB"))))
+        with decoding():
+            try:
+                picture = Image.open(file, formats=["PNG", "TIFF", "BMP", "JPEG"])
+            except Image.DecompressionBombError as error:
+                raise Unreadable("its header states more pixels than any picture has") from error
+            except Image.UnidentifiedImageError as error:
+                raise Unreadable("it has no complete PNG, TIFF, BMP or JPEG header") from error
+            stack = ImageSequence.Iterator if picture.format == "TIFF" else lambda only: [only]
+            sizes = [page.width * page.height for page in stack(picture)]
+        check_limit("pixels", max(sizes))
+        check_limit("voxels", sum(sizes))
+        with decoding():
+            pages = [_values(page, labels) for page in stack(picture)]
+    if len({page.shape for page in pages}) > 1:
+        raise Unreadable("its pages differ in size or in colours")
     values = np.stack(pages)
     if values.shape[-1] in (2, 4):
         colour, opacity = values[..., :-1], values[..., -1:]
@@ -37,3 +43,8 @@ def parse_picture(path: Path, *, labels: bool) -> Volume:
         values = opacity if labels and opacity.min() != opacity.max() else colour
     values = values.astype(np.uint8) if values.dtype == bool else values
     return Volume(values, np.diag([*LPS_TO_RAS, 1]), None, {"format": picture.format or ""})
+
+
+def _values(page: Any, labels: bool) -> Array:
+    plain = page.getbands()[0] in ("1", "L", "I", "F", "R") or (labels and page.mode == "P")
+    return np.atleast_3d(np.asarray(page if plain else page.convert("RGB")))

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array
-from ...limits import check_limit
+from ..delimited import whole_number
 from .cells import CUT_SHORT, Cells, Mesh, binary_values, tagged_frame, text_values
 
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -26,7 +27,6 @@ _TYPES = {
     "float": "float32",
     "double": "float64",
 }
-_LIMITS = {"vertex": "vertices", "face": "faces"}
 
 
 class _Property(NamedTuple):
@@ -39,7 +39,7 @@ class _Property(NamedTuple):
 def parse_ply(data: bytes) -> Mesh:
     end = re.search(rb"[\r\n]end_header[ \t]*(\r\n|\r|\n)", data)
     if not (end and data[:8].removeprefix(b"\xef\xbb\xbf").lower().startswith(b"ply")):
-        raise ValueError("it has no complete PLY header")
+        raise Unreadable("it has no complete PLY header")
     header = data[: end.start()]
     form, elements = _parse_header(header.decode("latin-1"))
     position = end.end()
@@ -50,9 +50,13 @@ def parse_ply(data: bytes) -> Mesh:
     found = {}
     for name, (count, properties) in elements.items():
         found[name], position = _read_element(data, position, count, properties)
-        if _LIMITS.keys() <= found.keys():
+        if {"vertex", "face"} <= found.keys():
             break
-    points = np.column_stack([found["vertex"][axis].corners for axis in "xyz"])
+    axes = [found.get("vertex", {}).get(axis) for axis in "xyz"]
+    columns = [axis.corners for axis in axes if axis and (axis.sizes == 1).all()]
+    if len(columns) < 3:
+        raise Unreadable("its vertices have no x, y and z")
+    points = np.column_stack(columns)
     lists = found.get("face") or found.get("tristrips") or {}
     faces = lists.get("vertex_indices") or lists.get("vertex_index") or Cells()
     if "face" not in found:
@@ -82,7 +86,9 @@ def _parse_header(header: str) -> tuple[str, dict[str, tuple[int, list[_Property
 
     def kind(name: str) -> np.dtype:
         if (name := _TYPES.get(name, name)) not in _TYPES.values():
-            raise ValueError(f"its header has the unknown type '{name}'")
+            raise Unreadable(f"its header has the unknown type '{name}'")
+        if form not in _ORDERS:
+            raise Unreadable("its header states no known format")
         # Text is parsed into doubles first, and then read like a binary file.
         return np.dtype(_ORDERS[form] + np.dtype(float if form == "ascii" else name).char)
 
@@ -91,9 +97,8 @@ def _parse_header(header: str) -> tuple[str, dict[str, tuple[int, list[_Property
             case ["format", stated, *_]:
                 form = stated
             case ["element", name, count]:
-                check_limit(_LIMITS.get(name, "faces"), int(count))
                 properties = []
-                elements[name] = int(count), properties
+                elements[name] = whole_number(count), properties
             case ["property", "list", length, item, name]:
                 properties.append(_Property(name, kind(item), kind(length)))
             case ["property", item, name]:
@@ -107,10 +112,10 @@ def _read_element(
     """Each property's values, and where the element ends."""
     if not (count and properties):
         return {item.name: Cells() for item in properties}, start
-    if start + count * sum(
+    if count < 0 or start + count * sum(
         (item.kind if item.length is None else item.length).itemsize for item in properties
     ) > len(data):
-        raise ValueError(CUT_SHORT)
+        raise Unreadable(CUT_SHORT)
     # Nearly always, every row is laid out like the first.
     first, end = _read_rows(data, start, 1, properties)
     if start + count * (end - start) <= len(data):
@@ -144,7 +149,7 @@ def _read_rows(
         for name, kind, length in properties:
             size = 1
             if length is not None:
-                size = int(binary_values(data, position, length, 1)[0])
+                size = int(np.nan_to_num(binary_values(data, position, length, 1)[0], nan=-1))
                 position += length.itemsize
             lists[name].append(binary_values(data, position, kind, size))
             position += size * kind.itemsize

@@ -8,6 +8,7 @@ from math import nan
 
 import numpy as np
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array, as_points
 
 NOWHERE = (nan, nan, nan)
@@ -37,7 +38,7 @@ def point_array(rows: Sequence[Sequence[float]] | Array) -> Array:
     """Rows of two or three coordinates as (n, 3). A point that lacks one lacks them all."""
     if not isinstance(rows, np.ndarray):
         if not {len(row) for row in rows} <= {2, 3}:
-            raise ValueError("a point has neither two nor three coordinates")
+            raise Unreadable("a point has neither two nor three coordinates")
         rows = np.array([(*row, 0)[:3] for row in rows], float).reshape(-1, 3)
     points = as_points(rows)
     points[~np.isfinite(points).all(axis=1)] = nan

@@ -22,14 +22,15 @@ from vtkmodules.vtkCommonCore import (
     vtkStringOutputWindow,
 )
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array
 from ...geometry.polydata import to_polydata
 from ...geometry.shape import Shape
+from ...limits import LIMITS
 from .cells import CUT_SHORT, Cells, Mesh, tagged_frame
+from .counts import STL_FACET, STL_HEADER, is_binary_stl, stl_facets
 
 _OUTPUT_WINDOW = threading.Lock()
-_STL_HEADER = 80
-_STL_FACET = 50
 
 
 def parse_stl(path: Path) -> Mesh:
@@ -37,16 +38,16 @@ def parse_stl(path: Path) -> Mesh:
 
     with path.open("rb") as file:
         start = file.read(1024)
-    # Many binary files start with "solid" too, but no text file has a zero byte.
-    if b"\0" in start:
-        count = int.from_bytes(start[_STL_HEADER : _STL_HEADER + 4], "little")
-        if _STL_HEADER + 4 + count * _STL_FACET > path.stat().st_size:
-            raise ValueError(CUT_SHORT)
+    if is_binary_stl(start):
+        count = int.from_bytes(start[STL_HEADER : STL_HEADER + 4], "little")
+        if STL_HEADER + 4 + count * STL_FACET > path.stat().st_size:
+            raise Unreadable(CUT_SHORT)
     elif not start.removeprefix(BOM_UTF8).lstrip().lower().startswith(b"solid"):
-        raise ValueError("it is neither binary nor text that starts with 'solid'")
+        raise Unreadable("it is neither binary nor text that starts with 'solid'")
     reader = vtkSTLReader()
-    reader.MergingOff()  # Repair merges equal points, and sooner.
-    header = start[:_STL_HEADER] if b"\0" in start else start.splitlines()[0]
+    # Repair merges equal points sooner, but would count three vertices for each facet.
+    reader.SetMerging(3 * stl_facets(path) > LIMITS["vertices"][0])
+    header = start[:STL_HEADER] if is_binary_stl(start) else start.splitlines()[0]
     return _mesh(_read(reader, path), tagged_frame(header))
 
 
@@ -60,7 +61,7 @@ def parse_obj(path: Path) -> Mesh:
     mesh = _mesh(_read(vtkOBJReader(), path), tagged_frame(b"".join(comments)))
     # The format states no counts, so this is the only sign of a copy that broke off.
     if unfinished and 0 < len(np.unique(mesh.triangles)) < len(mesh.points):
-        raise ValueError("it is cut short, ending within a line while vertices still lack faces")
+        raise Unreadable("it is cut short, ending within a line while vertices still lack faces")
     return mesh
 
 
@@ -93,9 +94,9 @@ def _read(reader: Any, path: Path) -> Any:
     with _collected_messages() as messages:
         reader.Update()
     if error := re.search(r"ERROR: In .*\n(?:.*?\): )?(.*)", str(messages.GetOutput())):
-        raise ValueError(f"it is damaged or cut short ({error[1].replace(str(path), path.name)})")
+        raise Unreadable(f"it is damaged or cut short ({error[1].replace(str(path), path.name)})")
     if not reader.GetOutput().GetNumberOfPoints():
-        raise ValueError("it holds no points")
+        raise Unreadable("it holds no points")
     return reader.GetOutput()
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array
 from ..names import extension
 
-_LONGEST_HEADER = 2**20  # In bytes. A segmentation has about a kilobyte for each segment.
+LONGEST_HEADER = 2**20  # In bytes. A segmentation has about a kilobyte for each segment.
+_DATA_FILE = re.compile(r"(?im)^(\s*(?:data ?file:|ElementDataFile\s*=))([^\r\n]*)")
 _HEADER_END = re.compile(rb"\ANRRD.*?\n\r?\n|ElementDataFile[^\n]*\n?", re.DOTALL)
 
 
@@ -32,17 +34,27 @@ def text_header(path: Path) -> str:
     if not extension(path).endswith((".nrrd", ".nhdr", ".mha", ".mhd")):
         return ""
     with path.open("rb") as file:
-        start = file.read(_LONGEST_HEADER)
+        start = file.read(LONGEST_HEADER)
     end = _HEADER_END.search(start)
     return start[: end.end() if end else None].decode("latin-1")
 
 
 def data_file(path: Path) -> Path | None:
     """The file that holds an image's voxels, if they do not follow its header."""
-    stated = re.search(r"(?im)^\s*(?:data ?file:|ElementDataFile\s*=)(.*)", text_header(path))
-    if not stated or stated[1].strip().upper() == "LOCAL":
+    stated = _DATA_FILE.search(text_header(path))
+    if not stated or (name := stated[2].encode("latin-1").strip()).upper() == b"LOCAL":
         return None
-    data = path.parent / os.fsdecode(stated[1].strip().encode("latin-1"))
-    if not data.is_file():
-        raise ValueError(f"its voxels should be in one file, '{data.name}', which is not there")
-    return data
+    # Slicer writes the name in UTF-8, older programs on Windows in their code page, and a copy
+    # from macOS may have its accents apart from their letters.
+    names = [name.decode(encoding, "replace") for encoding in ("utf-8", "cp1252")]
+    for spelling in (*names, *(normalize(form, names[0]) for form in ("NFC", "NFD"))):
+        if (path.parent / spelling).is_file():
+            return path.parent / spelling
+    raise Unreadable(
+        f"its voxels should be in one file, '{Path(names[0]).name}', which is not there"
+    )
+
+
+def header_naming(path: Path, name: str) -> bytes:
+    """A detached header, with `name` as its data file."""
+    return _DATA_FILE.sub(rf"\1 {name}", text_header(path)).encode("latin-1")

@@ -8,9 +8,10 @@ import re
 
 import numpy as np
 
+from ...damage import Unreadable
 from ...geometry.arrays import Array
-from ...limits import check_limit
-from .cells import Cells, Mesh, binary_values, tagged_frame, text_values
+from ..delimited import whole_number
+from .cells import CUT_SHORT, Cells, Mesh, binary_values, tagged_frame, text_values
 
 _TYPES = {
     b"float": ">f4",
@@ -24,6 +25,7 @@ _TYPES = {
     b"vtktypeint64": ">i8",
 }
 _END = rb"[ \t]*\r?\n"
+_HEADER = re.compile(rb"(?i).*vtk datafile.*\n(.*)\n\s*(\S+)\s+\S+\s+(\S+)")
 _POINTS = re.compile(rb"(?i)POINTS +(\d+) +(\w+)" + _END)
 _CELLS = re.compile(
     rb"(?i)(VERTICES|LINES|POLYGONS|TRIANGLE_STRIPS) +(\d+) +(\d+)" + _END + rb"|(POINT|CELL)_DATA"
@@ -33,22 +35,19 @@ _NEXT_WORD = re.compile(rb"(?i)\n[ \t]*(?!nan|inf)[a-z]|\Z")
 
 
 def parse_vtk(data: bytes) -> Mesh:
-    signature, title, rest = data[:4096].split(b"\n", 2)
-    form, _, dataset, *_ = rest.upper().split()
-    if b"vtk datafile" not in signature.lower():
-        raise ValueError("it has no VTK header")
+    if not (header := _HEADER.match(data[:4096])):
+        raise Unreadable("it has no complete VTK header")
+    title, form, dataset = header[1], header[2].upper(), header[3].upper()
     if dataset != b"POLYDATA":
-        raise ValueError(f"it holds a VTK {dataset.decode('latin-1')}, where POLYDATA is needed")
-    if not (stated := _POINTS.search(data, len(signature) + len(title))):
-        raise ValueError("it has no POINTS")
-    check_limit("vertices", int(stated[1]))
+        raise Unreadable(f"it holds a VTK {dataset.decode('latin-1')}, where POLYDATA is needed")
+    if not (stated := _POINTS.search(data, header.end())):
+        raise Unreadable("it has no POINTS")
     body = _Body(data, stated.end(), binary=form == b"BINARY")
-    points = body.values(stated[2], 3 * int(stated[1])).reshape(-1, 3)
+    points = body.values(stated[2], 3 * whole_number(stated[1])).reshape(-1, 3)
     cells = dict.fromkeys((b"LINES", b"POLYGONS", b"TRIANGLE_STRIPS"), Cells())
     while (section := _CELLS.search(data, body.position)) and section[1]:
-        check_limit("faces", int(section[2]))
         body.position = section.end()
-        cells[section[1].upper()] = body.cells(int(section[2]), int(section[3]))
+        cells[section[1].upper()] = body.cells(*map(whole_number, section.group(2, 3)))
     triangles = [cells[b"POLYGONS"].triangles(), cells[b"TRIANGLE_STRIPS"].triangles(strips=True)]
     return Mesh(points, np.vstack(triangles), tagged_frame(title), cells[b"LINES"])
 
@@ -62,6 +61,8 @@ class _Body:
     def values(self, kind: bytes, count: int) -> Array:
         start = self.position
         if self._binary:
+            if kind.lower() not in _TYPES:
+                raise Unreadable(f"it has an array of the unknown type '{kind.decode()}'")
             values = binary_values(self._data, start, _TYPES[kind.lower()], count)
             self.position += values.nbytes
             return values
@@ -75,6 +76,7 @@ class _Body:
         return Cells(corners, np.diff(offsets))
 
     def _named_array(self, count: int) -> Array:
-        stated = next(_ARRAY.finditer(self._data, self.position))
+        if not (stated := _ARRAY.search(self._data, self.position)):
+            raise Unreadable(CUT_SHORT)
         self.position = stated.end()
         return self.values(stated[1], count).astype(np.intp)

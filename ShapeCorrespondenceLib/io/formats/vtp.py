@@ -17,8 +17,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from ...damage import Unreadable, decoding
 from ...geometry.arrays import Array
 from ...limits import check_limit
+from ..delimited import whole_number
 from .cells import CUT_SHORT, Cells, Mesh, binary_values, text_values
 
 _APPENDED = re.compile(rb"<AppendedData[^>]*?encoding=.(\w+)[^>]*>\s*_")
@@ -32,13 +34,12 @@ def parse_vtp(data: bytes) -> Mesh:
     arrays = _Arrays(data)
     pieces = arrays.root.findall("PolyData/Piece")
     if len(pieces) != 1:
-        raise ValueError(f"it holds {len(pieces)} pieces of polygon data, where one is needed")
+        raise Unreadable(f"it holds {len(pieces)} pieces of polygon data, where one is needed")
     piece = pieces[0]
-    count = int(piece.attrib["NumberOfPoints"])
-    check_limit("vertices", count)
-    if not count:
-        raise ValueError("it holds no points")
-    points = arrays.rows(piece.findall("Points/DataArray")[0], count).reshape(count, 3)
+    count = whole_number(piece.get("NumberOfPoints", ""))
+    if count < 1:
+        raise Unreadable("it holds no points")
+    points = arrays.rows(_array(piece, "Points/DataArray", width=3), count)
     lines, strips, polygons = (arrays.cells(piece, kind) for kind in ("Lines", "Strips", "Polys"))
     scalars = {
         element.get("Name", ""): arrays.rows(element, count)
@@ -56,12 +57,12 @@ class _Arrays:
 
     def __init__(self, data: bytes) -> None:
         if b"</VTKFile>" not in data[-256:]:
-            raise ValueError("it is cut short, or is not VTK XML")
+            raise Unreadable("it is cut short, or is not VTK XML")
         appended = _APPENDED.search(data)
-        self.root = ElementTree.fromstring(
-            data[: appended.start()] + b"</VTKFile>" if appended else data
-        )
-        self._tail = data[appended.end() : data.rindex(b"</AppendedData")] if appended else b""
+        xml = data[: appended.start()] + b"</VTKFile>" if appended else data
+        with decoding():
+            self.root = ElementTree.fromstring(xml)
+        self._tail = data[appended.end() : data.rfind(b"</AppendedData")] if appended else b""
         self._raw = bool(appended and appended[1] == b"raw")
         self._order = ">" if self.root.get("byte_order") == "BigEndian" else "<"
         self._size = np.dtype(
@@ -69,15 +70,15 @@ class _Arrays:
         )
         self._compressor = self.root.get("compressor")
         if self._compressor and self._compressor not in _COMPRESSORS:
-            raise ValueError(f"it uses {self._compressor}, where zlib, LZMA or none is needed")
-        offsets = {int(item.attrib["offset"]) for item in self.root.iterfind(".//*[@offset]")}
+            raise Unreadable(f"it uses {self._compressor}, where zlib, LZMA or none is needed")
+        offsets = set(map(_offset, self.root.iterfind(".//*[@offset]")))
         self._ends = dict(zip(sorted(offsets), [*sorted(offsets)[1:], None], strict=False))
 
     def rows(self, element: Element, count: int) -> Array:
-        width = int(element.get("NumberOfComponents", 1))
-        name = element.attrib["type"].lower()
+        width = _width(element)
+        name = element.get("type", "").lower()
         if not re.fullmatch(r"u?int(8|16|32|64)|float(32|64)", name):
-            raise ValueError(f"it has an array of the unknown type '{name}'")
+            raise Unreadable(f"it has an array of the unknown type '{name}'")
         kind = np.dtype(self._order + np.dtype(name).char)
         if element.get("format") == "ascii":
             values = text_values((element.text or "").encode(), count * width)
@@ -88,23 +89,25 @@ class _Arrays:
 
     def text(self, element: Element) -> bytes:
         if element.get("format") == "ascii":
-            return bytes(map(int, (element.text or "").split()))
+            return text_values((element.text or "").encode()).astype(np.uint8).tobytes()
         return self._block(element, 256)
 
     def cells(self, piece: Element, kind: str) -> Cells:
-        if not (count := int(piece.get(f"NumberOf{kind}", 0))):
+        if not (count := whole_number(piece.get(f"NumberOf{kind}", "0"))):
             return Cells()
-        check_limit("faces", count)
-        named = {item.get("Name"): item for item in piece.findall(f"{kind}/DataArray")}
-        ends = self.rows(named["offsets"], count).astype(np.intp)
+        offsets, corners = (
+            _array(piece, f"{kind}/DataArray[@Name='{name}']")
+            for name in ("offsets", "connectivity")
+        )
+        ends = self.rows(offsets, count).astype(np.intp)
         check_limit("faces", int(ends[-1]) // 3)
-        return Cells(self.rows(named["connectivity"], int(ends[-1])), np.diff(ends, prepend=0))
+        return Cells(self.rows(corners, int(ends[-1])), np.diff(ends, prepend=0))
 
     def _block(self, element: Element, wanted: int) -> bytes:
         """An array's bytes. No more than `wanted` are unpacked."""
         check_limit("bytes of mesh", wanted)
         if element.get("format") == "appended":
-            start = int(element.attrib["offset"])
+            start = _offset(element)
             data = self._tail[start : self._ends[start]]
             data = data if self._raw else _base64(data)
         else:
@@ -117,13 +120,32 @@ class _Arrays:
             if wanted <= 0:
                 break
             unpacker = _COMPRESSORS[self._compressor]()
-            parts.append(unpacker.decompress(data[position : position + size], wanted + 1))
+            with decoding():
+                parts.append(unpacker.decompress(data[position : position + size], wanted + 1))
             position, wanted = position + size, wanted - len(parts[-1])
             if not unpacker.eof:
-                raise ValueError(CUT_SHORT)
+                raise Unreadable(CUT_SHORT)
         return b"".join(parts)
+
+
+def _array(piece: Element, path: str, width: int = 1) -> Element:
+    element = piece.find(path)
+    if element is None or _width(element) != width:
+        raise Unreadable(f"it has no sound array of {path.partition('/')[0]}")
+    return element
+
+
+def _width(element: Element) -> int:
+    if (width := whole_number(element.get("NumberOfComponents", "1"))) < 1:
+        raise Unreadable("it has an array with no components")
+    return width
+
+
+def _offset(element: Element) -> int:
+    return whole_number(element.get("offset", ""))
 
 
 def _base64(text: bytes) -> bytes:
     # A header and its data may be encoded apart, each with its own padding.
-    return b"".join(a2b_base64(part + b"==") for part in text.split(b"=") if part.strip())
+    with decoding():
+        return b"".join(a2b_base64(part + b"==") for part in text.split(b"=") if part.strip())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...damage import decoding
 from ...geometry.arrays import Array
 from ...io.files import reading, write_json
 from ...io.meshes import read_vtp
@@ -80,8 +81,9 @@ def all_tests(*folders: Path) -> list[GroupTest]:
     tests = {}
     for path in (path for folder in folders for path in folder.glob(f"tests/*/{SUMMARY}")):
         if not path.parent.name.startswith(DRAFT_PREFIX):
-            with reading(path):
-                tests[path.parent.name] = GroupTest(path.parent, json.loads(path.read_bytes()))
+            with reading(path), decoding():
+                summary = json.loads(path.read_bytes())
+            tests[path.parent.name] = GroupTest(path.parent, summary)
     return [tests[name] for name in sorted(tests)]
 
 
