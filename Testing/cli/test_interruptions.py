@@ -82,7 +82,7 @@ def copy_unlocked(results, output):
     return shutil.copytree(results, output, ignore=shutil.ignore_patterns("lock"))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(20 if os.name == "posix" else 2))  # Spawning is slow.
 def test_a_run_killed_at_any_moment_resumes_to_the_same_results(
     unbroken, launch, duration, tmp_path, seed
 ):
