@@ -17,7 +17,7 @@ SHAPECORR = (sys.executable, "-m", "ShapeCorrespondenceLib")
 
 def shapecorr(*arguments, **options):
     command = [*SHAPECORR, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", cwd=ROOT, **options)
+    return subprocess.run(command, capture_output=True, errors="replace", cwd=ROOT, **options)
 
 
 def peak_specimens(count=8, seed=0):
