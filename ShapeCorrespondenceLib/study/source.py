@@ -150,4 +150,7 @@ def _standing_changed(subject: str, include: bool | None, results: Results) -> b
     standing = results.left_out.get(subject, "ok")
     if standing == "ok":
         return include is False or (not include and subject in results.info["accepted"])
-    return include is not False if standing == "excluded" else standing == "check" and bool(include)
+    if standing == "excluded":
+        return include is not False
+    # `apply` flags a subject of the wrong size even if it is accepted.
+    return standing == "check" and bool(include) and results.command == "run"
