@@ -16,6 +16,8 @@ from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.study.writing.folder import reopen
 from Testing.helpers import contents, peak_specimens, peak_study
 
+pytestmark = pytest.mark.windows
+
 Refused = sc.ShapeCorrespondenceError
 SPECIMENS = peak_specimens()
 IDS = [one.id for one in SPECIMENS]

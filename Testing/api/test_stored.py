@@ -11,6 +11,8 @@ from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from Testing.helpers import ROOT, peak_specimens
 
+pytestmark = pytest.mark.windows
+
 STORED = ROOT / "Testing" / "stored"
 LATER = [replace(one, example=False) for one in peak_specimens(2, seed=7)]
 

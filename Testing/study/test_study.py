@@ -5,6 +5,8 @@ from ShapeCorrespondenceLib.study.study import Study
 
 from ..io.figures import save_text
 
+pytestmark = pytest.mark.windows
+
 
 def study_of(folder, *names, table=None):
     for name in names:

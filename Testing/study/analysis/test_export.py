@@ -9,6 +9,8 @@ from ShapeCorrespondenceLib.study.study import Study
 from Testing.stats.cohorts import cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
+pytestmark = pytest.mark.windows
+
 IDS = ["007", "FILM=2", "標本 1", "flagged"]
 LPS = np.array([-1, -1, 1])
 
