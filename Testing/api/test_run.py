@@ -205,7 +205,7 @@ def test_a_test_outlives_the_study_s_shapes_and_its_table(study, out):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [(",", ";"), (f"{IDS[3]},ok", f"{IDS[3]},check"), (",no,", ",no,yes")]
+    ("old", "new"), [(",", ";"), (f"{IDS[3]},ok", f"{IDS[3]},check"), (",no,,", ",no,,yes")]
 )
 def test_an_edit_to_the_results_table_is_never_used_and_never_lost(study, out, old, new):
     edited = (out / "subjects.csv").read_text().replace(old, new)
