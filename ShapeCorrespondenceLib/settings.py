@@ -15,6 +15,7 @@ DEFAULT_POINTS = {"contour": 128, "surface": 5000}
 POINT_RANGE = {"contour": (16, 4096), "surface": (100, 200_000)}
 UPDATES = ("mean", "gaussian", "adaptive", "median")
 OPTIMISERS = ("icm", "annealing")
+ALIGNMENTS = ("robust", "procrustes")
 SPACES = ("size-and-shape", "shape")
 
 

@@ -102,10 +102,14 @@ def apply(
     output: str | Path,
     *,
     segment: str | None = None,
+    adjust: str | None = None,
     **options: Unpack[JobOptions],
 ) -> Results:
-    """Fit new subjects to a finished run, which does not change, and score them against it."""
-    from ..study.analysis.apply import score_subjects
+    """Fit new subjects to a finished run, which does not change, and score them against it.
+
+    With `adjust`, such as "age + sex", each is scored against people with their own values.
+    """
+    from ..study.analysis.apply import read_adjustment, score_subjects
 
     frozen, output = as_results(results), Path(output)
     if frozen.command != "run" or not frozen.ids:
@@ -120,7 +124,9 @@ def apply(
     known = Known(f"The run in {frozen.folder}", frozen.kind, tuple(frozen.info["landmark_names"]))
     stored = frozen.folder / DETECTOR
     trained = TrainedDetector.load(stored) if DETECTOR in frozen.info["files"] else None
-    with start_job("apply", as_study(study), output, settings, known, **options) as job:
+    study = as_study(study)
+    adjustment = read_adjustment(frozen, adjust, study) if adjust else None
+    with start_job("apply", study, output, settings, known, **options) as job:
         if frozen.info.get("detector") and not trained:
             job.cohort.study_notes.append(_NO_DETECTOR)
         subjects, detected = _detect(trained, job)
@@ -134,7 +140,7 @@ def apply(
             placements = _with_doubts(write_fits(draft, job, fits), detected)
             write_subjects(draft, job, placements, frozen.summaries, **details)
             job.work.report("Scoring against the cohort")
-            score_subjects(frozen, Results(draft))
+            score_subjects(frozen, Results(draft), adjustment)
             _finish(job, draft)
     return Results(output)
 

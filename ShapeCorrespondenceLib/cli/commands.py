@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer, echo
 import ShapeCorrespondenceLib as library
 
 from ..errors import DoubtfulSubject
-from ..settings import SPACES
+from ..settings import ALIGNMENTS, SPACES
 from . import summaries
 from .console import session
 from .options import (
@@ -223,6 +223,9 @@ def apply(
     study: StudyPath,
     output: Output,
     segment: Segment = None,
+    adjust: Annotated[
+        str | None, Option(help='Compare with people alike in these, such as "age + sex".')
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -232,7 +235,8 @@ def apply(
     with session(as_json, stop_file) as console:
         options = console.options(jobs, scheduler)
         summaries.show_results(
-            console, library.apply(results, study, output, segment=segment, **options)
+            console,
+            library.apply(results, study, output, segment=segment, adjust=adjust, **options),
         )
 
 
@@ -243,10 +247,19 @@ def test(
     term: Annotated[str, Option(help="The term of the formula to test.")],
     name: Annotated[str | None, Option(help="The test's folder under OUT/tests.")] = None,
     block: Annotated[
-        str | None, Option(help="The column that says whose scan each is, for repeated scans.")
+        str | None, Option(help="The column that says whose each scan is, if it is not 'person'.")
     ] = None,
     space: Annotated[str, Option(help="size-and-shape, or shape to scale size away.")] = SPACES[0],
-    permutations: Annotated[int, Option(help="How many permutations.")] = 10_000,
+    permutations: Annotated[
+        int, Option(help="How many random draws the p-values rest on.")
+    ] = 10_000,
+    alignment: Annotated[
+        str, Option(help="robust keeps a local change local; procrustes is least squares alone.")
+    ] = ALIGNMENTS[0],
+    ignore_acquisition: Annotated[
+        bool,
+        Option("--ignore-acquisition", help="Test even if the term goes with how scans were made."),
+    ] = False,
     covariates: Annotated[
         Path | None, Option(help="A table of covariates by ID, beside the study's own.")
     ] = None,
@@ -269,6 +282,8 @@ def test(
             block=block,
             space=space,
             permutations=permutations,
+            alignment=alignment,
+            ignore_acquisition=ignore_acquisition,
             covariates=covariates,
             categorical=categorical or (),
             reference=reference_levels(reference or []),

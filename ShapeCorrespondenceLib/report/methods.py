@@ -6,13 +6,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..settings import Restoration
-from ..study.analysis.stored_test import GroupTest
+from ..stats.description import ACQUISITION
+from ..study.analysis.stored_test import StoredTest
 from ..study.results import Results
 from ..wording import counted, some_of
 
 _REFERENCES = {
+    "Bell and McCaffrey, 2002": "Bias reduction in standard errors for linear regression with "
+    "multi-stage samples. Survey Methodology 28, 169-181",
     "Benjamini and Hochberg, 1995": "Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, 289-300",
+    "Cameron et al., 2008": "Bootstrap-based improvements for inference with clustered errors. "
+    "Review of Economics and Statistics 90, 414-427",
     "Davies et al., 2002": "A minimum description length approach to statistical shape modeling. "
     "IEEE Transactions on Medical Imaging 21, 525",
     "Freedman and Lane, 1983": "A nonstochastic interpretation of reported significance levels. "
@@ -32,12 +37,22 @@ _LOSSES = {
 }
 _EXCHANGED = {
     "subjects": "",
-    "within blocks": " within each {block}, with an intercept for each",
-    "whole blocks": " of whole blocks, after averaging each {block}'s scans",
+    "within blocks": ", comparing scans within each {block}",
+    "whole blocks": ", after averaging each {block}'s scans",
+    "mixed": ", by generalised least squares with an exchangeable correlation within each {block}",
+}
+_RESAMPLING = {
+    "permutation": "The residuals of the reduced model were permuted (Freedman and Lane, 1983), "
+    "for all coordinates together and for the displacement along the normal at each point.",
+    "wild bootstrap": "Equal variances were not assumed: p-values came from a wild bootstrap that "
+    "flips the sign of each person's residuals from the reduced model (Cameron et al., 2008), with "
+    "cluster-robust variances (Bell and McCaffrey, 2002), for all coordinates together and for the "
+    "displacement along the normal, at each point and after smoothing and band-pass filtering at "
+    "up to four spatial scales.",
 }
 
 
-def describe_methods(results: Results, tests: Sequence[GroupTest]) -> tuple[str, list[str]]:
+def describe_methods(results: Results, tests: Sequence[StoredTest]) -> tuple[str, list[str]]:
     """The paragraph, and the references that it cites."""
     parts = [_software, _landmarks, _correspondence, _cohort, _model]
     sentences = [sentence for part in parts for sentence in part(results)] + _tests(tests)
@@ -157,10 +172,12 @@ def _cohort(results: Results) -> list[str]:
 
 def _model(results: Results) -> list[str]:
     if results.command == "apply":
+        formula = results.info["reference"].get("adjusted_for")
+        adjusted = f" from the shape predicted by the linear model {formula}" if formula else ""
         return [
             "Its distance from that cohort was a regularised Mahalanobis distance of the "
-            "displacement along the mean's normals, with a 95% limit calibrated by leaving out "
-            "each of the cohort's subjects in turn."
+            f"displacement along the mean's normals{adjusted}, with a 95% limit calibrated by "
+            "leaving out each of the cohort's people in turn."
         ] * ("distance" in results.subjects)
     if len(results.ids) < 2:
         return []
@@ -175,25 +192,41 @@ def _model(results: Results) -> list[str]:
     ]
 
 
-def _tests(tests: Sequence[GroupTest]) -> list[str]:
+def _tests(tests: Sequence[StoredTest]) -> list[str]:
     sentences = []
     for facts in (test.summary for test in tests):
         exchanged = _EXCHANGED[facts["exchanged"]].format(block=facts["block"])
+        people = facts.get("people", facts["n"])
+        who = (
+            f"{people} subjects"
+            if people == facts["n"]
+            else f"{facts['n']} scans of {people} people"
+        )
+        draws = "permutations" if facts["method"] == "permutation" else "bootstrap draws"
         sentences.append(
             f"We tested {facts['term']} in the linear model {facts['formula']}, on "
-            f"{facts['space'].replace('-', ' ')}, in {facts['n']} subjects, with "
-            f"{facts['permutations']:,} permutations{exchanged}."
+            f"{facts['space'].replace('-', ' ')}, in {who}, with {facts['permutations']:,} "
+            f"{draws}{exchanged}."
         )
-        if facts["realigned"]:
+        sentences += [
+            f"The term was associated with {ACQUISITION[name]}, for which the test was "
+            f"{'not ' * (done == 'ignored')}adjusted."
+            for name, done in facts["acquisition"].items()
+        ]
+        sentences.append(
+            "As a first pass was significant, the map was computed after aligning again on "
+            "the part of the shape without a local change."
+            if facts["realigned"]
+            else "The map was computed under the Procrustes alignment."
+        )
+        if rates := facts["rates"]:
             sentences.append(
-                "As a first pass was significant, the map was computed after aligning again on "
-                "the part of the shape without a local change."
+                f"Each person's rate of change was their least-squares slope on {rates['column']}."
             )
+    sentences += dict.fromkeys(_RESAMPLING[test.summary["method"]] for test in tests)
     if tests:
         sentences.append(
-            "The residuals of the reduced model were permuted (Freedman and Lane, 1983), for all "
-            "coordinates together and for the displacement along the normal at each point. The "
-            "latter's p-values were corrected for the family-wise error by the maximum statistic "
+            "The map's p-values were corrected for the family-wise error by the maximum statistic "
             "(Nichols and Holmes, 2002), and for the false discovery rate (Benjamini and "
             "Hochberg, 1995)."
         )

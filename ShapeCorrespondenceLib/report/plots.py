@@ -11,9 +11,10 @@ import numpy as np
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
+from ..stats.description import is_diffuse
+from ..stats.design.covariates import read_column
 from ..stats.displacement import outward_normals
-from ..study.analysis.design.covariates import read_column
-from ..study.analysis.stored_test import GroupTest
+from ..study.analysis.stored_test import StoredTest
 from ..study.results import Results
 
 _SLIDERS, _BARS = 5, 20
@@ -23,7 +24,7 @@ _MOST_LEVELS = 8
 _MAP_BUDGET = 3_000_000
 
 
-def plot_data(results: Results, tests: Sequence[GroupTest]) -> dict[str, Any] | None:
+def plot_data(results: Results, tests: Sequence[StoredTest]) -> dict[str, Any] | None:
     """Plain values for the page, or None if there is no model to draw."""
     if results.command == "run" and not results.ids:
         return None
@@ -55,7 +56,7 @@ def _shape(results: Results) -> dict[str, Any]:
     return shape | {"triangles": [_encoded(corner.astype("<u4")) for corner in mean.triangles.T]}
 
 
-def _test_maps(test: GroupTest) -> dict[str, Any]:
+def _test_maps(test: StoredTest) -> dict[str, Any]:
     maps, contrasts = test.maps(), test.summary["contrasts"]
     effects = {test.summary["effect_label"]: maps["effect"]}
     if len(contrasts) > 1:
@@ -63,12 +64,22 @@ def _test_maps(test: GroupTest) -> dict[str, Any]:
         effects |= {f"{name} ({ending}": maps[f"effect: {name}"] for name in contrasts}
     return {
         "name": test.name,
+        "diffuse": is_diffuse(test.summary),
+        "rates": _rate_maps(test),
         "effects": [{"label": label, "values": _packed(x)} for label, x in effects.items()],
         "p": {
             name: _encoded(np.nan_to_num(maps[name], nan=1).astype("<f4"))
             for name in ("p_fwe", "p_fdr", "p")
         },
     }
+
+
+def _rate_maps(test: StoredTest) -> list[dict[str, Any]]:
+    if not (rates := test.summary["rates"]):
+        return []
+    unit = f"{test.summary['unit'] or 'file units'} {rates['per']}"
+    shown = list(test.rates().items())[: _MAP_BUDGET // 10 // test.summary["points"]]
+    return [{"label": f"{name}'s own rate ({unit})", "values": _packed(x)} for name, x in shown]
 
 
 def _covariates(results: Results) -> list[dict[str, Any]]:

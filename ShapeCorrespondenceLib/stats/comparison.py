@@ -1,78 +1,78 @@
-"""Where and whether shapes depend on a term: alignment, then the permutation tests."""
+"""Where and whether shapes depend on a term."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array, dots
-from ..geometry.shape import Shape
-from .displacement import SmallMotions, outward_normals
-from .permutation import PointTests, ShapeTest, Shuffles, point_tests, shape_test
-from .procrustes import Alignment
+from ..geometry.arrays import Array
+from .aligned import Aligned
+from .bootstrap import Flips, PointTests, ShapeTest, point_tests, shape_test
+from .displacement import SmallMotions
 from .regression import Design, Regression, regressions
 
-# The second alignment looks at the design, which permutations do not allow for. It follows only a
-# first pass that is clearly significant, so it cannot raise the rate of findings where none is due.
-_PILOT_PERMUTATIONS, _PILOT_LEVEL = 499, 0.01
-# Differences under this share of the size are rounding, which must not pass for a finding.
-_ROUNDING = 1e-7
+# The second alignment looks at the design, which the bootstrap does not allow for. It follows only
+# a clearly significant first pass, so it cannot raise the rate of findings where none is due.
+_PILOT_DRAWS, _PILOT_LEVEL = 499, 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     shape: ShapeTest
     points: PointTests
+    p_fdr: Array
+    widths: Array
+    """(p,): the width of the filter that gave each point's `p_fwe`; 0 for the point itself."""
+    heights: Array
+    """(n, p): the outward displacements that were tested."""
     realigned: bool
     """Whether the points were tested after aligning again on the part that did not change."""
-    understatement: float
-    """Over 1 if the subjects that weigh most in the term vary most, which makes p too small."""
 
 
-def compare(
-    alignment: Alignment,
-    valid: Array,
-    cells: Shape,
-    weights: Array,
-    design: Design,
-    shuffles: Shuffles,
-) -> Comparison:
-    """Test aligned shapes, of which `valid`, (n, p), says who has each point.
+def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = True) -> Comparison:
+    """Test the whole shape and each point. `robust` lets the points be aligned a second time."""
+    from scipy.stats import false_discovery_control  # Slow to load, and only a test needs it.
 
-    `cells` is any shape with the cohort's cells, and `weights`, (p,), the points' areas or lengths.
-    The alignment's points are overwritten, to save memory.
-    """
-    fits = regressions(design, valid)
-    if not fits:
+    scales, heights = shapes.scales, shapes.heights
+    fits = regressions(design, scales.present(shapes.valid))
+    size = len(shapes.mean)
+    own = [fit.of_points(fit.points[fit.points < size]) for fit in fits if fit.points[0] < size]
+    if not own:
         raise ShapeCorrespondenceError(
             "No point is present on enough subjects for this formula. Use fewer terms."
         )
-    offsets = alignment.points
-    offsets -= alignment.mean
-    offsets[:, np.ptp(offsets, axis=0).max(axis=1) < _ROUNDING * alignment.sizes.mean()] = 0
-    normals = outward_normals(cells.with_points(alignment.mean))
-    heights = dots(offsets, normals)
 
-    pilot = point_tests(fits, heights, Shuffles(shuffles.strata, _PILOT_PERMUTATIONS))
-    realigned = bool(np.nanmin(pilot.p_fwe) <= _PILOT_LEVEL)
-    if realigned:
-        motions = SmallMotions(alignment.mean, normals, weights)
-        changes = zip(_changes(fits, offsets), np.nanmedian(pilot.errors, axis=1), strict=True)
-        steady = np.min([motions.steadiness(*change) for change in changes], axis=0)
-        heights = motions.heights(offsets, valid * steady, scaling=alignment.scaling)
-    points = point_tests(fits, heights, shuffles)
-    widest = max(fits, key=lambda fit: len(fit.points))
-    understatement = widest.understatement(heights[:, widest.points])
-    whole = shape_test(fits, offsets, weights, shuffles)
-    return Comparison(whole, points, realigned, understatement)
+    def tested(heights: Array, flips: Flips) -> tuple[PointTests, Array]:
+        return scales.at_points(
+            point_tests(fits, scales.filtered(heights), flips, scales.penalties)
+        )
+
+    realigned = False
+    if robust:
+        pilot, _ = tested(heights, replace(flips, count=_PILOT_DRAWS, on_batch=None))
+        if realigned := bool(np.nanmin(pilot.p_fwe) <= _PILOT_LEVEL):
+            heights = _realigned(shapes, own, np.nanmedian(pilot.errors, axis=1))
+    points, widths = tested(heights, flips)
+    p_fdr, known = points.p.copy(), np.isfinite(points.p)
+    p_fdr[known] = false_discovery_control(points.p[known])
+    # What a wider scale shows at the family-wise level holds at the weaker levels too.
+    points, p_fdr = (
+        replace(points, p=np.minimum(points.p, points.p_fwe)),
+        np.minimum(p_fdr, points.p_fwe),
+    )
+    whole = shape_test(own, shapes.offsets, shapes.weights, flips)
+    return Comparison(whole, points, p_fdr, widths, heights, realigned)
 
 
-def _changes(fits: Sequence[Regression], offsets: Array) -> Array:
-    """Each contrast's effect on the coordinates, (contrasts, p, d)."""
-    changes = np.full((fits[0].contrasts, *offsets.shape[1:]), np.nan)
+def _realigned(shapes: Aligned, fits: Sequence[Regression], noises: Array) -> Array:
+    """The heights after aligning on the points that no contrast moves."""
+    changes = np.full((fits[0].contrasts, *shapes.mean.shape), np.nan)
     for fit in fits:
-        changes[:, fit.points] = fit.effects(offsets[:, fit.points])
-    return changes
+        for points in fit.chunks():
+            changes[:, points] = fit.effects(shapes.offsets[:, points])
+    motions = SmallMotions(shapes.mean, shapes.normals, shapes.weights)
+    steady = np.min(list(map(motions.steadiness, changes, noises)), axis=0)
+    return motions.heights(shapes.offsets, shapes.valid * steady, scaling=shapes.scaling)

@@ -2,6 +2,7 @@
 
 Only displacement along the normal counts. A cohort's points were slid along its own shapes to
 agree, which no later subject enjoys, so sliding would make every newcomer look unusual.
+Each person counts once, however many scans they have.
 """
 
 from __future__ import annotations
@@ -9,15 +10,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from ..core.sample import ShapeSample
 from ..geometry.arrays import Array
-from ..geometry.shape import Shape
 from .displacement import SmallMotions, outward_normals
 from .shape_model import ShapeModel, principal_axes
 
 FEWEST = 3
-"""Subjects in a cohort, for there to be a spread once one is left out."""
+"""People in a cohort, for there to be a spread once one is left out."""
 
 _COVERAGE = 0.95
 # The middle of this many modes is a minor one. Contours have fewer that can be trusted: they are
@@ -39,41 +41,61 @@ class Score:
 
 
 class Norms:
-    """A model's cohort: its points, (n, p, d), which are `valid`, (n, p), and its `mean`."""
+    """A model's cohort, or a part of it. `covariates`, (n, k), are what to adjust for."""
 
-    def __init__(self, model: ShapeModel, mean: Shape, points: Array, valid: Array) -> None:
-        self._model, self._valid, self._leading = model, valid, _LEADING[mean.kind]
+    def __init__(
+        self, model: ShapeModel, sample: ShapeSample, covariates: Array | None = None
+    ) -> None:
+        assert sample.cells is not None
+        mean = sample.cells.with_points(model.mean_)
+        self._model, self._valid, self._leading = model, sample.valid, _LEADING[mean.kind]
         self._motions = SmallMotions(model.mean_, outward_normals(mean), model.weights_)
-        self._offsets = model.align(points)
+        self._offsets = model.align(sample.points)
         self._offsets -= model.mean_
-        self._whole = self._spread(np.ones(valid.shape[1], bool))
+        self._persons = sample.persons
+        self._design = np.column_stack(
+            [np.ones(len(sample)), *([] if covariates is None else [covariates])]
+        )
+        self._whole = self._spread(np.ones(sample.shape[1], bool))
 
-    def score(self, points: Array, valid: Array) -> Score:
+    def score(self, points: Array, valid: Array, covariates: ArrayLike = ()) -> Score:
         """Score a shape, (p, d). A partial one is compared with the same part of the cohort."""
         spread = self._whole if valid.all() else self._spread(valid)
         offsets = self._model.align(points[None]) - self._model.mean_
-        return spread.score(self._heights(offsets, valid[None])[0])
+        return spread.score(self._heights(offsets, valid[None])[0], np.append(1, covariates))
 
     def _spread(self, part: Array) -> _Spread:
         known = self._valid & part
         heights = self._heights(self._offsets, known)
-        return _Spread(heights, known, self._model.weights_, self._leading)
+        weights = self._model.weights_
+        return _Spread(heights, known, weights, self._design, self._persons, self._leading)
 
     def _heights(self, offsets: Array, known: Array) -> Array:
         return self._motions.heights(offsets, known, scaling=self._model.scaling)
 
 
 class _Spread:
-    """The cohort's heights, (n, p), where they are `known`."""
+    """The cohort's heights, (n, p), where they are `known`, about their regression on `design`."""
 
-    def __init__(self, heights: Array, known: Array, weights: Array, leading: int) -> None:
-        count, counts = len(heights), known.sum(axis=0)
-        self._scored = counts >= 2
-        counts = np.maximum(counts, 2)
-        self._mean = (heights * known).sum(axis=0) / counts
-        rows = (heights - self._mean) * known * self._scored
-        # The mean is an estimate too, which widens a newcomer's spread about it.
-        variances = (rows**2).sum(axis=0) / (counts - 1) * (1 + 1 / counts)
+    def __init__(
+        self,
+        heights: Array,
+        known: Array,
+        weights: Array,
+        design: Array,
+        persons: Array,
+        leading: int,
+    ) -> None:
+        shares = 1 / np.bincount(persons)[persons]
+        roots, counts = np.sqrt(shares)[:, None], shares @ known
+        self._scored = counts > design.shape[1] + 0.5
+        counts = np.maximum(counts, design.shape[1] + 0.5)
+        heights = np.where(known, heights, shares @ (heights * known) / counts)
+        lengths = np.linalg.norm(design, axis=0)
+        solver = np.linalg.pinv(design * roots / lengths) / lengths[:, None]
+        self._slopes, self._covariance = solver @ (heights * roots), solver @ solver.T
+        rows = (heights - design @ self._slopes) * roots * known * self._scored
+        variances = (rows**2).sum(axis=0) / (counts - design.shape[1])
         self._deviations = np.maximum(np.sqrt(variances), 1e-6 * np.sqrt(variances.max()) + _TINY)
 
         self._roots = np.sqrt(weights) * self._scored
@@ -81,16 +103,30 @@ class _Spread:
         self._axes = principal_axes(rows, None, _TINY)
         squares = ((rows @ self._axes.T) ** 2).sum(axis=0)
         # Directions that the cohort never took get the variance of a minor mode.
-        self._ridge = float(np.median(squares[:leading])) if len(squares) else _TINY
+        minor = squares[: min(leading, persons.max())]
+        self._ridge = float(np.median(minor)) if len(minor) else _TINY
         self._shrinkage = squares / (squares + self._ridge)
-        # Leaving a row out changes the scatter by rank one (Sherman and Morrison).
-        leverages, away = self._squares(rows), count / (count - 1)
-        left_out = away * np.sqrt(leverages / (1 - away * leverages))
-        self._typical = max(float(np.median(left_out)), _TINY)
-        self._left_out = np.sort(left_out) / self._typical
 
-    def score(self, heights: Array) -> Score:
-        offsets = (heights - self._mean) * self._scored
+        distances = np.full(len(rows), np.nan)
+        inside = rows @ self._axes.T * np.sqrt(self._shrinkage)
+        for own in np.split(np.argsort(persons), np.bincount(persons).cumsum()[:-1]):
+            kept = np.eye(len(own)) - (design * roots)[own] @ solver[:, own]
+            # The only person of a level has no one to be compared with.
+            if np.linalg.eigvalsh(kept)[0] > 1e-6:
+                products = (rows[own] @ rows[own].T - inside[own] @ inside[own].T) / self._ridge
+                distances[own] = _left_out(products, kept)
+        used = np.isfinite(distances)
+        people = len(set(persons[used]))
+        # One value for each person, spread as the scans' are.
+        levels = (np.arange(people) + 0.5) / people
+        left_out = np.quantile(distances[used], levels, weights=shares[used], method="inverted_cdf")
+        self._typical = max(float(np.median(left_out)), _TINY)
+        self._left_out = left_out / self._typical
+
+    def score(self, heights: Array, design: Array) -> Score:
+        # The expected shape is an estimate too, which widens a newcomer's spread about it.
+        widening = np.sqrt(1 + design @ self._covariance @ design)
+        offsets = (heights - design @ self._slopes) * self._scored / widening
         distance = float(np.sqrt(self._squares(offsets * self._roots))) / self._typical
         count = len(self._left_out)
         p = np.interp(distance, self._left_out, np.arange(count, 0, -1) / (count + 1), left=1)
@@ -99,6 +135,18 @@ class _Spread:
     def _squares(self, rows: Array) -> Array:
         inside = (rows @ self._axes.T) ** 2 @ self._shrinkage
         return np.maximum((rows**2).sum(axis=-1) - inside, 0) / self._ridge
+
+
+def _left_out(products: Array, kept: Array) -> Array:
+    """One person's distances from the others' fit, by Woodbury's identity.
+
+    `products` are those of their residuals under the whole cohort's inverse scatter, and `kept` is
+    their block of I - H. Both are of rows that were divided by the root of their number.
+    """
+    away = np.linalg.inv(kept)
+    squares = away @ (products + products @ np.linalg.solve(kept - products, products)) @ away
+    leverages = (np.diag(away) - 1) * len(kept)
+    return np.sqrt(np.maximum(np.diag(squares), 0) * len(kept) / (1 + leverages))
 
 
 def _limit(distances: Array) -> float:

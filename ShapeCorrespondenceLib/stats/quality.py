@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.arrays import Array, dots
+from ..geometry.sampling import evenly
 from .shape_model import ShapeModel
 
 # These bound the cost. The curves are level by then, and their standard errors a few percent.
@@ -19,21 +20,26 @@ _MEASURES = ("explained", "compactness", "generalisation", "specificity")
 _COLUMNS = ("modes", *(name + end for name in _MEASURES for end in ("", "_error")))
 
 
-def model_quality(model: ShapeModel, gaps: Array | None = None) -> dict[str, Array]:
+def model_quality(
+    model: ShapeModel, gaps: Array | None = None, persons: Array | None = None
+) -> dict[str, Array]:
     """Measure a model that was fitted with area or length weights.
 
     `gaps`, (n,), is the RMS distance from each subject's own shape to its corresponding points'
-    mesh or polyline, in the points' units.
+    mesh or polyline, in the points' units. The scans of one of `persons`, (n,) codes from 0, are
+    left out together.
 
     Returns:
-        Columns with a row for each number of `modes`, and none for fewer than three subjects.
+        Columns with a row for each number of `modes`, and none for fewer than three people.
         `explained` is the share of the variance that the modes hold. The rest are RMS distances in
         the points' units: `compactness`, from the mean, within the modes; `generalisation`, from a
         subject to its best fit by a model of the others; `specificity`, from a random shape of the
         model to the nearest subject. Each has a standard error, such as `specificity_error`.
     """
     count, size = len(model.scores_), len(model.mean_)
-    limit = min(len(model.variances_), count - 2, _MAX_MODES)
+    persons = np.arange(count) if persons is None else persons
+    people = int(persons.max()) + 1
+    limit = min(len(model.variances_), people - 2, _MAX_MODES)
     if limit < 1:
         return dict.fromkeys(_COLUMNS, np.empty(0))
     scores = model.scores_ / np.sqrt(size)
@@ -43,33 +49,36 @@ def model_quality(model: ShapeModel, gaps: Array | None = None) -> dict[str, Arr
         gaps = gaps * model.sizes_.mean() / model.sizes_
     unreachable = beyond + gaps**2
 
-    rows = np.linspace(0, count - 1, min(count, _MAX_LEFT_OUT)).round().astype(int)
-    spectra, misses = map(np.array, zip(*(_without(scores, row) for row in rows), strict=True))
-    totals = spectra.sum(axis=1) + (beyond.sum() - beyond[rows]) / (count - 2)
-    held = spectra[:, :limit].cumsum(axis=1)
-    errors = np.sqrt(misses[:, :limit] + unreachable[rows, None])
+    variances, errors = [], []
+    for person in evenly(range(people), _MAX_LEFT_OUT):
+        own = persons == person
+        spectrum, misses = _without(scores, own)
+        variances.append([*spectrum, beyond[~own].sum() / (np.sum(~own) - 1)])
+        errors.append(np.sqrt(misses[:, :limit] + unreachable[own, None]).mean(axis=0))
+    totals, held = np.sum(variances, axis=1), np.cumsum(variances, axis=1)[:, :limit]
     nearest = _nearest_subject(scores, unreachable, limit)
     shares = held / np.maximum(totals, np.finfo(float).tiny)[:, None]
     curves = (
         np.arange(1, limit + 1),
         model.explained_variance_ratio_[:limit].cumsum(),
-        _jackknife(shares, count),
+        _jackknife(shares, people),
         np.sqrt(model.variances_[:limit].cumsum() / size),
-        _jackknife(np.sqrt(held), count),
-        *_mean_and_error(errors),
+        _jackknife(np.sqrt(held), people),
+        *_mean_and_error(np.array(errors)),
         *_mean_and_error(nearest),
     )
     return dict(zip(_COLUMNS, curves, strict=True))
 
 
-def _without(scores: Array, row: int) -> tuple[Array, Array]:
-    """The others' variances, and the square that each number of their modes leaves of `row`."""
-    count = len(scores)
-    offset = scores[row] * count / (count - 1)
-    scatter = np.diag((scores**2).sum(axis=0)) - np.outer(offset, scores[row])
-    values, axes = np.linalg.eigh(scatter)
-    left = offset @ offset - np.cumsum((offset @ axes[:, ::-1]) ** 2)
-    return np.maximum(values[::-1], 0) / (count - 2), np.maximum(left, 0)
+def _without(scores: Array, own: Array) -> tuple[Array, Array]:
+    """The others' variances, and the squares that each number of their modes leaves of `own`."""
+    count = np.sum(~own)
+    mean = -scores[own].sum(axis=0) / count
+    scatter = np.diag((scores**2).sum(axis=0)) - scores[own].T @ scores[own]
+    values, axes = np.linalg.eigh(scatter - count * np.outer(mean, mean))
+    offsets = scores[own] - mean
+    left = dots(offsets, offsets)[:, None] - np.cumsum((offsets @ axes[:, ::-1]) ** 2, axis=1)
+    return np.maximum(values[::-1], 0) / (count - 1), np.maximum(left, 0)
 
 
 def _nearest_subject(scores: Array, unreachable: Array, limit: int) -> Array:

@@ -1,110 +1,149 @@
-"""A linear model of every point at once, for the subjects that have the point."""
+"""A linear model of every point at once, with variances that assume no equal spread.
+
+People are independent, and each has a spread of their own. Variances are Bell and McCaffrey's
+(2002) cluster-robust ones, which for two groups and one scan each are Welch's.
+"""
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from ..geometry.arrays import Array
 
+Compared = Literal["between", "within", "mixed"]
+
 # Of a standardised column, less than this left over means that the others explain it.
 _COLLINEAR = 1e-7
+_POINTS_AT_ONCE = 512  # A batch of draws by this many points fits in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """What is tested, what is adjusted for, and how subjects may be exchanged."""
+    """What is tested, what is adjusted for, and whose each scan is."""
 
     tested: Array
     """(n, contrasts)."""
     nuisance: Array
     """(n, columns), without the intercept."""
-    units: Array
-    """(n,) codes from 0. The scans of a unit are averaged, and so move as one."""
-    strata: Array
-    """(units,) codes from 0. Each stratum has its own intercept, and no unit leaves it."""
-
-    @classmethod
-    def of(
-        cls, tested: Array, nuisance: Array, blocks: Array | None = None, *, within: bool = False
-    ) -> Design:
-        """Exchange subjects freely, `within` their `blocks`, (n,), or else as whole blocks."""
-        alone = np.arange(len(tested))
-        codes = alone if blocks is None else np.unique(blocks, return_inverse=True)[1]
-        if within:
-            return cls(tested, nuisance, alone, codes)
-        return cls(tested, nuisance, codes, np.zeros(codes.max() + 1, int))
+    persons: Array
+    """(n,) codes from 0."""
+    compared: Compared = "between"
+    """"between" averages each person's scans. "within" gives each person an intercept. "mixed"
+    uses both kinds of difference, by generalised least squares."""
+    correlation: float = 0.0
+    """Of one person's scans, for "mixed". It decides only the weights, not the error rate."""
 
 
 class Regression:
-    """Least squares for the `points` that exactly the `present` subjects, (n,), have.
+    """Least squares for the `points` that exactly the `present` scans, (n,), have.
+
+    Its rows are people if they are compared "between", and otherwise scans.
 
     Attributes:
-        basis: Orthonormal rows over the units: first the contrasts, then the nuisance.
+        persons: Each row's person.
+        basis: Orthonormal rows: first the contrasts, then the nuisance with the intercept.
         solver: From `residuals` to the contrasts' coefficients, if estimable.
-        alive: Whether each unit has anyone present.
         freedom: The residual degrees of freedom.
         estimable: Whether the contrasts can be told from the nuisance, with freedom to spare.
     """
 
     def __init__(self, design: Design, present: Array, points: Array) -> None:
         self.points, self.contrasts = points, design.tested.shape[1]
-        self.alive = np.bincount(design.units, present) > 0
-        self._strata = design.strata
-        self._unit_means = _averaging(design.units, present)
-        self._stratum_means = _averaging(design.strata, self.alive)
-
-        self._nuisance = span(self._centred(standardised(design.nuisance)))
+        self._to_rows, self.persons = _rows(design, present)
+        self._scans = self._to_rows if design.compared == "between" else _only(present)
+        intercept = np.full((len(present), 1), len(present) ** -0.5)
+        self._nuisance = span(self._to_rows @ np.hstack([intercept, standardised(design.nuisance)]))
         tested = span(self.residuals(standardised(design.tested)))
         self.basis = np.vstack([tested, self._nuisance])
-        intercepts = len(np.unique(design.strata[self.alive]))
-        self.freedom = int(self.alive.sum()) - intercepts - len(self.basis)
-        self.estimable = len(tested) == self.contrasts and self.freedom > 0
+        people = len(np.unique(self.persons))
+        self.freedom = len(self.persons) - len(self.basis) - people * (design.compared == "within")
+        self.estimable = len(tested) == self.contrasts and self.freedom > 0 and people > 1
         if self.estimable:
             self.solver = np.linalg.solve(tested @ self.residuals(design.tested), tested)
 
+    @property
+    def tested(self) -> Array:
+        return self.basis[: self.contrasts]
+
+    @cached_property
+    def by_person(self) -> csr_array:
+        """Sums rows into people, (people, rows)."""
+        return membership(self.persons)
+
+    def of_points(self, points: Array) -> Regression:
+        """The same model, for some of its points."""
+        some = copy(self)
+        some.points = points
+        return some
+
+    def chunks(self) -> list[Array]:
+        return np.array_split(self.points, -(-len(self.points) // _POINTS_AT_ONCE))
+
     def residuals(self, values: Array) -> Array:
-        """What the nuisance leaves of values, (n, ...), as (units, columns); 0 where absent."""
-        centred = self._centred(values.reshape(len(values), -1))
-        centred -= self._nuisance.T @ (self._nuisance @ centred)
-        return centred
+        """What the nuisance leaves of values, (n, ...), as (rows, columns)."""
+        rows = self._to_rows @ values.reshape(len(values), -1)
+        rows -= self._nuisance.T @ (self._nuisance @ rows)
+        return rows
 
     def effects(self, values: Array) -> Array:
         """The contrasts' coefficients for values, (n, ...), as (contrasts, ...)."""
         return (self.solver @ self.residuals(values)).reshape(-1, *values.shape[1:])
 
-    def understatement(self, values: Array) -> float:
-        """How many times the contrasts' variance exceeds what equal spreads would give.
+    def errors(self, residuals: Array) -> tuple[Array, Array]:
+        """The coefficients' standard errors, (contrasts, columns), and their degrees of freedom."""
+        left = residuals - self.tested.T @ (self.tested @ residuals)
+        pooled = (left**2).sum(axis=0) / self.freedom
+        variances, freedoms = [], []
+        for row in self.solver:
+            scores = self.by_person @ ((self.inflation @ row)[:, None] * left)
+            unseen, freedom = self.reliability(row)
+            variances.append((scores**2).sum(axis=0) + unseen * pooled)
+            freedoms.append(freedom)
+        return np.sqrt(variances), np.array(freedoms)
 
-        It is the robust (HC2) estimate over the ordinary one, pooled over values, (n, ...).
+    def reliability(self, contrast: Array) -> tuple[float, float]:
+        """For a contrast of rows: the variance that no residual shows, and Satterthwaite's freedom.
+
+        The first is in units of a row's variance. It is that of a person alone in their group.
         """
-        tested, residuals = self.basis[: self.contrasts], self.residuals(values)
-        squares = ((residuals - tested.T @ (tested @ residuals)) ** 2).sum(axis=1)
-        intercepts = self._stratum_means.sum(axis=0)
-        left = np.maximum(1 - intercepts - (self.basis**2).sum(axis=0), _COLLINEAR)
-        robust = (tested**2).mean(axis=0) @ (squares / left)
-        return float(robust * self.freedom / squares.sum()) if squares.any() else 1.0
+        weights = self.inflation @ contrast
+        own, fitted = self.by_person @ weights**2, self.by_person @ (self.basis * weights).T
+        lost = (fitted**2).sum(axis=1)
+        seen, squares = (
+            (own - lost).sum(),
+            own @ (own - 2 * lost) + ((fitted.T @ fitted) ** 2).sum(),
+        )
+        freedom = seen**2 / squares if seen > _COLLINEAR * (contrast @ contrast) else 1
+        return max(contrast @ contrast - seen, 0), float(max(freedom, 1))
+
+    @cached_property
+    def inflation(self) -> csr_array:
+        """Undoes the shrinking of each person's residuals by their own part in the fit."""
+        return _leverage_correction(self.basis, self.persons)
+
+    @cached_property
+    def null_inflation(self) -> csr_array:
+        """The same for the residuals of the nuisance alone."""
+        return _leverage_correction(self._nuisance, self.persons)
 
     def total_squares(self, values: Array) -> float:
-        """The units' sum of squares about their mean, for values, (n, ...)."""
-        means = self._unit_means @ values.reshape(len(values), -1)
-        return float(np.vdot(means, means) - (means.sum(axis=0) ** 2).sum() / self.alive.sum())
-
-    def _centred(self, values: Array) -> Array:
-        means = self._unit_means @ values
-        means -= (self._stratum_means @ means)[self._strata]
-        means[~self.alive] = 0
-        return means
+        """The rows' sum of squares about their mean, for values, (n, ...)."""
+        rows = self._scans @ values.reshape(len(values), -1)
+        return float(np.vdot(rows, rows) - (rows.sum(axis=0) ** 2).sum() / len(rows))
 
 
 def regressions(design: Design, valid: Array) -> list[Regression]:
     """One for each pattern in `valid`, (n, p), that leaves the contrasts estimable."""
-    patterns: dict[bytes, list[int]] = {}
-    for point, present in enumerate(valid.T):
-        patterns.setdefault(present.tobytes(), []).append(point)
-    fits = (Regression(design, valid[:, group[0]], np.array(group)) for group in patterns.values())
+    packed = np.ascontiguousarray(np.packbits(valid, axis=0).T)
+    patterns = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+    groups = np.split(np.argsort(patterns, kind="stable"), np.bincount(patterns).cumsum()[:-1])
+    fits = (Regression(design, valid[:, x[0]], x) for x in groups if valid[:, x[0]].any())
     return [fit for fit in fits if fit.estimable]
 
 
@@ -121,8 +160,41 @@ def span(columns: Array) -> Array:
     return left[:, strengths > _COLLINEAR].T
 
 
-def _averaging(codes: Array, present: Array) -> csr_array:
-    counts = np.bincount(codes, present)
-    columns = np.flatnonzero(present)
-    rows = codes[columns]
-    return csr_array((1 / counts[rows], (rows, columns)), shape=(len(counts), len(codes)))
+def membership(codes: Array) -> csr_array:
+    """Ones where a row, (n,), has a code: (codes, n)."""
+    return csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+
+
+def _leverage_correction(basis: Array, persons: Array) -> csr_array:
+    """The inverse root of I - H, for each person's block of the hat matrix H of `basis`."""
+    order = np.argsort(persons, kind="stable")
+    sizes, parts = np.bincount(persons)[persons[order]], []
+    for size in np.unique(sizes):
+        rows = order[sizes == size].reshape(-1, size)
+        own = basis.T[rows]
+        left, axes = np.linalg.eigh(np.eye(size) - own @ own.mT)
+        factors = np.where(left > _COLLINEAR, left, np.inf) ** -0.5
+        blocks = (axes * factors[:, None]) @ axes.mT
+        parts.append(
+            [x.ravel() for x in np.broadcast_arrays(blocks, rows[..., None], rows[:, None])]
+        )
+    values, first, second = map(np.concatenate, zip(*parts, strict=True))
+    return csr_array((values, (first, second)))
+
+
+def _only(present: Array) -> csr_array:
+    return eye_array(len(present), format="csr")[np.flatnonzero(present)]
+
+
+def _rows(design: Design, present: Array) -> tuple[csr_array, Array]:
+    """The map from scans to the model's rows, and each row's person."""
+    scans = np.flatnonzero(present)
+    people, codes, counts = np.unique(
+        design.persons[scans], return_inverse=True, return_counts=True
+    )
+    means = csr_array((1 / counts[codes], (codes, scans)), shape=(len(people), len(present)))
+    if design.compared == "between":
+        return means, people
+    shared = 1 if design.compared == "within" else design.correlation
+    removed = 1 - np.sqrt((1 - shared) / (1 - shared + shared * counts[codes]))
+    return csr_array(_only(present) - means[codes] * removed[:, None]), people[codes]

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.report.page import write_report
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.tubes import tubes
+from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, stored_tests
 from Testing.helpers import ROOT, peak_specimens
 
 pytestmark = pytest.mark.windows
@@ -46,3 +48,16 @@ def test_a_stored_surface_detector_and_run_still_serve_a_new_subject(detector, r
         assert results.ids == [new.id]
         errors = np.linalg.norm(results.landmarks(new.id).points - new.truth.points, axis=1)
         assert errors.mean() < 0.2 * new.shape.radius
+
+
+def test_a_stored_test_describes_itself_and_is_computed_again(tmp_path):
+    for name in ("peaks-results-1.zip", "tubes-results-1.zip"):
+        shutil.unpack_archive(STORED / name, tmp_path / name)
+    (old,) = (test for path in tmp_path.iterdir() for test in stored_tests(sc.Results(path)))
+    results, effect = sc.Results(old.folder.parents[1]), old.maps()["effect"]
+    assert "permutations, which assume" in " ".join(old.describe())
+    assert "Freedman and Lane" in write_report(results).read_text("utf-8")
+    assert rerun_tests(results) == []
+    (new,) = stored_tests(results)
+    assert "wild bootstrap" in " ".join(new.describe())
+    assert new.maps()["effect"] == pytest.approx(effect, abs=1e-6)

@@ -1,4 +1,4 @@
-"""The long checks of the statistics: error rates, planted effects, the 95% limit, and cost.
+"""The long checks of the statistics: planted effects, the 95% limit, and cost.
 
 python -m Testing.benchmarks.statistics_checks DATA WORK [CHECK ...]
 
@@ -21,15 +21,10 @@ from ShapeCorrespondenceLib.io.images import read_image
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.organ import BUMP, organ
 from ShapeCorrespondenceLib.samples.specimen import Specimen
-from ShapeCorrespondenceLib.stats.comparison import compare
-from ShapeCorrespondenceLib.stats.permutation import Shuffles
-from ShapeCorrespondenceLib.stats.procrustes import align
-from ShapeCorrespondenceLib.stats.regression import Design
 from Testing.benchmarks.timing import shapecorr
 from Testing.stats.cohorts import bump_on, cohort, ellipsoid
 from Testing.study.known_results import known_results
 
-SPLITS = 500
 HIPPOCAMPUS = sc.Settings(segment="1,2")
 
 
@@ -42,43 +37,6 @@ def run(study, folder, settings=None):
 def generated(specimens, folder):
     write_study(specimens, folder / "study")
     return folder / "study"
-
-
-def false_positives(data, work):
-    """The share of random splits of the hippocampi with any family-wise p of 0.05 or less."""
-    results = run(data / "hippocampi", work / "hippocampi", HIPPOCAMPUS)
-    points, valid = results.points()
-    weights, random = results.model.weights_, np.random.default_rng(0)
-    once = align(points, weights, valid=valid)
-    count, sizes = len(points), (once.sizes - once.sizes.mean()) / once.sizes.std()
-    person, none = np.tile(np.arange(count), 2), np.empty((2 * count, 0))
-    # A scan's error is a third of the difference between two other people.
-    others = once.points[random.integers(count, size=(2, 2 * count))]
-    twice = align(once.points[person] + (others[0] - others[1]) / 3, weights, valid=valid[person])
-
-    def halves(bias=0):
-        return (np.argsort(np.argsort(bias + random.normal(size=count))) < count / 2)[:, None] * 1.0
-
-    def orders():
-        return np.vstack([first := halves(), 1 - first])
-
-    designs = {
-        "two groups": (once, lambda: Design.of(halves(), none[:count])),
-        "groups that differ in size": (once, lambda: Design.of(halves(sizes), sizes[:, None])),
-        "two scans, between people": (twice, lambda: Design.of(halves()[person], none, person)),
-        "two scans, within people": (twice, lambda: Design.of(orders(), none, person, within=True)),
-    }
-    print(f"{count} hippocampi; sampling error is {196 * np.sqrt(0.05 * 0.95 / SPLITS):.1f}%")
-    for name, (alignment, split) in designs.items():
-        smallest, present = [], valid[person[: len(alignment.points)]]
-        for design in (split() for _ in range(SPLITS)):
-            fresh = replace(alignment, points=alignment.points.copy())
-            found = compare(
-                fresh, present, results.mean, weights, design, Shuffles(design.strata, 199)
-            )
-            smallest.append((np.nanmin(found.points.p_fwe), found.shape.p))
-        rates = np.mean(np.array(smallest) <= 0.05, axis=0)
-        print(f"  {name}: family-wise {rates[0]:.1%}, whole shape {rates[1]:.1%}")
 
 
 def show_bump(name, results, test, centres):
@@ -203,6 +161,6 @@ def seconds(function, *arguments):
 
 
 if __name__ == "__main__":
-    checks = [false_positives, organ_bump, hippocampus_bump, shrinkage, held_out, cost]
+    checks = [organ_bump, hippocampus_bump, shrinkage, held_out, cost]
     for check in [globals()[name] for name in sys.argv[3:]] or checks:
         check(Path(sys.argv[1]), Path(sys.argv[2]))

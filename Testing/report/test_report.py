@@ -6,10 +6,11 @@ from playwright.sync_api import sync_playwright
 
 from ShapeCorrespondenceLib.report.methods import describe_methods
 from ShapeCorrespondenceLib.report.page import write_report
+from ShapeCorrespondenceLib.stats.design.plan import Request
 from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
 from ShapeCorrespondenceLib.study.analysis.group_test import run_test
 from ShapeCorrespondenceLib.study.results import Results
-from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
+from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid, normals_of
 from Testing.study.known_results import known_results
 
 ODD = "</script><b>{{7*7}}</b>"
@@ -49,7 +50,7 @@ def a_run(folder, shape):
     rows = {"status": ["check"] + ["ok"] * 15, "message": [f"{ODD}: Look <u>here"] + [""] * 15}
     ids = [ODD, *(f"<s>{number}" for number in range(15))]
     results = known_results(folder, shape, points, columns, ids=ids, rows=rows)
-    run_test(results, "group", "group", permutations=199)
+    run_test(results, Request("group", "group", permutations=199))
     return results
 
 
@@ -67,10 +68,23 @@ def test_a_slider_moves_the_shape_and_the_family_wise_map_is_shown(show, tmp_pat
     assert page.locator("#model").screenshot() != before
 
     colours = drawn.format("map") + (".intensity" if shape.kind == "surface" else ".marker.color")
-    maps = run_test(results, "group", "group", permutations=199).maps()
+    maps = run_test(results, Request("group", "group", permutations=199)).maps()
     assert page.evaluate(colours) == pytest.approx(maps["effect_significant"], abs=0.001)
     page.select_option("#threshold", "")
     assert page.evaluate(colours) == pytest.approx(maps["effect"], abs=0.001)
+
+
+def test_a_persons_rate_is_drawn_and_a_diffuse_effect_opens_everywhere(show, tmp_path):
+    shape, rows = ellipse(), np.arange(24)
+    along = np.cross(normals_of(shape), [0, 0, 1]) * np.sin(np.arange(64) * np.pi / 8)[:, None]
+    points = cohort(shape, 24, smooth=0, posed=False) + np.multiply.outer(rows % 3 / 5, along)
+    results = known_results(tmp_path, shape, points, {"person": rows // 3, "years": rows % 3})
+    test = run_test(results, Request("years", "years", permutations=199))
+    page, colours = show(results), "document.getElementById('map').data.at(-1).marker.color"
+    assert page.evaluate(colours) == pytest.approx(test.maps()["effect"], abs=0.001)
+    page.select_option("#contrast", label="5's own rate (mm a year)")
+    assert page.evaluate(colours) == pytest.approx(test.rates()["5"], abs=0.001)
+    assert "24 scans of 8 people" in page.locator("#methods").inner_text()
 
 
 def test_users_text_stays_text(show, tmp_path):

@@ -64,3 +64,12 @@ def test_bunching_the_points_away_from_the_variation_gains_nothing(angles):
 
 def test_two_subjects_give_empty_columns():
     assert not len(model_quality(ShapeModel().fit(POINTS[:2]))["specificity"])
+
+
+def test_a_persons_other_scans_are_left_out_with_them():
+    twice = np.arange(24) // 2
+    once, model = model_quality(ShapeModel().fit(POINTS)), ShapeModel().fit(POINTS[twice])
+    by_person = model_quality(model, persons=twice)
+    for name in ("generalisation", "generalisation_error"):
+        assert by_person[name] == pytest.approx(once[name], abs=1e-5)
+    assert model_quality(model)["generalisation"][9] < once["generalisation"][9] / 2

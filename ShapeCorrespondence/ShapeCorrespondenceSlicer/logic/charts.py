@@ -12,7 +12,7 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import Array
 from ShapeCorrespondenceLib.io.delimited import number
-from ShapeCorrespondenceLib.study.analysis.design.covariates import sorted_levels
+from ShapeCorrespondenceLib.stats.design.covariates import sorted_levels
 from ShapeCorrespondenceLib.study.results import Results
 
 from ..translation import _

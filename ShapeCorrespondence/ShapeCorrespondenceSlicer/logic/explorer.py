@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import as_points
 from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.settings import SPACES
-from ShapeCorrespondenceLib.study.analysis.design.summary import LEVEL
+from ShapeCorrespondenceLib.settings import ALIGNMENTS, SPACES
+from ShapeCorrespondenceLib.stats.description import LEVEL, is_diffuse
 from ShapeCorrespondenceLib.study.analysis.group_test import stored_tests
-from ShapeCorrespondenceLib.study.analysis.stored_test import SUMMARY, GroupTest
+from ShapeCorrespondenceLib.study.analysis.stored_test import SUMMARY, StoredTest
 from ShapeCorrespondenceLib.study.results import Results
 from ShapeCorrespondenceLib.study.source import remember_study
 from ShapeCorrespondenceLib.study.study import Study
@@ -33,6 +33,8 @@ from .study import SceneStudy
 
 MAPS = ("fwe", "fdr", "effect", "p_fwe")
 """The effect where the family-wise p or the FDR allows, the effect everywhere, the p-value."""
+RATE = "rate: "
+"""Before a person's name: the map of their own rate of change."""
 _STANDARD_SCORES = 4.0
 
 
@@ -43,7 +45,7 @@ class ShapeModelExplorerLogic(StudyLogic):
         """The name of the test that was last run."""
 
     @property
-    def tests(self) -> dict[str, GroupTest]:
+    def tests(self) -> dict[str, StoredTest]:
         results = self.study.results
         return {test.name: test for test in stored_tests(results)} if results else {}
 
@@ -104,23 +106,35 @@ class ShapeModelExplorerLogic(StudyLogic):
         space: str = SPACES[0],
         categorical: Sequence[str] = (),
         reference: Mapping[str, str] = {},
+        alignment: str = ALIGNMENTS[0],
+        ignoreAcquisition: bool = False,
     ) -> None:
         """Test a term of a linear model, as `shapecorr test` does. `lastTest` then names it."""
         options = [f"--formula={formula}", f"--term={term}", f"--space={space}"]
+        options += [f"--alignment={alignment}", *["--ignore-acquisition"] * ignoreAcquisition]
         options += [f"--block={block}"] if block else []
         options += [f"--categorical={column}" for column in categorical]
         options += [f"--reference={column}={level}" for column, level in reference.items()]
         self.runner.run(self._test(self.study, self._freshResults(), options))
 
-    def showTest(self, name: str | None, which: str = MAPS[0]) -> None:
-        """Paint one of a test's `MAPS` on the mean, with a legend. None takes it off."""
+    def showTest(self, name: str | None, which: str | None = None) -> None:
+        """Paint one of a test's `MAPS`, or a `RATE`, on the mean. None as the name takes it off.
+
+        By default it is the first map, or the effect everywhere if only the whole shape differs.
+        """
         model = self._meanNode()
         if name is None:
             colours.uncolour(model)
             return
         test = self.tests[name]
-        maps = test.maps()
-        if which == "p_fwe":
+        maps, which = test.maps(), which or self.firstMap(name)
+        if which.startswith(RATE):
+            values = np.nan_to_num(test.rates()[which.removeprefix(RATE)])
+            # One scale for everyone, so that people can be compared.
+            reach = float(np.nanmax(np.abs([*test.rates().values()])))
+            colourMap, limits = colours.DIVERGING, (-reach, reach)
+            title = f"{test.summary['unit'] or _('file units')} {test.summary['rates']['per']}"
+        elif which == "p_fwe":
             values = -np.log10(np.nan_to_num(maps["p_fwe"], nan=1.0))
             colourMap, limits = colours.HEAT, (0.0, max(values.max(), -np.log10(LEVEL)))
             title = _("-log10 of the family-wise p")
@@ -137,22 +151,30 @@ class ShapeModelExplorerLogic(StudyLogic):
         strongest = int(np.abs(values).argmax()) if values.any() else None
         self._sight = Sight(model, axes=facingAxes(self.results.mean, strongest), withPlot=True)
 
+    def firstMap(self, name: str) -> str:
+        """The one of `MAPS` with which to open a test."""
+        return "effect" if is_diffuse(self.tests[name].summary) else MAPS[0]
+
     def scorePatient(
         self,
         shape: Node | str | Path,
         *,
         image: Node | None = None,
         plane: Plane | None = None,
+        adjust: str | None = None,
+        covariates: Mapping[str, object] = {},
         **columns: str,
     ) -> None:
         """Fit a node or a file to the model; `study.patient` then has its scores.
 
-        `plane` cuts a segment into a contour. `columns` are side, units and segment.
+        `plane` cuts a segment into a contour. `columns` are side, units and segment. With
+        `adjust`, such as "age + sex", the patient is scored against people with their `covariates`.
         """
         source = Path(shape).resolve() if isinstance(shape, str | Path) else shape
-        self.runner.run(
-            self._score(self.study, self._freshResults(), source, image, plane, columns)
-        )
+        cells = {name: str(value) for name, value in covariates.items()} | columns
+        options = [f"--adjust={adjust}"] if adjust else []
+        results = self._freshResults()
+        self.runner.run(self._score(self.study, results, source, image, plane, cells, options))
 
     def showPatient(self) -> Sight:
         """Show the last patient, coloured by how unusual each place is."""
@@ -213,9 +235,10 @@ class ShapeModelExplorerLogic(StudyLogic):
         image: Node | None,
         plane: Plane | None,
         columns: Mapping[str, str],
+        options: list[str],
     ) -> Job:
         with workspace.scratch() as folder:
             cells = {"segment": study.settings.segment or "", **columns}
             table = exportPatient(folder / "study", shape, image, plane, cells)
-            yield Command("apply", results.folder, table, "-o", folder / "scores")
+            yield Command("apply", results.folder, table, "-o", folder / "scores", *options)
             yield from study.patientArchive.store(resultFiles(folder / "scores"))

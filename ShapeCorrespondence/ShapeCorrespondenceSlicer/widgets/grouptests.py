@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from ShapeCorrespondenceLib.core.sample import person_column
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.study.analysis.design.covariates import read_column
-from ShapeCorrespondenceLib.study.analysis.design.plan import SIZE
+from ShapeCorrespondenceLib.settings import ALIGNMENTS
+from ShapeCorrespondenceLib.stats.design.covariates import read_column
+from ShapeCorrespondenceLib.stats.design.plan import SIZE
 
-from ..logic.explorer import MAPS, ShapeModelExplorerLogic
+from ..logic.explorer import MAPS, RATE, ShapeModelExplorerLogic
 from ..logic.study import SceneStudy
 from ..translation import _
 from .controls import checked, choice, fillBox, fillChecks, setText, spaceChoices
@@ -19,8 +21,9 @@ class GroupTestSection:
     def __init__(self, panel: Panel[ShapeModelExplorerLogic], ui: Any) -> None:
         self._panel, self._logic, self._ui = panel, panel.logic, ui
         self._chosen: list[str] = []
-        maps = (_("Effect, family-wise p ≤ 0.05"), _("Effect, FDR ≤ 0.05"), _("Effect everywhere"))
-        fillBox(ui.mapBox, dict(zip(MAPS, (*maps, _("Family-wise p")), strict=True)))
+        self._opened: tuple[str, str] | None = None
+        alignments = _("Robust: keep a local change local"), _("Procrustes")
+        fillBox(ui.alignmentBox, dict(zip(ALIGNMENTS, alignments, strict=True)))
         fillBox(ui.spaceBox, spaceChoices())
         panel.onChoice(ui.termBox, lambda: None)
         for box in (ui.adjustBox, ui.categoriesBox):
@@ -37,7 +40,11 @@ class GroupTestSection:
         term = choice(ui.termBox)
         fillChecks(ui.adjustBox, {name: label for name, label in terms.items() if name != term})
         fillChecks(ui.categoriesBox, columns)
-        fillBox(ui.blockBox, {"": _("No repeats")} | columns)
+        person = person_column(columns)
+        fillBox(
+            ui.blockBox,
+            {"": person or _("No repeats")} | {name: name for name in columns if name != person},
+        )
         levels = {level: level for level in self._levels(term, covariates.get(term, {}))}
         fillBox(ui.referenceBox, {"": _("The first level")} | levels)
         self._writeFormula([term, *checked(ui.adjustBox)])
@@ -46,6 +53,7 @@ class GroupTestSection:
         labels = {name: self._label(test.summary) for name, test in tests.items()}
         fillBox(ui.resultBox, labels | {"": _("None")})
         test = tests.get(choice(ui.resultBox))
+        self._fillMaps()
         ui.mapBox.enabled = test is not None
         lines = test.describe() if test else []
         if test and self._logic.covariatesChanged():
@@ -53,7 +61,20 @@ class GroupTestSection:
         setText(ui.testLabel, " ".join(lines))
 
     def paint(self) -> None:
+        self._fillMaps()
         self._logic.showTest(choice(self._ui.resultBox) or None, choice(self._ui.mapBox))
+
+    def _fillMaps(self) -> None:
+        """List the chosen test's maps. Another test opens with the map that suits it."""
+        name = choice(self._ui.resultBox)
+        effects = _("Effect, family-wise p ≤ 0.05"), _("Effect, FDR ≤ 0.05"), _("Effect everywhere")
+        maps, opened = dict(zip(MAPS, (*effects, _("Family-wise p")), strict=True)), None
+        if test := self._logic.tests.get(name):
+            opened = name, self._logic.firstMap(name)
+            for row in (test.summary["rates"] or {}).get("people", ()):
+                maps[RATE + row["person"]] = _("Rate of change of {person}").format(**row)
+        fillBox(self._ui.mapBox, maps, opened[1] if opened and opened != self._opened else None)
+        self._opened = opened
 
     @staticmethod
     def _label(summary: dict[str, Any]) -> str:
@@ -62,7 +83,8 @@ class GroupTestSection:
         text = ("{term}" if alone else _("{term} in {formula}")).format(
             term=summary["term"], formula=summary["formula"]
         )
-        return f"{text} ({summary['space']}{block})"
+        alignment = "" if summary["alignment"] == ALIGNMENTS[0] else _(", Procrustes")
+        return f"{text} ({summary['space']}{block}{alignment})"
 
     def _levels(self, term: str, cells: dict[str, str]) -> list[str]:
         try:
@@ -88,6 +110,8 @@ class GroupTestSection:
             space=choice(ui.spaceBox),
             categorical=checked(ui.categoriesBox),
             reference={choice(ui.termBox): level} if level else {},
+            alignment=choice(ui.alignmentBox),
+            ignoreAcquisition=ui.acquisitionBox.checked,
         )
         self._panel.afterJob(self._selectLast)
 

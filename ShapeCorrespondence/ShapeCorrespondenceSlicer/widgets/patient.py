@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,8 @@ class PatientSection:
             text = _("The cohort is too small to say how unusual {id} is.").format(id=row.name)
         scores = ", ".join(f"{score:+.1f}" for score in row.filter(like="mode_").iloc[:3])
         modes = _("First modes: {scores} SD.").format(scores=scores)
+        if formula := patient.info["reference"].get("adjusted_for"):
+            text += " " + _("This is adjusted for {formula}.").format(formula=formula)
         return " ".join(filter(None, [doubt, row["message"], text, modes]))
 
     def _score(self, shape: Node | Path | None) -> None:
@@ -64,13 +67,28 @@ class PatientSection:
             "units": choice(ui.patientUnitsBox),
             "side": choice(ui.patientSideBox),
         }
+        covariates = self._covariates(ui.patientCovariatesEdit.text)
         self._logic.scorePatient(
             shape,
             image=ui.patientImageSelector.currentNode(),
             plane=views.slicePlaneLike(cuts[0][1]) if cuts else None,
+            adjust=" + ".join(f"`{name}`" for name in covariates),
+            covariates=covariates,
             **{column: text for column, text in cells.items() if text},
         )
         self._panel.afterJob(self._show)
+
+    @staticmethod
+    def _covariates(text: str) -> dict[str, str]:
+        # A comma that no name follows is a decimal mark.
+        pairs = [
+            part.partition("=") for part in re.split(r"[;,](?=[^;,=]+=)", text.strip(" ;,")) if part
+        ]
+        if not all(name.strip() and value.strip() for name, _sign, value in pairs):
+            raise ShapeCorrespondenceError(
+                _("Write the patient's own values as in: age = 63, sex = F")
+            )
+        return {name.strip(): value.strip() for name, _sign, value in pairs}
 
     def _show(self) -> None:
         self._logic.showPatient()

@@ -19,6 +19,9 @@ def _in_voxels(order: str) -> str:
 
 
 MESSAGES = {
+    "unlike_cohort": note(
+        "It lies outside the cohort's range of {columns}, so its expected shape is extrapolated."
+    ),
     "identical_file": check(
         "Its shape's file is identical to that of {other}, so one scan would count twice. Check "
         "whose it is, and replace or remove the copy."

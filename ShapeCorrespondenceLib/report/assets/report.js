@@ -96,11 +96,18 @@ function scoreGroups() {
 function showTests() {
   const chosen = () => data.maps[byId("test").selectedIndex];
   fill("test", data.maps.map(({ name }) => name));
-  onChange(["test"], () => fill("contrast", chosen().effects.map(({ label }) => label)));
+  const choices = () => [...chosen().effects, ...chosen().rates];
+  onChange(["test"], () => {
+    fill("contrast", choices().map(({ label }) => label));
+    // When the whole shape differs and no point does, the thresholded map would be blank.
+    byId("threshold").value = chosen().diffuse ? "" : "p_fwe";
+  });
   onChange(["test", "contrast", "threshold"], () => {
-    const { label, values } = chosen().effects[byId("contrast").selectedIndex];
+    const { label, values } = choices()[byId("contrast").selectedIndex];
+    const untested = byId("contrast").selectedIndex >= chosen().effects.length;
+    byId("threshold").disabled = untested;
     const effect = unpack(values);
-    const threshold = byId("threshold").value;
+    const threshold = untested ? "" : byId("threshold").value;
     const p = threshold ? decode(chosen().p[threshold], Float32Array) : effect.map(() => 0);
     const passes = (i) => p[i] <= Math.fround(0.05);
     drawShape("map", mean, effect.map((value, i) => (passes(i) ? value : 0)), { label, limit: largest(effect) });

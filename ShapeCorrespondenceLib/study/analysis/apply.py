@@ -9,37 +9,67 @@ import numpy as np
 from pandas import DataFrame
 
 from ...core.issues import Issue
+from ...core.sample import ShapeSample
 from ...geometry.arrays import rms_radius
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
-from ...stats.norms import FEWEST, Norms
+from ...stats.design.adjustment import Adjustment
+from ...stats.norms import FEWEST, Norms, Score
+from ..manifest import write_manifest
 from ..results import Results
+from ..study import Study
 from ..writing.modelling import fill_gaps
 
 # No patient is this many times larger or smaller than a cohort; the nearest wrong unit is ten.
 _WRONG_UNITS = 4.0
 
 
-def score_subjects(frozen: Results, new: Results) -> None:
+def read_adjustment(frozen: Results, formula: str, study: Study) -> Adjustment:
+    """What to adjust for. A subject that lacks a value is refused, before any is fitted."""
+    adjustment = Adjustment(formula, frozen.sample, frozen.model.sizes_)
+    for entry in study.entries:
+        if entry.include is not False:
+            adjustment.row(entry.id, {"side": entry.side or "", **entry.covariates})
+    return adjustment
+
+
+def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None = None) -> None:
     """Add scores to `new`'s subjects.csv and shapes, and complete its partial shapes.
 
     `frozen` is only read. Its model is copied, so that the new folder can be viewed on its own.
     """
-    model = frozen.model
-    norms = Norms(model, frozen.mean, *frozen.points()) if len(frozen.ids) >= FEWEST else None
-    table = new.subjects.copy()
-    rows = {}
-    for subject in table.index[table["status"] != "failed"]:
-        rows[subject] = _score(subject, frozen, new, norms)
-        ratio = rows[subject]["centroid_size"] / np.median(model.sizes_)
+    model, cohort = frozen.model, frozen.sample[adjustment.rows] if adjustment else frozen.sample
+    people = len(set(cohort.persons))
+    matrix = adjustment.matrix if adjustment else None
+    norms = Norms(model, cohort, matrix) if people >= FEWEST else None
+    used = {"people": people, "adjusted_for": adjustment and adjustment.formula}
+    write_manifest(new.folder, new.info | {"reference": new.info["reference"] | used})
+    table, covariates, rows = new.subjects.copy(), new.table.to_dict("index"), {}
+    listed = frozen.subjects.columns.str.startswith("mode_").sum()
+    for subject, fit in new.fits(table.index[table["status"] != "failed"]).items():
+        one = ShapeSample.from_fits({subject: fit}, weights=model.weights_)
+        (points,), (valid,) = one.points, one.valid
+        if not valid.all():
+            points = model.complete(points, valid)
+            fill_gaps(new, subject, one.points[0], points)
+        size, modes = (
+            rms_radius(points, model.weights_),
+            model.transform(points) / model.deviations_,
+        )
+        row = {f"mode_{number}": value for number, value in enumerate(modes[:listed], 1)}
+        rows[subject] = {"centroid_size": size, **row}
+        if norms:
+            cells = covariates.get(subject, {})
+            values = adjustment.row(subject, cells, size) if adjustment else ()
+            rows[subject] |= _write_score(new, subject, norms.score(points, valid, values))
+            if adjustment and (beyond := adjustment.beyond(subject, cells, size)):
+                _add_issue(table, subject, Issue.of("unlike_cohort", columns=beyond))
+        ratio = size / np.median(model.sizes_)
         plausible = model.scaling or 1 / _WRONG_UNITS < ratio < _WRONG_UNITS
         if table.at[subject, "status"] == "ok" and not plausible:
             table.at[subject, "status"] = "check"
-            issue = Issue.of("size_unlike_run", ratio=ratio)
-            message, codes = table.at[subject, "message"], table.at[subject, "issues"]
-            table.at[subject, "message"] = f"{message or f'{subject}:'} {issue}"
-            table.at[subject, "issues"] = f"{issue.code} {codes}".strip()
+            _add_issue(table, subject, Issue.of("size_unlike_run", ratio=ratio))
     table = table.join(DataFrame.from_dict(rows, orient="index"))
     table = table.sort_values("status", key=lambda column: column == "ok", kind="stable")
     write_table(new.folder / "subjects.csv", table.reset_index(names="id"))
@@ -48,25 +78,18 @@ def score_subjects(frozen: Results, new: Results) -> None:
         shutil.copyfile(frozen.folder / "model" / name, new.folder / "model" / name)
 
 
-def _score(subject: str, frozen: Results, new: Results, norms: Norms | None) -> dict[str, Any]:
-    model, path = frozen.model, new.shape_path(subject)
-    (fitted,), (valid,) = new.points([subject])
-    points = fitted if valid.all() else model.complete(fitted, valid)
-    if not valid.all():
-        fill_gaps(new, subject, fitted, points)
+def _add_issue(table: DataFrame, subject: str, issue: Issue) -> None:
+    message, codes = table.at[subject, "message"], table.at[subject, "issues"]
+    table.at[subject, "message"] = f"{message or f'{subject}:'} {issue}"
+    table.at[subject, "issues"] = f"{issue.code} {codes}".strip()
 
-    listed = frozen.subjects.columns.str.startswith("mode_").sum()
-    modes = (model.transform(points) / model.deviations_)[:listed]
-    row = {"centroid_size": rms_radius(points, model.weights_)}
-    row |= {f"mode_{number}": value for number, value in enumerate(modes, 1)}
-    if norms:
-        score = norms.score(points, valid)
-        shape, scalars = read_vtp(path)
-        write_shape(path, shape, scalars | {"standard_score": score.standard_scores})
-        row |= {
-            "distance": score.distance,
-            "distance_limit": score.limit,
-            "distance_p": score.p,
-            "beyond_limit": int(score.distance > score.limit),
-        }
-    return row
+
+def _write_score(new: Results, subject: str, score: Score) -> dict[str, Any]:
+    shape, scalars = read_vtp(new.shape_path(subject))
+    write_shape(new.shape_path(subject), shape, scalars | {"standard_score": score.standard_scores})
+    return {
+        "distance": score.distance,
+        "distance_limit": score.limit,
+        "distance_p": score.p,
+        "beyond_limit": int(score.distance > score.limit),
+    }

@@ -4,59 +4,40 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import partial
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 from pandas import DataFrame
 
+from ...core.sample import as_text, person_column
+from ...core.text import name_key
 from ...errors import ShapeCorrespondenceError
-from ...geometry.arrays import Array
-from ...io.names import file_stem, name_key
-from ...io.shapes import write_shape
+from ...io.names import file_stem
 from ...io.tables import read_own_table, write_table
-from ...stats.comparison import compare
-from ...stats.permutation import PointTests, Shuffles
-from ...stats.procrustes import align
+from ...settings import ALIGNMENTS
+from ...stats.design.covariates import Covariates
+from ...stats.design.plan import Plan, Request
+from ...stats.group_test import run_plan
 from ...work.workers import Progress
+from ..reading.columns import match_rows, read_rows
 from ..results import Results
-from .design.covariates import EXCLUDED, Covariates, read_covariates
-from .design.matrix import build_design
-from .design.plan import SIZE, Plan, Request
-from .design.summary import LEVEL, summarise
-from .stored_test import MAP, OWN_TABLE, POINTS, GroupTest, all_tests, start_test
+from .stored_test import OWN_TABLE, StoredTest, all_tests, start_test, write_test
+
+_EXCLUDED = "include"
+"""The column in which a test's own table has "no" for those that it leaves out."""
 
 
 def run_test(
     results: Results,
-    formula: str,
-    term: str,
+    request: Request,
     *,
     name: str | None = None,
-    block: str | None = None,
-    space: str = "size-and-shape",
-    permutations: int = 10_000,
     covariates: str | Path | None = None,
-    categorical: Sequence[str] = (),
-    reference: Mapping[str, str] | None = None,
     progress: Progress | None = None,
     draft: Path | None = None,
-) -> GroupTest:
-    """Test one term of a linear model, for the whole shape and at each point, into tests/NAME.
-
-    Args:
-        formula: Columns and `centroid_size`, joined by + * : and brackets.
-        term: The term to test, such as "group" or "group:age". The others are adjusted for.
-        name: The test's folder. By default it is made from the arguments.
-        block: The column that says which scans are of one person.
-        space: "size-and-shape", or "shape" to scale everyone to one size first.
-        covariates: A table whose columns add to the study's, or replace those of the same name.
-        categorical: Columns to read as categories though they hold numbers.
-        reference: The level to compare with, by column. By default the first in sorted order.
-        draft: The folder to write into, unless `results` are a draft themselves.
-    """
+) -> StoredTest:
+    """Carry out a test, into tests/NAME of `draft`, or of `results` if they are a draft."""
     if results.command != "run":
         raise ShapeCorrespondenceError(
             f"{results.folder} was written by '{results.command}'. Test the folder of a run."
@@ -65,15 +46,44 @@ def run_test(
         raise ShapeCorrespondenceError(
             f"'{name}' cannot name a test's folder. Use letters, digits, spaces and dashes."
         )
-    named = [categorical] if isinstance(categorical, str) else list(categorical)
-    levels = {column: str(level) for column, level in (reference or {}).items()}
-    request = Request(formula, term, block, space, permutations, named, levels)
     everyone = [*results.ids, *results.left_out]
     added = read_covariates(Path(covariates), everyone) if covariates else {}
     return _run(results, request, added, name, progress, draft or results.folder)
 
 
-def stored_tests(results: Results) -> list[GroupTest]:
+def read_covariates(path: Path, ids: list[str]) -> Covariates:
+    """A user's table, joined to `ids` as a study's own table is."""
+    rows, _ = match_rows(ids, read_rows(path))
+    if not rows:
+        raise ShapeCorrespondenceError(
+            f"No ID in {path.name} is a subject's. Write them as in subjects.csv, such as "
+            f"{min(ids)}."
+        )
+    columns: Covariates = {}
+    for subject, row in rows.items():
+        sides = {"side": row.options["side"]} if "side" in row.options else {}
+        excluded = {_EXCLUDED: "no"} if row.options.get("include") is False else {}
+        for name, text in (row.covariates | sides | excluded).items():
+            columns.setdefault(name, {})[subject] = text
+    return columns
+
+
+def make_plan(
+    request: Request,
+    table: DataFrame,
+    added: Covariates,
+    ids: Sequence[str],
+    left_out: Mapping[str, str] = {},
+) -> Plan:
+    """A plan for `ids`, in which the columns of a test's own table replace those of `table`."""
+    excluded = {subject: "excluded" for subject, no in added.get(_EXCLUDED, {}).items() if no}
+    replaced = set(map(name_key, added))
+    kept = {name: x for name, x in as_text(table).items() if name_key(name) not in replaced}
+    included = [subject for subject in ids if subject not in excluded]
+    return Plan(request, kept | added, included, {**left_out, **excluded})
+
+
+def stored_tests(results: Results) -> list[StoredTest]:
     """The folder's finished tests, by name."""
     return [test for test in all_tests(results.folder) if "error" not in test.summary]
 
@@ -109,67 +119,24 @@ def _run(
     name: str | None,
     progress: Progress | None,
     draft: Path,
-) -> GroupTest:
-    mean, weights = results.mean, results.model.weights_
-    excluded = {subject: "excluded" for subject, no in added.get(EXCLUDED, {}).items() if no}
-    ids = [subject for subject in results.ids if subject not in excluded]
-    plan = Plan(request, _columns(results, added), ids, results.left_out | excluded)
-    used = {*plan.columns, plan.block and plan.block.name, *plan.categorical, EXCLUDED}
+) -> StoredTest:
+    sample = results.sample
+    plan = make_plan(request, results.table, added, sample.ids, results.left_out)
+    block = plan.block and plan.block.name
+    used = {*plan.columns, block, person_column(added), *plan.categorical, _EXCLUDED}
     own = {column: cells for column, cells in added.items() if column in used}
     name = name or _free_name(plan, own, all_tests(results.folder, draft))
-
-    points, valid = results.points(plan.ids)
-    alignment = align(points, weights, scaling=request.space == "shape", valid=valid)
-    del points
-    if SIZE in plan.columns and not plan.columns[SIZE].values:
-        plan.columns[SIZE].values.update(zip(plan.ids, alignment.sizes.tolist(), strict=True))
-    design = build_design(
-        plan.terms, plan.tested, plan.columns, plan.levels, plan.ids, plan.block, within=plan.within
-    )
-    on_batch = partial(progress, f"Testing {name}") if progress else None
-    shuffles = Shuffles(design.strata, request.permutations, on_batch)
-    found = compare(alignment, valid, mean, weights, design, shuffles)
-
-    summary = summarise(plan, design, found, results.unit)
-    summary["arguments"] = asdict(request)
-    maps = _maps(found.points, summary["contrasts"], valid)
-    shown = np.where(maps["p_fwe"] <= LEVEL, maps["effect"], 0)
-    folder = draft / "tests" / name
-    start_test(folder, summary)
-    rows = {"point": np.arange(len(shown)), **maps, "space": request.space}
-    write_table(folder / POINTS, DataFrame(rows))
-    write_shape(folder / MAP, mean, {"effect_significant": shown} | maps)
-    _write_own_table(folder, own)
-    return GroupTest(folder, summary)
+    test = run_plan(sample, plan, partial(progress, f"Testing {name}") if progress else None)
+    stored = write_test(draft / "tests" / name, test, results.mean)
+    _write_own_table(stored.folder, own)
+    return stored
 
 
-def _columns(results: Results, added: Covariates) -> Covariates:
-    own, sides = results.covariates.to_dict(), results.subjects["side"]
-    if sides.isin(("left", "right")).any():
-        own["side"] = sides.to_dict()
-    replaced = set(map(name_key, added))
-    return {name: cells for name, cells in own.items() if name_key(name) not in replaced} | added
-
-
-def _maps(tests: PointTests, labels: Sequence[str], valid: Array) -> dict[str, Array]:
-    largest = np.abs(tests.effects).argmax(axis=0), np.arange(valid.shape[1])
-    each = {f"effect: {label}": row for label, row in zip(labels, tests.effects, strict=True)}
-    return {
-        "effect": tests.effects[largest],
-        "p": tests.p,
-        "p_fdr": tests.p_fdr,
-        "p_fwe": tests.p_fwe,
-        "n": valid.sum(axis=0),
-        "standard_error": tests.errors[largest],
-        "F": tests.f,
-    } | (each if len(labels) > 1 else {})
-
-
-def _free_name(plan: Plan, own: Covariates, tests: Sequence[GroupTest]) -> str:
+def _free_name(plan: Plan, own: Covariates, tests: Sequence[StoredTest]) -> str:
     """The default name, with a number if a test of another design or table has it."""
     ours = {name: plan.levels[name][0] if name in plan.levels else None for name in plan.columns}
 
-    def differs(test: GroupTest) -> bool:
+    def differs(test: StoredTest) -> bool:
         columns = test.summary.get("columns")  # One that can no longer be computed has none.
         references = {name: x.get("reference") for name, x in columns.items()} if columns else ours
         return references != ours or _cells(_read_own_table(test.folder)) != _cells(own)
@@ -187,8 +154,11 @@ def _default_name(plan: Plan) -> str:
     def slug(*terms: Sequence[str]) -> str:
         return re.sub(r"\W+", "-", "-".join(map("-by-".join, terms))).strip("-")
 
-    block = [f"block-{slug([plan.block.name])}"] if plan.block else []
-    return file_stem("_".join([slug(*plan.terms), slug(plan.tested), plan.request.space, *block]))
+    request = plan.request
+    parts = [slug(*plan.terms), slug(plan.tested), request.space]
+    parts += [f"block-{slug([plan.block.name])}"] if plan.block and request.block else []
+    parts += [request.alignment] * (request.alignment != ALIGNMENTS[0])
+    return file_stem("_".join(parts))
 
 
 def _read_own_table(folder: Path) -> Covariates:

@@ -3,77 +3,77 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from pandas import DataFrame
+
 from ...damage import decoding
 from ...geometry.arrays import Array
+from ...geometry.shape import Shape
 from ...io.files import reading, write_json
 from ...io.meshes import read_vtp
+from ...io.shapes import write_shape
+from ...io.tables import write_table
+from ...stats.group_test import GroupTest
 from ...work.atomic import DRAFT_PREFIX
 from ..manifest import TEST_FILES
 
 SUMMARY, POINTS, MAP, OWN_TABLE = TEST_FILES
+PATCHES, RATES, RATE_MAPS = "patches.csv", "rates.csv", "rates.vtp"
 
-_SPACES = {
-    "size-and-shape": "size and shape: differences in size count",
-    "shape": "shape alone: everyone is scaled to the mean size",
+_OF_FORMAT_1: dict[str, Any] = {
+    "method": "permutation",
+    "alignment": "robust",
+    "acquisition": {},
+    "patches": [],
+    "rates": None,
 }
-_EXCHANGED = {
-    "subjects": "of the subjects",
-    "within blocks": "within each {block}",
-    "whole blocks": "of whole blocks, with each {block}'s scans averaged",
-}
 
 
-@dataclass(frozen=True)
-class GroupTest:
+class StoredTest(GroupTest):
     """A finished test, in `folder`, with the contents of its summary.json."""
 
-    folder: Path
-    summary: dict[str, Any]
-    remarks: tuple[str, ...] = ()
-    """What else happened in the results folder when it was made."""
+    def __init__(self, folder: Path, summary: dict[str, Any]) -> None:
+        super().__init__(_OF_FORMAT_1 | summary, {})
+        self.folder = folder
 
     @property
     def name(self) -> str:
         return self.folder.name
 
-    @property
-    def p(self) -> float:
-        """The p-value of the whole shape."""
-        return self.summary["p"]
-
     def maps(self) -> dict[str, Array]:
-        """The columns of points.csv, each (points,), and `effect_significant`."""
         return read_vtp(self.folder / MAP)[1]
 
-    def describe(self) -> list[str]:
-        """The result and how it was reached, in sentences."""
-        facts = self.summary
-        groups = (f"{name}: {x['n']} ({x['lost']} lost)" for name, x in facts["groups"].items())
-        reasons: dict[str, list[str]] = {}
-        for subject, reason in facts["left_out"].items():
-            reasons.setdefault(reason, []).append(subject)
-        return [
-            f"Test of {facts['term']} in {facts['formula']}, on {_SPACES[facts['space']]}.",
-            f"Whole shape: p = {facts['p']:.3g}, with {facts['variance_explained']:.1%} of the "
-            "variance explained.",
-            f"{facts['significant_points']:,} of {facts['points']:,} points have a family-wise p "
-            "of 0.05 or less.",
-            facts["effect"],
-            f"{facts['permutations']:,} permutations "
-            f"{_EXCHANGED[facts['exchanged']].format(block=facts['block'])}.",
-            *(_describe_column(name, column) for name, column in facts["columns"].items()),
-            f"Subjects used, {'; '.join(groups)}.",
-            *(f"Left out, {reason}: {', '.join(who)}." for reason, who in reasons.items()),
-            *facts["notes"],
-            *self.remarks,
-        ]
+    def rates(self) -> dict[str, Array]:
+        if not self.summary["rates"]:
+            return {}
+        people = (row["person"] for row in self.summary["rates"]["people"])
+        return dict(zip(people, read_vtp(self.folder / RATE_MAPS)[1].values(), strict=True))
 
 
-def all_tests(*folders: Path) -> list[GroupTest]:
+def write_test(folder: Path, test: GroupTest, mean: Shape) -> StoredTest:
+    """Write a test into a draft of the results, with its maps on the model's `mean`."""
+    summary, maps = test.summary, test.maps()
+    start_test(folder, summary)
+    shown = {"effect_significant": maps.pop("effect_significant")}
+    rows = {"point": np.arange(len(mean.points)), **maps, "space": summary["space"]}
+    write_table(folder / POINTS, DataFrame(rows))
+    write_shape(folder / MAP, mean, shown | maps)
+    if patches := summary["patches"]:
+        table = DataFrame(patches, range(1, len(patches) + 1))
+        write_table(folder / PATCHES, table.reset_index(names="patch"))
+    if rates := summary["rates"]:
+        unit = f"{summary['unit'] or 'file units'} {rates['per']}"
+        write_table(folder / RATES, DataFrame(rates["people"]).assign(unit=unit))
+        write_shape(
+            folder / RATE_MAPS, mean, {f"rate: {x}": own for x, own in test.rates().items()}
+        )
+    return StoredTest(folder, summary)
+
+
+def all_tests(*folders: Path) -> list[StoredTest]:
     """The tests by name, with those whose summary holds only an `error` and the arguments.
 
     `folders` hold results. Of two tests with one name, the later folder's counts.
@@ -83,21 +83,12 @@ def all_tests(*folders: Path) -> list[GroupTest]:
         if not path.parent.name.startswith(DRAFT_PREFIX):
             with reading(path), decoding():
                 summary = json.loads(path.read_bytes())
-            tests[path.parent.name] = GroupTest(path.parent, summary)
+            tests[path.parent.name] = StoredTest(path.parent, summary)
     return [tests[name] for name in sorted(tests)]
 
 
 def start_test(folder: Path, summary: dict[str, Any]) -> None:
     """Begin a test in a draft of the results, in the place of any earlier one there."""
-    for name in TEST_FILES:
+    for name in (*TEST_FILES, PATCHES, RATES, RATE_MAPS):
         (folder / name).unlink(missing_ok=True)
     write_json(folder / SUMMARY, summary)
-
-
-def _describe_column(name: str, column: dict[str, Any]) -> str:
-    if column["type"] == "number":
-        return f"{name} is a number, from {column['min']:.4g} to {column['max']:.4g}."
-    return (
-        f"{name} is a category ({', '.join(column['levels'])}), "
-        f"with {column['reference']} as the reference."
-    )

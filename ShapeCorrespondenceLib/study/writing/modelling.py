@@ -45,7 +45,7 @@ def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
     }
     write_table(folder / "variances.csv", DataFrame(variances))
     gaps = draft.subjects.loc[draft.ids, "reconstruction_rms"].to_numpy()
-    write_table(folder / "quality.csv", DataFrame(model_quality(model, gaps)))
+    write_table(folder / "quality.csv", DataFrame(model_quality(model, gaps, sample.persons)))
     _write_scores(draft, model)
 
 

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study
 from ShapeCorrespondenceLib.geometry.arrays import norms
-from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
+from ShapeCorrespondenceLib.report.methods import describe_methods
+from ShapeCorrespondenceLib.samples.catalogue import write_study
+from ShapeCorrespondenceLib.samples.specimen import Specimen
+from ShapeCorrespondenceLib.study.analysis.apply import read_adjustment, score_subjects
 from ShapeCorrespondenceLib.study.results import Results
 from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
@@ -54,3 +58,24 @@ def test_a_cohort_of_two_gives_scores_but_no_distance(tmp_path):
     table = applied(tmp_path, ellipse(), cohort(ellipse(), 1, 1), count=2)[1].subjects
     assert "mode_1" in table
     assert "distance" not in table
+
+
+def test_a_patient_is_scored_against_people_of_their_age(tmp_path):
+    shape, ages = ellipse(), np.linspace(40, 80, 30)
+    specimens = [Specimen("s0", shape, covariates={"Age": "78", "sex": "f"})]
+    write_study(specimens, tmp_path / "study")
+    points = cohort(shape, 30, heights=np.outer(60 - ages, bump_on(shape)) / 10)
+    columns = {"age": ["", *ages[1:]], "sex": list("FM") * 15, "weight": ages**2}
+    frozen = known_results(tmp_path / "run", shape, points, columns)
+    with pytest.raises(ShapeCorrespondenceError, match="s0 needs a value for it, and has none"):
+        read_adjustment(frozen, "weight", Study(tmp_path / "study"))
+    adjustment = read_adjustment(frozen, "age + sex", Study(tmp_path / "study"))
+    old = cohort(shape, 1, 1, heights=-1.8 * bump_on(shape))[[0, 0, 0]]
+    own = {"Age": [78, 42, 95], "sex": "f"}
+    score_subjects(
+        frozen, known_results(tmp_path / "new", shape, old, own, command="apply"), adjustment
+    )
+    new = Results(tmp_path / "new")
+    assert new.subjects["beyond_limit"].tolist()[:2] == [0, 1]
+    assert new.subjects["issues"].tolist() == ["", "", "unlike_cohort"]
+    assert "linear model age + sex" in describe_methods(new, [])[0]

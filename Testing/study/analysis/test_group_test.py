@@ -7,6 +7,7 @@ from pandas import DataFrame, read_csv
 
 from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import dots
+from ShapeCorrespondenceLib.stats.design.plan import Request
 from ShapeCorrespondenceLib.stats.displacement import outward_normals
 from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, run_test, stored_tests
 from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
@@ -19,7 +20,8 @@ COLUMNS = {
     "age": np.random.default_rng(0).integers(40, 80, 24),
     "sex": np.where(ROWS % 5 < 2, "F", "M"),
     "site": ROWS % 3 + 1,
-    "person": ROWS // 2,
+    "kind": ROWS % 3 + 1,
+    "pair": ROWS // 2,
     "arm": np.where(ROWS < 12, "placebo", "drug"),
     "ill": ROWS % 2,
     "mixed": np.minimum(ROWS, 12) % 2,
@@ -29,7 +31,9 @@ COLUMNS = {
 
 
 def quickly(results, formula="group", term="group", **options):
-    return run_test(results, formula, term, permutations=199, **options)
+    options.setdefault("categorical", [])
+    stored = {name: options.pop(name, None) for name in ("name", "covariates", "progress")}
+    return run_test(results, Request(formula, term, permutations=199, **options), **stored)
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +66,7 @@ def test_a_bump_is_written_as_an_outward_effect_of_the_second_level(tmp_path, sh
         ("group * age", "group", "group * center(age)", "group[T.patient]"),
         ("group * sex", "group", "group * C(sex, Sum)", "group[T.patient]"),
         ("site + age", "site", "C(site) + age", "C(site)[T.2] C(site)[T.3]"),
+        ("site * sex", "site:sex", "C(site) * sex", "C(site)[T.2]:sex[T.M] C(site)[T.3]:sex[T.M]"),
         ("group + centroid_size", "group", "group + size", "group[T.patient]"),
     ],
 )
@@ -71,16 +76,16 @@ def test_effects_agree_with_statsmodels(null, formula, term, model, names):
     table = DataFrame(COLUMNS).assign(size=null.model.sizes_)
     table["y"] = dots(offsets, outward_normals(null.mean))[:, 5]
     fit, names = smf.ols(f"y ~ {model}", table).fit(), names.split()
-    rows = np.eye(len(fit.params))[fit.params.index.get_indexer(names)]
-    assert maps["effect"][5] == pytest.approx(max(fit.params[names], key=abs), rel=1e-4)
-    assert maps["F"][5] == pytest.approx(fit.f_test(rows).fvalue, rel=1e-4)
+    largest = fit.params[names].abs().idxmax()
+    assert maps["effect"][5] == pytest.approx(fit.params[largest], rel=1e-4)
+    assert maps["standard_error"][5] == pytest.approx(fit.HC2_se[largest], rel=1e-4)
 
 
 def test_codes_are_numbers_until_declared_and_the_reference_can_be_set(tmp_path):
     results = planted(tmp_path, ROWS % 3 == 1)
-    assert "--categorical site" in quickly(results, "site", "site").summary["notes"][0]
-    test = quickly(results, "site", "site", reference={"Site": 2})
-    assert test.summary["columns"]["site"]["reference"] == "2"
+    assert "--categorical kind" in quickly(results, "kind", "kind").summary["notes"][0]
+    test = quickly(results, "kind", "kind", reference={"Kind": "2"})
+    assert test.summary["columns"]["kind"]["reference"] == "2"
     for name in ("effect: 1 - 2", "effect: 3 - 2"):
         assert test.maps()[name][BUMP.argmax()] == pytest.approx(-1, abs=0.1)
 
@@ -88,25 +93,25 @@ def test_codes_are_numbers_until_declared_and_the_reference_can_be_set(tmp_path)
 @pytest.mark.parametrize(
     ("formula", "term", "exchanged"),
     [
-        ("group + person", "group", "within blocks"),
+        ("group + pair", "group", "within blocks"),
         ("group * arm", "group:arm", "within blocks"),
         ("group * arm", "arm", "whole blocks"),
     ],
 )
 def test_blocks_are_exchanged_as_the_term_allows(null, formula, term, exchanged):
-    assert quickly(null, formula, term, block="person").summary["exchanged"] == exchanged
+    assert quickly(null, formula, term, block="pair").summary["exchanged"] == exchanged
 
 
 def test_everyone_left_out_is_named_with_a_reason_and_counted_by_group(tmp_path):
     columns = COLUMNS | {"age": ["", *COLUMNS["age"][1:]]}
     rows = {"status": np.where(ROWS == 3, "check", "ok")}
     test = quickly(
-        planted(tmp_path, ROWS % 2, columns=columns, rows=rows), "group+age", block="person"
+        planted(tmp_path, ROWS % 2, columns=columns, rows=rows), "group+age", block="pair"
     )
     assert test.summary["left_out"] == {
         "s0000": "no value for age",
-        "s0001": "the only usable scan of its person",
-        "s0002": "the only usable scan of its person",
+        "s0001": "the only usable scan of its pair",
+        "s0002": "the only usable scan of its pair",
         "s0003": "flagged for checking",
     }
     assert "control: 10 (2 lost); patient: 10 (2 lost)." in " ".join(test.describe())
@@ -119,7 +124,7 @@ def test_a_level_with_one_subject_is_pointed_out(tmp_path):
 
 def test_side_is_a_term_where_it_is_known(tmp_path):
     results = planted(tmp_path, ROWS % 2, rows={"side": np.where(ROWS % 2, "right", "left")})
-    test = quickly(results, "side", "side", block="person")
+    test = quickly(results, "side", "side", block="pair")
     assert test.summary["contrasts"] == ["right - left"]
     assert test.p <= 0.05
 
@@ -144,7 +149,7 @@ def test_a_broken_part_counts_only_the_subjects_that_have_it(tmp_path):
         ("group + age", "sex", {}, "not a term"),
         ("group + age", "group + age", {}, "not a term"),
         ("group + weight", "group", {}, "no column called 'weight'"),
-        ("mixed", "mixed", {"block": "person"}, "varies within person 0 but not within 6"),
+        ("group", "group", {"alignment": "none"}, "no alignment"),
         ("group", "group", {"block": "group"}, "both the block and the term"),
         ("group", "group", {"reference": {"group": "healthy"}}, "control, patient"),
         ("group", "group", {"space": "form"}, "no space"),
@@ -188,15 +193,34 @@ def test_a_cancelled_test_leaves_the_earlier_one(null):
     earlier = quickly(null, name="kept")
     with pytest.raises(Cancelled):
         quickly(null, "age", "age", name="kept", progress=stop)
-    assert earlier in stored_tests(null)
+    assert earlier.summary in [test.summary for test in stored_tests(null)]
 
 
-@pytest.mark.parametrize(("noisy", "warned"), [(ROWS < 6, True), (ROWS >= 6, False), (0, False)])
-def test_a_small_group_that_varies_more_is_pointed_out(tmp_path, noisy, warned):
-    heights = np.random.default_rng(0).normal(size=(24, len(BUMP))) * np.reshape(noisy, (-1, 1))
-    points = cohort(SHAPE, 24, heights=2 * heights)
-    notes = quickly(known_results(tmp_path, SHAPE, points, {"group": ROWS < 6})).summary["notes"]
-    assert any("vary more" in note for note in notes) == warned
+def test_each_contrast_of_an_interaction_has_its_own_label(tmp_path):
+    rows = np.arange(36)
+    points = cohort(
+        SHAPE, 36, smooth=0, heights=np.outer((rows % 3 == 1) & (rows // 12 == 2), BUMP)
+    )
+    columns = {"dose": np.array(list("xyz"))[rows // 12], "site": rows % 3}
+    maps = quickly(
+        known_results(tmp_path, SHAPE, points, columns), "site * dose", "site:dose"
+    ).maps()
+    peaks = {name: x.max() for name, x in maps.items() if name.startswith("effect: ")}
+    assert [name for name, peak in peaks.items() if peak > 0.6] == ["effect: (1 - 0) by (z - x)"]
+
+
+def test_patches_and_rates_are_written_and_leave_with_their_test(tmp_path):
+    columns = {"person": ROWS // 2, "years": ROWS % 2 * 2}
+    test = quickly(planted(tmp_path, ROWS % 2 * 2, columns=columns), "years", "years", name="t")
+    assert read_csv(test.folder / "patches.csv").peak[0] == pytest.approx(1, abs=0.1)
+    assert read_csv(test.folder / "rates.csv").unit.tolist() == ["mm a year"] * 12
+    assert test.rates()["7"] == pytest.approx(BUMP, abs=0.15)
+    quickly(planted(tmp_path, 0 * ROWS), name="t")
+    assert {path.name for path in test.folder.iterdir()} == {
+        "summary.json",
+        "points.csv",
+        "map.vtp",
+    }
 
 
 @pytest.mark.parametrize(("cast", "term"), [("C(site)", "C(site)"), ("factor( Site )", "site")])

@@ -5,20 +5,27 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import date
 from typing import Any
 
-from ....errors import ShapeCorrespondenceError
-from ....io.delimited import BLANKS, number
-from ....io.names import name_key
-from ...reading.columns import match_rows, read_rows
+from ...core.text import BLANKS, name_key, number
+from ...errors import ShapeCorrespondenceError
 
 Covariates = dict[str, dict[str, str]]
 """Text by column, then by ID."""
-EXCLUDED = "include"
-"""The column in which a test's own table has "no" for those that it leaves out."""
 _VAST = 1e50  # The square of a three-way interaction must not overflow.
+# Numbers that people write for "missing".
+_CODE = re.compile(r"-1|-?9+|-?9+[87]|-?(88+|77+)")
+_FAR = 3  # A code lies this many times the other values' range beyond them.
+# Whole numbers under these names stand for places or kinds, whose order means nothing.
+_NOMINAL = re.compile(
+    r"(.*[\W_])?(site|cent(er|re)|hospital|clinic|ward|lab|scanner|batch|rater|observer|operator|"
+    r"group|diagnosis|genotype|strain|species|population|cohort|family|litter|subject|patient)"
+    r"[\W_]*(id|no|nr|num|number|code)?\.?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,16 @@ class Column:
 
 
 def read_column(name: str, cells: Mapping[str, str], *, categorical: bool = False) -> Column:
-    """Numbers if every cell is one or is blank, unless `categorical`; otherwise categories."""
-    numbers = {subject: number(text.strip()) for subject, text in cells.items()}
+    """Numbers if every cell is one or is blank, unless `categorical`; otherwise categories.
+
+    Dates such as 2024-03-31 are numbers of years. Whole numbers for sites or groups are categories.
+    """
+    numbers = {subject: _number(text.strip()) for subject, text in cells.items()}
     finite = {key: x for key, x in numbers.items() if x is not None and math.isfinite(x)}
     words = [key for key in cells if key not in finite and cells[key].strip().lower() not in BLANKS]
+    distinct = set(finite.values())
+    if not words and len(distinct) > 2 and all(x.is_integer() for x in distinct):
+        categorical |= bool(_NOMINAL.fullmatch(name.strip()))
     if finite and not words and not categorical:
         if extreme := [key for key, x in finite.items() if x and not 1 / _VAST < abs(x) < _VAST]:
             raise ShapeCorrespondenceError(
@@ -54,7 +67,7 @@ def read_column(name: str, cells: Mapping[str, str], *, categorical: bool = Fals
     # Among words, "none" is a treatment; and beside "+", "-" is a status.
     blanks = BLANKS - ({"none"} if words else set()) - ({"-"} if "+" in cells.values() else set())
     levels = {
-        subject: f"{finite[subject]:.15g}" if subject in finite else " ".join(text.split())
+        subject: _level(text)
         for subject, text in cells.items()
         if text.strip().lower() not in blanks
     }
@@ -91,21 +104,38 @@ def find_name(name: str, known: Collection[str], what: str = "column") -> str:
     return matches[0]
 
 
-def read_covariates(path: Path, ids: list[str]) -> Covariates:
-    """A user's table, joined to `ids` as a study's own table is."""
-    rows, _ = match_rows(ids, read_rows(path))
-    if not rows:
-        raise ShapeCorrespondenceError(
-            f"No ID in {path.name} is a subject's. Write them as in subjects.csv, such as "
-            f"{min(ids)}."
-        )
-    columns: Covariates = {}
-    for subject, row in rows.items():
-        sides = {"side": row.options["side"]} if "side" in row.options else {}
-        excluded = {EXCLUDED: "no"} if row.options.get("include") is False else {}
-        for name, text in (row.covariates | sides | excluded).items():
-            columns.setdefault(name, {})[subject] = text
-    return columns
+def check_codes(column: Column) -> None:
+    """Refuse a value such as -999 that stands for "missing", where it would count as data."""
+    numbers = {key: number(str(x)) for key, x in column.values.items()}
+    codes = {key: x for key, x in numbers.items() if x and _CODE.fullmatch(f"{x:g}")}
+    for subject, code in codes.items():
+        others = [x for x in numbers.values() if x is not None and x != code]
+        # A second code, further out, must not hide this one.
+        others = [x for x in others if x not in codes.values() or abs(x) < min(abs(code), 99)]
+        if column.kind == "category" or not others:
+            suspect = code <= -9 or (abs(code) >= 999 and max(others, default=0) < 99)
+        else:
+            low, high = min(others), max(others)
+            far = low < high and max(low - code, code - high) > _FAR * (high - low)
+            suspect = far or (low >= 0 and code <= -9) or (low > 1 and code < 0)
+        if suspect:
+            raise ShapeCorrespondenceError(
+                f"{subject} has {code:g} under '{column.name}', which looks like a code for a "
+                "missing value. Leave such cells blank. If it is a true value, write it as "
+                f"{code:g}.001."
+            )
+
+
+def _number(text: str) -> float | None:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00)?", text):
+        with suppress(ValueError):
+            return 2000 + (date.fromisoformat(text[:10]) - date(2000, 1, 1)).days / 365.25
+    return number(text)
+
+
+def _level(text: str) -> str:
+    value = number(text.strip())
+    return f"{value:.15g}" if value is not None and math.isfinite(value) else " ".join(text.split())
 
 
 def _check_spelling(column: Column) -> None:

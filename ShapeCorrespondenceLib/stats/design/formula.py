@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection
 from itertools import combinations
 
-from ....errors import ShapeCorrespondenceError
-from ....io.names import composed, name_key
+from ...core.text import composed, name_key
+from ...errors import ShapeCorrespondenceError
 from .covariates import find_name
 
 Term = tuple[str, ...]

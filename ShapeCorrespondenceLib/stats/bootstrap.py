@@ -1,0 +1,185 @@
+"""The wild bootstrap, of each point and of the whole shape.
+
+Each draw flips the sign of some people's residuals from the model without the term, so everyone
+keeps their own spread. The statistic is the contrasts' sum of squares over their robust variance.
+Both are quadratic in the signs, so a batch of draws is two matrix products for each column of the
+design, and for the whole shape needs only the products between people.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+from ..geometry.arrays import Array, dots
+from .regression import Regression
+
+_BATCH = 250
+# A variance that rests on few people is steadied by adding the pooled one, as if from this many
+# more. The draws do the same, so it changes the power and not the error rate.
+_PRIOR = 5
+# A draw that flips everyone or no one must count as a tie, even in single precision.
+_TIE = 1 - 1e-4
+# The least variance, as a share of the residuals' sum of squares. It is above their rounding.
+_FLOOR = 1e-6
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Flips:
+    """The same `count` draws of a sign for each of `people` each time, as (draws, people)."""
+
+    people: int
+    count: int
+    random_state: int = 0
+    on_batch: Callable[[int, int], None] | None = None
+    """Called with the draws done and `count`."""
+
+    def __iter__(self) -> Iterator[Array]:
+        random = np.random.default_rng(self.random_state)
+        for done in range(0, self.count, _BATCH):
+            if self.on_batch:
+                self.on_batch(done, self.count)
+            size = min(_BATCH, self.count - done), self.people
+            yield random.choice(np.array([-1, 1], np.float32), size)
+
+
+@dataclass(frozen=True, eq=False)
+class PointTests:
+    """Values for each point, (p,). They are NaN where too few subjects have the point."""
+
+    effects: Array
+    """(contrasts, p)."""
+    errors: Array
+    """The effects' standard errors, (contrasts, p), and their degrees of `freedom`."""
+    freedom: Array
+    f: Array
+    p: Array
+    p_fwe: Array
+
+
+@dataclass(frozen=True)
+class ShapeTest:
+    f: float
+    """The term's sum of squares over what chance would give: Goodall's F, for equal groups."""
+    p: float
+    explained: float
+    """The term's share of the total sum of squares, after the other terms."""
+
+
+class _Statistic:
+    """A regression's statistic for residuals r, as weights of its rows.
+
+    The sum of squares is that of `fit.tested @ r`. Its variance is `own(r)`, less the sum of the
+    products of `fit.basis @ r` with `refit @ r`. No flip changes the first.
+    """
+
+    def __init__(self, fit: Regression, prior: float) -> None:
+        unseen, freedoms = np.array([fit.reliability(row) for row in fit.tested]).T
+        freedom, most = freedoms.mean(), min(fit.freedom, len(np.unique(fit.persons)))
+        prior *= max(1 / freedom - 1 / most, 0)
+        self.freedom = float((1 + prior) ** 2 / (1 / freedom + prior**2 / most))
+        # A variance that no residual shows, as of a person alone in a group, is pooled too.
+        pooled = (unseen.sum() + prior * fit.contrasts) / fit.freedom
+        self.fit, self.pooled = fit, pooled / (1 + prior) + _FLOOR
+        self.weights = (fit.inflation @ fit.tested.T).T / np.sqrt(1 + prior)
+        self.refit = (self.pooled - _FLOOR) * fit.basis
+        for weights in self.weights:
+            fitted = fit.by_person @ (fit.basis * weights).T
+            self.refit += 2 * weights * fitted[fit.persons].T - fitted.T @ fitted @ fit.basis
+
+    def own(self, residuals: Array) -> Array:
+        scores = (self.fit.by_person @ (row[:, None] * residuals) for row in self.weights)
+        return sum((x**2).sum(axis=0) for x in scores) + self.pooled * (residuals**2).sum(axis=0)
+
+    def observed(self, residuals: Array) -> Array:
+        fitted = self.fit.basis @ residuals
+        variance = self.own(residuals) - (fitted * (self.refit @ residuals)).sum(axis=0)
+        return (fitted[: self.fit.contrasts] ** 2).sum(axis=0) / np.maximum(variance, _TINY)
+
+    def tail(self, f: Array) -> Array:
+        """Points that fewer people have reach larger values by chance; their tails compare."""
+        return fdtrc(self.fit.contrasts, self.freedom, np.asarray(f, float))
+
+
+def point_tests(
+    fits: Sequence[Regression], values: Array, flips: Flips, penalties: Array | None = None
+) -> PointTests:
+    """Test values, (n, p), with family-wise control by the most extreme statistic.
+
+    Before the most extreme is chosen, each column's tail is multiplied by its `penalties`, (p,).
+    """
+    size, contrasts = values.shape[1], fits[0].contrasts
+    penalties = np.ones(size) if penalties is None else penalties
+    effects, errors, freedom = np.full((3, contrasts, size), np.nan)
+    f, tails = np.full((2, size), np.nan)
+    parts = []
+    for fit in fits:
+        statistic = _Statistic(fit, _PRIOR)
+        alike = (fit.points[penalties[fit.points] == x] for x in np.unique(penalties[fit.points]))
+        for points in (chunk for some in alike for chunk in fit.of_points(some).chunks()):
+            residuals = fit.residuals(values[:, points])
+            effects[:, points] = fit.solver @ residuals
+            errors[:, points], freedom.T[points] = fit.errors(residuals)
+            f[points] = statistic.observed(residuals)
+            tails[points] = statistic.tail(f[points] * _TIE) * penalties[points]
+            residuals = fit.null_inflation @ residuals
+            residuals /= np.sqrt(np.maximum(statistic.own(residuals), _TINY))
+            parts.append((statistic, points, residuals.astype(np.float32)))
+
+    reached, extremes = np.zeros(size, int), []
+    for signs in flips:
+        smallest = np.full(len(signs), np.inf)
+        for statistic, points, residuals in parts:
+            drawn = _drawn(statistic, signs[:, statistic.fit.persons], residuals)
+            reached[points] += (drawn >= (f[points] * _TIE).astype(np.float32)).sum(axis=0)
+            tail = statistic.tail(drawn.max(axis=1)) * penalties[points[0]]
+            smallest = np.minimum(smallest, tail)
+        extremes.append(smallest)
+    beyond = np.searchsorted(np.sort(np.concatenate(extremes)), tails, "right")
+    p, p_fwe = np.where(np.isnan(f), np.nan, np.array([reached, beyond]) + 1) / (flips.count + 1)
+    return PointTests(effects, errors, freedom, f, p, p_fwe)
+
+
+def shape_test(
+    fits: Sequence[Regression], offsets: Array, weights: Array, flips: Flips
+) -> ShapeTest:
+    """Test all coordinates at once: Procrustes ANOVA of `offsets` from the mean, (n, p, d)."""
+    forms, observed, total = np.zeros((2, flips.people, flips.people)), np.zeros(2), _TINY
+    for fit in fits:
+        products = np.zeros((len(fit.persons), len(fit.persons)))
+        for points in fit.chunks():
+            values = offsets[:, points] * np.sqrt(weights[points, None])
+            total += fit.total_squares(values)
+            residuals = fit.residuals(values)
+            products += residuals @ residuals.T
+        statistic, inflate, sums = _Statistic(fit, 0), fit.null_inflation, fit.by_person
+        variance = (statistic.weights.T @ statistic.weights) * (fit.persons[:, None] == fit.persons)
+        variance += statistic.pooled * np.eye(len(products)) - fit.basis.T @ statistic.refit
+        inflated, people = inflate @ (inflate @ products).T, slice(sums.shape[0])
+        for row, form in enumerate((fit.tested.T @ fit.tested, variance)):
+            observed[row] += np.vdot(form, products)
+            forms[row, people, people] += sums @ (sums @ (form * inflated)).T
+
+    f, reached = observed[0] / max(observed[1], _TINY), 0
+    for signs in flips:
+        squares, variances = dots(signs @ forms, signs)
+        reached += int((squares >= f * _TIE * variances).sum())
+    return ShapeTest(float(f), (reached + 1) / (flips.count + 1), float(observed[0] / total))
+
+
+def _drawn(statistic: _Statistic, signs: Array, residuals: Array) -> Array:
+    """The statistic for each draw and point, of residuals whose `own` variance is one."""
+    variances = np.ones((len(signs), residuals.shape[1]), np.float32)
+    squares = np.zeros_like(variances)
+    for row, weights in enumerate(zip(statistic.fit.basis, statistic.refit, strict=True)):
+        fitted, refitted = (signs * np.array(weights, np.float32)[:, None]) @ residuals
+        refitted *= fitted
+        variances -= refitted
+        if row < statistic.fit.contrasts:
+            squares += np.square(fitted, out=fitted)
+    squares /= np.maximum(variances, _FLOOR, out=variances)
+    return squares

@@ -1,0 +1,104 @@
+"""Scans that are alike because they are of one person."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from ...core.acquisition import Acquisition
+from ...errors import ShapeCorrespondenceError
+from ...geometry.arrays import Array
+from ...wording import some_of
+from ..aligned import Aligned
+from ..regression import Design, membership, span, standardised
+from .plan import Plan
+
+_MOST_CORRELATION = 0.95  # At 1, the differences between people would not count at all.
+_POINTS, _MOST_SCANS = 300, 12  # Enough to tell people apart; and the most that one person has.
+# Twins' next neighbour is this many times further off than they are from each other, by a gap this
+# many times the cohort's usual one. Chance gives the second once in a thousand.
+_APART, _UNUSUAL = 1.25, 7.0
+_MANY = 0.2  # With a smaller share of twins, the p-values hardly change.
+
+
+def with_correlation(design: Design, heights: Array) -> Design:
+    """A "mixed" design with the correlation of one person's scans, pooled over the shape."""
+    if design.compared != "mixed":
+        return design
+    rows, sums = _residuals(design, heights), membership(design.persons)
+    means = sums @ rows / sums.sum(axis=1)[:, None]
+    within = ((rows - means[design.persons]) ** 2).sum() / (len(rows) - len(means))
+    total = max((rows**2).sum() / (len(rows) - 1), np.finfo(float).tiny)
+    return replace(design, correlation=float(np.clip(1 - within / total, 0, _MOST_CORRELATION)))
+
+
+def check_independent(
+    plan: Plan, design: Design, shapes: Aligned, made: Sequence[Acquisition | None]
+) -> list[str]:
+    """Refuse scans that seem to be of one person, unless a column says whose they are.
+
+    Returns a note if only a few do.
+    """
+    if plan.knows_persons:
+        return []
+    sources: dict[str, list[int]] = {}
+    for row, one in enumerate(made):
+        if one and one.source:
+            sources.setdefault(one.source, []).append(row)
+    sets = shared = [rows for rows in sources.values() if len(rows) > 1]
+    if not shared:
+        # Along a shape, its points slide with the correspondence.
+        values = shapes.heights if shapes.cells else shapes.offsets
+        step = max(len(shapes.mean) // _POINTS, 1)
+        sets = near_twins(_residuals(design, values[:, ::step].reshape(len(values), -1)))
+    cause = "come from one file" if shared else "are near twins"
+    listed = some_of((" and ".join(plan.ids[row] for row in rows) for rows in sets), 3)
+    remedy = (
+        "Add a column 'person' that says whose each scan is. If they are all different people, "
+        "give each a value of its own there."
+    )
+    if shared or are_many(sets, len(made)):
+        raise ShapeCorrespondenceError(
+            f"Some scans {cause} ({listed}), as the sides or visits of one person are. Counting "
+            f"them as different people would give false findings. {remedy}"
+        )
+    return [f"A few scans {cause} ({listed}), and were counted apart. {remedy}"] * bool(sets)
+
+
+def are_many(sets: Sequence[Sequence[int]], count: int) -> bool:
+    """Whether twins are the rule. One or two sets may be chance, or a kind of shape."""
+    return len(sets) > 2 and sum(map(len, sets)) >= _MANY * count
+
+
+def near_twins(rows: Array) -> list[list[int]]:
+    """Sets of rows that lie far closer to each other than to any other row.
+
+    Among independent rows, k times the step in log distance from the k-th neighbour to the next is
+    exponential, with one mean for all k (Denti et al., 2022). So a step is judged against the other
+    steps, whatever the number of ways in which the cohort varies.
+    """
+    most = min(_MOST_SCANS, len(rows) // 3) - 1
+    if most < 1 or not rows.any():
+        return []
+    distances = squareform(pdist(rows))
+    np.fill_diagonal(distances, -1)
+    order = np.argsort(distances, axis=1)[:, : max(len(rows) // 2, most + 2)][:, : 2 * _MOST_SCANS]
+    near = np.maximum(np.take_along_axis(distances, order[:, 1:], 1), 1e-6 * distances.max())
+    steps = np.diff(np.log(near), axis=1)
+    gaps = steps * np.arange(1, steps.shape[1] + 1)
+    apart = (steps > np.log(_APART)) & (gaps > _UNUSUAL * np.median(gaps) / np.log(2))
+    found: set[frozenset[int]] = set()
+    for row, size in np.argwhere(apart[:, :most]) + np.array([0, 2]):
+        members = frozenset(order[row, :size].tolist())
+        if all(set(order[other, :size]) == members for other in members):
+            found.add(members)
+    return sorted(sorted(one) for one in found if not any(one < other for other in found))
+
+
+def _residuals(design: Design, values: Array) -> Array:
+    """What the whole formula leaves, so that a group's own likeness is not taken for a person's."""
+    basis = span(standardised(np.hstack([design.tested, design.nuisance])))
+    return values - values.mean(axis=0) - basis.T @ (basis @ values)
