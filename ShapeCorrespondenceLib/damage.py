@@ -18,6 +18,10 @@ class Unreadable(ValueError):
     """A file is not what it should be. The message is the cause, such as "it holds no points"."""
 
 
+class Unsupported(Unreadable):
+    """A file is sound, but holds something that is not read."""
+
+
 @contextmanager
 def decoding() -> Iterator[None]:
     """Put this around a library's call on a file's content, and nothing more.

@@ -15,15 +15,19 @@ from .console import session
 from .options import (
     AsJson,
     DetectorPath,
+    Images,
     Jobs,
+    LandmarksPath,
     Method,
     Output,
     RunPath,
     Scheduler,
     Segment,
     SettingsFile,
+    Shapes,
     StopFile,
     StudyPath,
+    Table,
     reference_levels,
     settings_from,
 )
@@ -85,7 +89,11 @@ def demo(
 
 @app.command()
 def check(
-    study: StudyPath,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     settings: SettingsFile = None,
     jobs: Jobs = None,
@@ -98,18 +106,24 @@ def check(
     from ..work.workers import scratch_workers
 
     with session(as_json, stop_file) as console, scratch_workers(**console.options(jobs)) as work:
-        paired = library.Study(study)
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
         cohort = load_cohort(paired, settings_from(settings, segment=segment), work)
         summaries.show_study(console, paired, cohort, judge(cohort, work.failures, {}))
 
 
 @app.command()
 def suggest(
-    study: StudyPath,
     count: Annotated[int, Option("--count", "-n", min=1, help="How many subjects.")] = 5,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Also write the IDs to this new JSON file.")
     ] = None,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -120,7 +134,10 @@ def suggest(
     from ..study.overwrite import saving
 
     with session(as_json, stop_file) as console:
-        ids = library.suggest(study, count, segment=segment, **console.options(jobs))
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
+        ids = library.suggest(paired, count, segment=segment, **console.options(jobs))
         if output:
             with saving(output) as draft:
                 write_json(draft, ids)
@@ -129,7 +146,6 @@ def suggest(
 
 @app.command()
 def run(
-    study: StudyPath,
     output: Output,
     template: Annotated[
         str | None, Option(help="The ID of the subject to start from. By default a typical one.")
@@ -138,6 +154,11 @@ def run(
         int | None, Option(help="Points per subject. By default 5000, or 128 on contours.")
     ] = None,
     method: Method = None,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     detector: Annotated[
         Path | None, Option(help="Find this saved detector's landmarks, and be guided by them.")
@@ -150,20 +171,27 @@ def run(
 ) -> None:
     """Find the landmarks, correspond everyone, and write the model and the report."""
     with session(as_json, stop_file) as console:
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
         chosen = settings_from(
             settings, template=template, points=points, method=method, segment=segment
         )
         options = console.options(jobs, scheduler)
         summaries.show_results(
-            console, library.run(study, output, chosen, detector=detector, **options)
+            console, library.run(paired, output, chosen, detector=detector, **options)
         )
 
 
 @app.command()
 def train(
-    study: StudyPath,
     output: Output,
     method: Method = None,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     settings: SettingsFile = None,
     jobs: Jobs = None,
@@ -172,17 +200,24 @@ def train(
 ) -> None:
     """Learn the landmarks from the subjects that have them, and save a detector."""
     with session(as_json, stop_file) as console:
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
         chosen = settings_from(settings, method=method, segment=segment)
         detector = library.LandmarkDetector(chosen, **console.options(jobs))
-        detector.fit(library.Study(study)).save(output)
+        detector.fit(paired).save(output)
         summaries.show_detector(console, detector, output)
 
 
 @app.command()
 def place(
     detector: DetectorPath,
-    study: StudyPath,
     output: Output,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -191,16 +226,23 @@ def place(
 ) -> None:
     """Find a saved detector's landmarks on a study."""
     with session(as_json, stop_file) as console:
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
         chosen, options = settings_from(None, segment=segment), console.options(jobs, scheduler)
-        summaries.show_results(console, library.place(detector, study, output, chosen, **options))
+        summaries.show_results(console, library.place(detector, paired, output, chosen, **options))
 
 
 @app.command()
 def paint(
     detector: DetectorPath,
-    study: StudyPath,
     subject: Annotated[str, Option(help="The subject's ID.")],
     output: Output,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     as_json: AsJson = False,
     stop_file: StopFile = None,
@@ -210,18 +252,25 @@ def paint(
     from ..study.overwrite import saving
 
     with session(as_json, stop_file) as console:
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
         chosen = settings_from(None, segment=segment)
         loaded = library.LandmarkDetector.load(detector, chosen, **console.options())
         with saving(output) as draft:
-            write_shape(draft, *loaded.paint(library.Study(study).only([subject])))
+            write_shape(draft, *loaded.paint(paired.only([subject])))
         console.say(f"The scores are in {output}")
 
 
 @app.command()
 def apply(
     results: RunPath,
-    study: StudyPath,
     output: Output,
+    study: StudyPath = None,
+    shapes: Shapes = None,
+    landmarks: LandmarksPath = None,
+    images: Images = None,
+    table: Table = None,
     segment: Segment = None,
     adjust: Annotated[
         str | None, Option(help='Compare with people alike in these, such as "age + sex".')
@@ -233,10 +282,13 @@ def apply(
 ) -> None:
     """Fit and score new subjects against a finished run, which does not change."""
     with session(as_json, stop_file) as console:
+        paired = library.Study(
+            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+        )
         options = console.options(jobs, scheduler)
         summaries.show_results(
             console,
-            library.apply(results, study, output, segment=segment, adjust=adjust, **options),
+            library.apply(results, paired, output, segment=segment, adjust=adjust, **options),
         )
 
 

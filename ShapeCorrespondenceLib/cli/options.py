@@ -10,8 +10,17 @@ from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
 
 StudyPath = Annotated[
-    Path, Argument(metavar="STUDY", help="A folder of shapes, or a table that lists them.")
+    Path | None,
+    Argument(
+        metavar="STUDY", help="A folder of shapes, or a table that lists them.", show_default=False
+    ),
 ]
+Shapes = Annotated[
+    Path | None, Option(help="The folder of shapes, under any name, or one file of many.")
+]
+LandmarksPath = Annotated[Path | None, Option(help="The folder of landmarks, or one file of many.")]
+Images = Annotated[Path | None, Option(help="The folder of grey images.")]
+Table = Annotated[Path | None, Option(help="The table of covariates, as CSV or xlsx.")]
 RunPath = Annotated[Path, Argument(metavar="OUT", help="The folder that a run wrote.")]
 DetectorPath = Annotated[Path, Argument(metavar="FILE", help="A detector that train saved.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]

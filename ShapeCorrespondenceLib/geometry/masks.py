@@ -16,7 +16,7 @@ from .image import Image
 from .repair import Repaired
 from .shape import Shape
 from .surface import Surface
-from .topology import compact, pieces_of
+from .topology import compact, handles, pieces_of
 
 # The windowed sinc removes ripples of a few voxels and passes larger features at full height.
 _PASS_BAND = 0.15
@@ -30,12 +30,19 @@ _CUT_SECTION = 0.7
 _SMALLEST_CUT = 0.05  # Of the largest section.
 _SMALLEST_MASK = 8
 _LIKE_SIZE = 0.1  # Of the largest part. Dropping more than this would change the shape.
+HOLLOW = 0.05
+"""A shape is a ring or a shell when one cavity takes up this share of it."""
+_SMALLEST_WALL = 0.01  # A smaller cavity is a flaw, even in a cohort of shells.
+_PINHOLE_SECTION = 6  # Voxels, on average along a tunnel: two by two, drawn at a slant.
 
 
-def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
+def shape_of_mask(
+    mask: Image, scanned: Array | None = None, hollow: bool | None = None
+) -> Repaired:
     """The smooth boundary of a boolean image, in RAS, enclosing as much as the mask does.
 
     `scanned`, (2, 3), is the first and last (i, j, k) of the scan, if the image is a crop of it.
+    `hollow` says whether large cavities are anatomy; by default they are in a ring or a shell.
     """
     filled = mask.values.T
     used = [np.flatnonzero(filled.any(axis=other)) for other in ((1, 2), (0, 2), (0, 1))]
@@ -44,7 +51,7 @@ def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
     if (count := int(np.count_nonzero(box))) < _SMALLEST_MASK or sorted(box.shape)[1] == 1:
         raise ShapeCorrespondenceError(Issue.of("mask_too_small", count=count))
     flat = [axis for axis in range(3) if box.shape[axis] == 1]
-    shape, issues = _contour(box, flat[0]) if flat else _surface(box)
+    shape, issues, cavity = _contour(box, flat[0], hollow) if flat else _surface(box, hollow)
     ends = np.array([(0, 0, 0), np.subtract(filled.shape, 1)]) if scanned is None else scanned
     if _is_cut(box, shape, ends - low):
         issues.append(Issue.of("mask_cut"))
@@ -52,24 +59,56 @@ def shape_of_mask(mask: Image, scanned: Array | None = None) -> Repaired:
     shape = shape.with_points((shape.points + low) @ axes.T + mask.to_world[:3, 3])
     if isinstance(shape, Surface) and np.linalg.det(axes) < 0:
         shape = shape.turned_inside_out()
-    return Repaired(shape, tuple(issues))
+    return Repaired(shape, tuple(issues), cavity=cavity)
 
 
-def _surface(box: Array) -> tuple[Shape, list[Issue]]:
+def _surface(box: Array, hollow: bool | None) -> tuple[Shape, list[Issue], float]:
     padded = np.pad(box.T, 1).view(np.uint8)
     faces = sum(np.count_nonzero(np.diff(padded, axis=axis)) for axis in range(3))
     check_limit("vertices", int(faces))
-    rough = _isosurface(padded)
+    rough, tunnels = _without_pinholes(padded)
     pieces = pieces_of(rough)
     volumes = np.bincount(pieces, _cone_volumes(rough))
-    kept, issues = _choose_parts(volumes, "mask_parts")
+    corners = rough.points[rough.triangles[:, 0]]
+    kept, issues, cavity = _choose_parts(volumes, corners, pieces, hollow, "mask_parts")
+    if walls := np.count_nonzero(kept & (volumes < 0)):
+        issues.append(Issue.of("mask_inner_walls", count=walls))
+    if tunnels:
+        issues.append(Issue.of("mask_tunnels_closed", count=tunnels))
     rough = rough if kept.all() else compact(rough.points, rough.triangles[kept[pieces]])
     smooth = rough.with_points(_held_near(_low_passed(rough), rough.points))
     wanted = _voxels_within(rough)
     for _ in range(2):
         lack = (wanted - _cone_volumes(smooth).sum()) / smooth.areas.sum()
         smooth = smooth.with_points(smooth.points + lack * smooth.normals)
-    return smooth, issues
+    return smooth, issues, cavity
+
+
+def _without_pinholes(padded: Array) -> tuple[Surface, int]:
+    """The rough surface with tunnels of one or two voxels' width filled, and their count."""
+    rough = _isosurface(padded)
+    if not (before := handles(rough)):
+        return rough, 0
+    from scipy import ndimage
+
+    dilated = ndimage.maximum_filter(np.pad(padded, 1), 3)
+    closed = ndimage.minimum_filter(dilated, 3, mode="constant")[1:-1, 1:-1, 1:-1]
+    gaps, _ = ndimage.label(closed > padded, np.ones((3, 3, 3)))
+    filled = padded.copy()
+    for label, extent in enumerate(ndimage.find_objects(gaps), 1):
+        around = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in extent)
+        gap, near = gaps[around] == label, filled[around]
+        thin = gap.sum() <= _PINHOLE_SECTION * max(side.stop - side.start for side in extent)
+        # A narrow groove is anatomy, and filling it would remove no handle.
+        if thin and _handles_of(near | gap) < _handles_of(near):
+            near |= gap
+    mended = _isosurface(filled)
+    count = before - handles(mended)
+    return (mended, count) if count > 0 else (rough, 0)
+
+
+def _handles_of(voxels: Array) -> int:
+    return handles(_isosurface(np.pad(voxels, 1))) if voxels.any() else 0
 
 
 def _isosurface(padded: Array) -> Surface:
@@ -123,17 +162,22 @@ def _held_near(points: Array, start: Array) -> Array:
     return start + np.clip(points - start, -_FURTHEST_MOVE, _FURTHEST_MOVE)
 
 
-def _contour(box: Array, flat: int) -> tuple[Shape, list[Issue]]:
+def _contour(box: Array, flat: int, hollow: bool | None) -> tuple[Shape, list[Issue], float]:
     loops = _loops(box.squeeze(flat))
     areas = np.array([_area(loop) for loop in loops])
-    _, issues = _choose_parts(areas, "mask_parts_not_outlined")
+    pieces = np.repeat(np.arange(len(loops)), list(map(len, loops)))
+    kept, issues, cavity = _choose_parts(
+        areas, np.vstack(loops), pieces, hollow, "mask_parts_not_outlined"
+    )
+    if (areas[kept] < 0).any():
+        issues.append(Issue.of("mask_ring_not_outlined", share=cavity))
     rough = loops[areas.argmax()]
     smooth = _smooth_loop(rough)
     # Cutting the pixels' corners costs a closed outline exactly half a pixel.
     lack = (areas.max() + 0.5 - _area(smooth)) / Contour(smooth).length
     along = unit(np.roll(smooth, -1, axis=0) - np.roll(smooth, 1, axis=0))
     smooth += lack * along[:, ::-1] * [1, -1]
-    return Contour(np.insert(smooth, flat, 0, axis=1)), issues
+    return Contour(np.insert(smooth, flat, 0, axis=1)), issues, cavity
 
 
 def _smooth_loop(rough: Array) -> Array:
@@ -178,10 +222,25 @@ def _area(loop: Array) -> float:
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
-def _choose_parts(sizes: Array, if_several: str) -> tuple[Array, list[Issue]]:
-    """Which parts to keep, by their signed sizes: a cavity's is negative."""
+def _choose_parts(
+    sizes: Array, points: Array, pieces: Array, hollow: bool | None, if_several: str
+) -> tuple[Array, list[Issue], float]:
+    """Which boundaries to keep, and the share of the largest cavity. Its size is negative.
+
+    `pieces` says which boundary each of `points` lies on.
+    """
     kept = sizes >= _LIKE_SIZE * sizes.max()
-    strays, cavities, issues = sizes[~kept & (sizes > 0)], sizes[sizes < 0], []
+    strays, issues = sizes[~kept & (sizes > 0)], []
+    shares = -sizes / sizes.max()
+    walls = shares >= _SMALLEST_WALL
+    for wall in np.flatnonzero(walls):
+        # A cavity in a stray part goes with it.
+        holders = np.flatnonzero(sizes > -sizes[wall])
+        inside = [one for one in holders if _spans(points[pieces == one], points[pieces == wall])]
+        walls[wall] = kept[min(inside, key=sizes.__getitem__, default=sizes.argmax())]
+    cavity = float(shares[walls].max(initial=0))
+    walls &= cavity >= HOLLOW if hollow is None else hollow
+    cavities = sizes[(sizes < 0) & ~walls]
     if kept.sum() > 1:
         second, first = np.sort(sizes)[-2:]
         issues.append(Issue.of(if_several, count=kept.sum(), ratio=second / first))
@@ -192,7 +251,11 @@ def _choose_parts(sizes: Array, if_several: str) -> tuple[Array, list[Issue]]:
     if len(cavities):
         share = -cavities.sum() / sizes[kept].sum()
         issues.append(Issue.of("mask_cavities_filled", count=len(cavities), share=share))
-    return kept, issues
+    return kept | walls, issues, cavity
+
+
+def _spans(outer: Array, inner: Array) -> bool:
+    return bool(((outer.min(0) <= inner.min(0)) & (inner.max(0) <= outer.max(0))).all())
 
 
 def _is_cut(box: Array, shape: Shape, ends: Array) -> bool:

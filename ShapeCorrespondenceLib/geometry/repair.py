@@ -32,6 +32,8 @@ _CLOSING_STEPS = 3
 _OUT_OF_PLANE = 0.1  # Of the RMS radius.
 _HAIRPIN = -0.9  # The cosine of a turn that doubles back.
 _FEW_HAIRPINS = 8
+_JUMP = 0.25  # Of the RMS radius: a traced outline has no such step across itself.
+_MOST_JUMPS = 50
 _FARTHEST = 1e30  # Squares and cubes of larger coordinates overflow; they stand for "no value".
 _FIN_ROUNDS = 8
 
@@ -47,6 +49,8 @@ class Repaired(Record):
 
     A negative one has been turned inside out.
     """
+    cavity: float = 0.0
+    """The share of a mask that its largest cavity takes up, whether or not that was filled."""
 
 
 def repair(shape: Shape) -> Repaired:
@@ -89,6 +93,26 @@ def _outline_flags(contour: Contour) -> Iterator[Issue]:
     hairpins = dots(headings[1:], headings[:-1]) < _HAIRPIN
     if hairpins.sum() > max(_FEW_HAIRPINS, len(hairpins) / 4):
         yield Issue.of("outline_zigzags")
+    elif spread[0] <= _OUT_OF_PLANE * contour.radius and _jumps_across_itself(contour):
+        yield Issue.of("outline_crosses_itself")
+
+
+def _jumps_across_itself(contour: Contour) -> bool:
+    """Whether a long step crosses another, as when a list of landmarks is joined dot to dot."""
+    axes = np.linalg.eigh(np.cov(contour.points.T))[1][:, 1:]
+    path = (contour.path - contour.points[0]) @ axes @ [1, 1j] / contour.radius
+    steps = np.diff(path)
+    longest = np.argsort(-np.abs(steps))[:_MOST_JUMPS]
+    for jump in longest[np.abs(steps[longest]) > _JUMP]:
+        # Along the jump from 0 to 1, and to its left.
+        seen = (path - path[jump]) / steps[jump]
+        sides = np.where(np.abs(seen.imag) < 1e-9, 0, seen.imag)
+        across = np.flatnonzero(sides[:-1] * sides[1:] < 0)
+        share = sides[across] / (sides[across] - sides[across + 1])
+        along = (seen[across] + share * (seen[across + 1] - seen[across])).real
+        if ((along > 0) & (along < 1)).any():
+            return True
+    return False
 
 
 def repair_surface(surface: Surface) -> Repaired:

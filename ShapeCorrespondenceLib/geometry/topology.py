@@ -73,6 +73,12 @@ def pieces_of(surface: Surface) -> Array:
     ]
 
 
+def handles(surface: Surface) -> int:
+    """The genus of a closed surface with no unused points, summed over its pieces."""
+    euler = len(surface.points) - len(surface.triangles) // 2
+    return len(np.unique(pieces_of(surface))) - euler // 2
+
+
 def copies(triangles: Array, sides: Sides) -> Array:
     """The triangles that have the same three points as an earlier one."""
     suspects = np.unique(sides.on(sides.uses > 2) // 3)

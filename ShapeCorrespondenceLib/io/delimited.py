@@ -44,7 +44,7 @@ def split_rows(text: str, separator: str, what: str) -> Rows:
     A space stands for any run of blanks.
     """
     if separator == " ":
-        text = re.sub(r"(?m)[ \t]+(?=\r|$)", "", text).replace("\t", " ")
+        text = re.sub(r"(?m) +(?=\r|$)", "", re.sub("[\t\xa0]", " ", text))
     return dict(limited_rows(what, _split(text, separator)))
 
 

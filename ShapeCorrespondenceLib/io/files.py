@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import os
 import threading
 import warnings
@@ -14,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.issues import Issue
-from ..damage import UNLOCK, Unreadable
+from ..damage import UNLOCK, Unreadable, Unsupported
 from ..errors import ShapeCorrespondenceError
 from ..limits import check_limit
 from ..work.atomic import replacing
@@ -43,6 +44,9 @@ def reading(path: Path) -> Iterator[None]:
         if error.code not in (None, "file_unreadable"):
             raise ShapeCorrespondenceError(error.issue.in_file(path.name)) from error
         raise _unreadable(f"{start}. {error}") from error
+    except Unsupported as error:
+        issue = Issue.of("format_not_read", file=path.name, cause=str(error)[:400])
+        raise ShapeCorrespondenceError(issue) from error
     except PermissionError as error:
         raise _unreadable(f"{start}. {UNLOCK}") from error
     except (Unreadable, OSError) as error:
@@ -61,6 +65,8 @@ def _cause(error: Exception) -> str:
 def hushed() -> Iterator[None]:
     """Keep a library's complaints about a file from the user, who gets one message from us."""
     with _STANDARD_ERROR, warnings.catch_warnings(action="ignore"), ExitStack() as undo:
+        undo.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
         # C libraries write straight to standard error, which a windowed program may not have.
         with suppress(OSError):
             saved = os.dup(2)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..damage import Unreadable
+from ..damage import Unreadable, Unsupported
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.shape import Shape
@@ -15,38 +15,40 @@ from ..limits import check_limit
 from .files import reading
 from .formats.cells import Cells, Mesh
 from .formats.counts import check_counts
+from .formats.gltf import parse_gltf
+from .formats.off import parse_off
 from .formats.ply import parse_ply
 from .formats.vtk_legacy import parse_vtk
 from .formats.vtp import parse_vtp
 from .frames import to_ras
 from .names import MESHES, known_extension
 
-_OWN_PARSERS = {".ply": parse_ply, ".vtk": parse_vtk, ".vtp": parse_vtp}
+_OWN_PARSERS = {".ply": parse_ply, ".vtk": parse_vtk, ".vtp": parse_vtp, ".off": parse_off}
 
 
 def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
     """A surface or a contour in RAS, and its point arrays, exactly as written."""
     path = Path(path)
     with reading(path):
-        return parse_mesh(path)
+        return parse_mesh(path)[:2]
 
 
-def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array]]:
-    """The shape and point arrays in a mesh file of any format. Call it within `reading`."""
+def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array], float | None]:
+    """A mesh file's shape, point arrays and `ShapeFile.scale`. Call it within `reading`."""
     mesh = _parse(path)
-    points = to_ras(mesh.points.astype(float), mesh.frame)
+    points = to_ras(mesh.points.astype(float), mesh.frame) * (mesh.scale or 1)
     for indices in (mesh.triangles, mesh.lines.corners):
         if indices.size and not 0 <= indices.min() <= indices.max() < len(points):
             raise Unreadable(f"a cell refers to a vertex beyond the {len(points):,} that it has")
     if len(mesh.triangles):
-        return Surface(points, mesh.triangles), mesh.scalars
+        return Surface(points, mesh.triangles), mesh.scalars, mesh.scale
     if not len(mesh.lines.corners):
-        raise Unreadable("it has no faces and no lines")
+        raise Unsupported("it holds only points, with no faces and no lines")
     order = _chain(mesh.lines)
     closed = len(order) > 1 and order[0] == order[-1]
     order = order[:-1] if closed else order
     scalars = {name: values[order] for name, values in mesh.scalars.items()}
-    return Contour(points[order], closed), scalars
+    return Contour(points[order], closed), scalars, mesh.scale
 
 
 def _parse(path: Path) -> Mesh:
@@ -54,6 +56,12 @@ def _parse(path: Path) -> Mesh:
     check_counts(path, end)
     if end in _OWN_PARSERS:
         return _OWN_PARSERS[end](path.read_bytes())
+    if end in (".gltf", ".glb"):
+        return parse_gltf(path)
+    if end not in (".obj", ".stl"):
+        from .formats.through_nibabel import parse_freesurfer, parse_gifti
+
+        return parse_gifti(path) if end.endswith(".gii") else parse_freesurfer(path)
     from .formats.through_vtk import parse_obj, parse_stl
 
     return parse_obj(path) if end == ".obj" else parse_stl(path)
@@ -77,7 +85,7 @@ def _chain(lines: Cells) -> list[int]:
     while unused:
         following = unused.intersection(at[order[-1]])
         if not following or len(at[order[-1]]) > 2:
-            raise Unreadable("its lines do not join up into one curve")
+            raise Unsupported("its lines do not join up into one curve")
         unused.remove(index := min(following))
         piece = pieces[index]
         order += piece[1:] if piece[0] == order[-1] else piece[-2::-1]

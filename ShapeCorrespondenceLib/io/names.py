@@ -5,23 +5,51 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 from ..core.text import composed
 from ..core.text import name_key as name_key
-from ..damage import Unreadable
+from ..damage import Unsupported
 
-MESHES = (".ply", ".stl", ".obj", ".vtk", ".vtp")
-VOLUMES = (".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr", ".nii.gz", ".nii", ".mha", ".mhd")
-PICTURES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg")
+TEXTURED = (".ply", ".obj", ".gltf", ".glb", ".off")
+FREESURFER = (".surf", ".white", ".pial", ".smoothwm", ".inflated", ".midthickness")
+MESHES = (*TEXTURED, ".stl", ".vtk", ".vtp", ".surf.gii", ".gii", *FREESURFER)
+DICOM = (".seg.dcm", ".dcm")
+MGH = (".mgz", ".mgh", ".mgh.gz")
+VOLUMES = (
+    *(".seg.nrrd", ".seg.nhdr", ".nrrd", ".nhdr", ".nii.gz", ".nii", ".mha", ".mhd"),
+    *(*MGH, *DICOM),
+)
+TIFFS = (".ome.tif", ".ome.tiff", ".tif", ".tiff")
+PICTURES = (".png", *TIFFS, ".bmp", ".jpg", ".jpeg")
 MARKUPS = (".mrk.json", ".json")
 COLUMNS = (".csv", ".tsv", ".txt")
-POINT_LISTS = (*MARKUPS, ".fcsv", ".pts", ".pp", ".tps", *COLUMNS)
-IMAGES = (*VOLUMES, *PICTURES)
-SHAPES = (*MESHES, *IMAGES, *POINT_LISTS)
 TABLES = (*COLUMNS, ".xlsx")
+COLLECTIONS = (".tps", ".nts", ".dta", *TABLES)
+"""The files of points that may hold many specimens."""
+AVIZO = (".landmarkascii", ".landmarkbin", ".landmarks", ".am")
+POINT_LISTS = (*MARKUPS, ".fcsv", ".pts", ".pp", ".ckpt", ".particles", *AVIZO, *COLLECTIONS)
+IMAGES = (*VOLUMES, *PICTURES)
+GREY_IMAGES = tuple(end for end in IMAGES if end not in DICOM)
+SHAPES = (*MESHES, *IMAGES, *POINT_LISTS)
 
-_EXTENSION = re.compile(f"({'|'.join(map(re.escape, (*SHAPES, *TABLES)))})$")
+FREESURFER_TRIANGLES = b"\xff\xff\xfe"
+_NOT_READ = {
+    "Analyze": (".hdr", ".img"),
+    "MINC": (".mnc",),
+    "VRML": (".wrl", ".vrml"),
+    "VTK XML other than polygon data": (".vtu", ".vti", ".vtm"),
+    "a CAD or scene format": (".3mf", ".dae", ".fbx", ".x3d", ".step", ".stp", ".iges", ".igs"),
+    "a point cloud": (".pcd", ".xyz", ".asc"),
+    "ImageJ regions": (".roi",),
+    "an old Excel workbook": (".xls",),
+    "a Slicer scene": (".mrb", ".mrml"),
+    "an archive": (".zip", ".7z", ".tar"),
+}
+
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, SHAPES))})$")
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _LONGEST_STEM = 200  # In bytes. Disks allow 255, with the extension.
@@ -33,16 +61,37 @@ def extension(path: Path) -> str:
     return known[0] if known else ""
 
 
+def format_of(path: Path) -> str:
+    """A file's `extension`. FreeSurfer's surfaces may have any name, and count as ".surf"."""
+    if end := extension(path):
+        return end
+    with suppress(OSError), path.open("rb") if path.is_file() else BytesIO() as file:
+        return ".surf" if file.read(3) == FREESURFER_TRIANGLES else ""
+    return ""
+
+
+def with_format(path: Path) -> str:
+    """The name of a file that is not read, with what its extension says it is."""
+    kinds = (kind for kind, ends in _NOT_READ.items() if path.suffix.lower() in ends)
+    return next((f"{path.name} ({kind})" for kind in kinds), path.name)
+
+
 def known_extension(path: Path, known: Collection[str]) -> str:
-    """The file's extension, which must be one of `known`."""
-    if (end := extension(path)) not in known:
-        raise Unreadable(f"its name ends in none of {', '.join(known)}")
+    """The `format_of` a file, which must be one of `known`."""
+    if (end := format_of(path)) not in known:
+        raise Unsupported(f"the name {with_format(path)} ends in none of {', '.join(known)}")
     return end
 
 
 def subject_id(path: Path) -> str:
     """A file's name less its known extension."""
     return composed(path.name[: len(path.name) - len(extension(path))]).strip()
+
+
+def words_of(name: str) -> list[str]:
+    """The words and numbers of a name in lower case, however they are joined."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed(name))
+    return re.findall(r"\d+|[^\W\d_]+", parted.casefold())
 
 
 def file_stem(id: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..damage import Unreadable
+from ..damage import Unreadable, Unsupported
 from ..geometry.arrays import norms, unit
 from ..geometry.plane import Plane
 from .files import read_text, reading, write_bytes
@@ -22,7 +22,7 @@ def read_planes(path: str | Path, units: float | None = None) -> tuple[Plane, ..
     with reading(path):
         markups = [item for item in parse_markups(read_text(path)) if item.get("type") == "Plane"]
         if not markups:
-            raise Unreadable("it holds no markups plane")
+            raise Unsupported("it holds no markups plane")
         return tuple(_plane(markup, units) for markup in markups)
 
 

@@ -17,11 +17,10 @@ from .delimited import whole_number
 from .files import reading
 from .formats.voxels import Volume
 from .images import parse_volume
+from .labels import levels_of, whole_labels
 from .names import name_key
 
 _MOST_LISTED = 40
-_SOFT_LEVELS = 8  # With more values than this, a mask of two tones has blurred edges.
-_SOFT_SHARE = 0.2  # Of the range: how near each end its own tone lies.
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,8 @@ def read_mask(path: str | Path, segment: str | None = None) -> Image:
 
 def choose_mask(volume: Volume, wanted: str | None) -> Image:
     """`read_mask` for a file's content."""
-    volume = _labelled(volume)
+    if not _is_segmentation(volume):
+        volume = Volume(whole_labels(volume, wanted)[..., None], volume.to_world, volume.scale)
     segments = _segments(volume)
     if not segments:
         raise ShapeCorrespondenceError("Nothing is labelled in it. Segment the structure first.")
@@ -78,55 +78,9 @@ def _is_segmentation(volume: Volume) -> bool:
     return "Segment0_ID" in volume.fields or "Segment0_Name" in volume.fields
 
 
-def _labelled(volume: Volume) -> Volume:
-    """The same volume with whole labels: colours as numbers, and soft masks cut at half height."""
-    values = volume.values
-    if _is_segmentation(volume):
-        return volume
-    if values.shape[-1] == 3 and values.dtype == np.uint8:
-        grey = (values == values[..., :1]).all() or volume.fields.get("format") == "JPEG"
-        packed = values.max(axis=-1) if grey else values @ np.array([1 << 16, 1 << 8, 1], np.int32)
-        values = packed[..., None]
-    if values.shape[-1] != 1:
-        raise Unreadable(f"it has {values.shape[-1]} values per voxel, where one label is needed")
-    if values.dtype.kind == "f":
-        values = np.nan_to_num(values, copy=False, posinf=0, neginf=0)
-    levels = _levels(values[..., 0])
-    picture = volume.scale is None
-    if (levels % 1).any() or (picture and len(levels) > _SOFT_LEVELS):
-        values = _hardened(values, levels)
-    if picture and len(levels := _levels(values[..., 0])) == 2:
-        values = _on_dark_ground(values, levels)
-    return Volume(values, volume.to_world, volume.scale)
-
-
-def _levels(values: Array) -> Array:
-    """The distinct values. Only those that differ from their neighbour need sorting."""
-    changes = [np.unique(rows[:, 1:][rows[:, 1:] != rows[:, :-1]]) for rows in values]
-    return np.unique(np.concatenate([values[:, :, 0].ravel(), *changes]))
-
-
-def _hardened(values: Array, levels: Array) -> Array:
-    low, high = float(levels[0]), float(levels[-1])
-    margin = _SOFT_SHARE * (high - low)
-    between = np.count_nonzero((values > low + margin) & (values < high - margin))
-    light = np.count_nonzero(values >= high - margin)
-    if between > min(light, values.size - between - light):
-        return values
-    return (values > (low + high) / 2).astype(np.uint8)
-
-
-def _on_dark_ground(values: Array, levels: Array) -> Array:
-    """Silhouettes are as often black on white. The ground is the tone of most of the border."""
-    border = np.concatenate([values[:, [0, -1]].ravel(), values[:, :, [0, -1]].ravel()])
-    if 2 * np.count_nonzero(border == levels[1]) > len(border):
-        return (values == levels[0]).astype(np.uint8)
-    return np.where(values == levels[0], 0, values)
-
-
 def _segments(volume: Volume) -> list[Segment]:
     if not _is_segmentation(volume):
-        labels = _levels(volume.values[..., 0]).tolist()
+        labels = levels_of(volume.values[..., 0]).tolist()
         return [Segment(f"{label:.12g}", 0, label) for label in labels if label]
     fields = volume.fields
     segments: list[Segment] = []
@@ -159,8 +113,6 @@ def _named(segments: list[Segment], wanted: str) -> list[Segment]:
 
 
 def _refusal(cause: str, segments: list[Segment]) -> ShapeCorrespondenceError:
-    if len(segments) > _MOST_LISTED and any(segment.label % 1 for segment in segments):
-        return ShapeCorrespondenceError("It is a grey image, not a label image. Segment it first.")
     names = some_of((segment.name for segment in segments), _MOST_LISTED)
     return ShapeCorrespondenceError(
         f"{cause}; its segments are {names}. Choose by name or by labels such as 1,2, with "

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from ..damage import Unreadable
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
@@ -19,16 +16,13 @@ from ..geometry.surface import Surface
 from ..work.archive import Record
 from .files import reading, write_bytes
 from .formats.ply import ply_bytes
-from .formats.points import PointList
-from .frames import to_lps, to_ras
+from .frames import to_lps
 from .images import parse_volume
 from .landmarks import parse_specimen
 from .meshes import parse_mesh
 from .names import IMAGES, MARKUPS, MESHES, SHAPES, extension, known_extension
+from .outlines import outline_of
 from .segments import choose_mask, scanned_range
-
-_CURVE_STEPS = 10  # Slicer draws this many between two control points.
-_DENSE_CURVE = 200  # Control points, beyond which the curve and its polygon are the same.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +58,16 @@ def read_shape(
 
 
 def read_shape_file(
-    path: Path, segment: str | None = None, closed: bool | None = None, specimen: str | None = None
+    path: Path,
+    segment: str | None = None,
+    closed: bool | None = None,
+    specimen: str | None = None,
+    hollow: bool | None = None,
 ) -> ShapeFile:
-    """`read_shape`, with its issues. `specimen` is the ID to pick from a .tps file of many."""
+    """`read_shape`, with its issues.
+
+    `specimen` is the ID to pick from a file of many, and `hollow` whether cavities are kept.
+    """
     with reading(path):
         end = known_extension(path, SHAPES)
         if end in IMAGES:
@@ -74,15 +75,16 @@ def read_shape_file(
             mask, scanned, scale = choose_mask(volume, segment), scanned_range(volume), volume.scale
             del volume  # A large image's labels need not outlive its mask.
             grid = Grid(mask.to_world, mask.values.shape[::-1])
-            return ShapeFile(shape_of_mask(mask, scanned), scale, grid)
+            return ShapeFile(shape_of_mask(mask, scanned, hollow), scale, grid)
         if end in MESHES:
-            shape = parse_mesh(path)[0]
+            shape, _, scale = parse_mesh(path)
             if isinstance(shape, Surface):
-                return ShapeFile(repair_surface(shape))
-            return ShapeFile(
-                repair_outline(shape.points, shape.closed if closed is None else closed)
-            )
-        return _outline(parse_specimen(path, specimen, "outline points"), closed, end in MARKUPS)
+                return ShapeFile(repair_surface(shape), scale)
+            closed = shape.closed if closed is None else closed
+            return ShapeFile(repair_outline(shape.points, closed), scale)
+        listed, markup = parse_specimen(path, specimen, "outline points"), end in MARKUPS
+        scale = listed.scale or (1.0 if markup else None)
+        return ShapeFile(outline_of(listed, segment, closed, markup), scale)
 
 
 def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {}) -> None:
@@ -107,28 +109,3 @@ def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {
             f"Cannot write a {shape.kind} as {Path(path).name}. Use .vtp, or else .ply for a "
             "surface and .csv for a contour."
         )
-
-
-def _outline(listed: PointList, closed: bool | None, markup: bool) -> ShapeFile:
-    if len(listed.outlines) > 1:
-        raise Unreadable(f"a specimen has {len(listed.outlines)} curves, where one is needed")
-    if markup and listed.closed is None:
-        raise Unreadable("it holds points, where a curve is needed")
-    points = listed.outlines[0] if listed.outlines else listed.points
-    points = to_ras(points, listed.frame) * (listed.scale or 1)
-    repaired = repair_outline(points, listed.closed if closed is None else closed)
-    if markup and isinstance(repaired.shape, Contour) and len(points) < _DENSE_CURVE:
-        repaired = replace(repaired, shape=_curve_through(repaired.shape))
-    return ShapeFile(repaired, listed.scale or (1.0 if markup else None))
-
-
-def _curve_through(control: Contour) -> Contour:
-    """The spline that Slicer draws through a curve's control points."""
-    from scipy.interpolate import CubicSpline
-
-    last = len(control.path) - 1
-    spline = CubicSpline(
-        np.arange(last + 1), control.path, bc_type="periodic" if control.closed else "clamped"
-    )
-    points = spline(np.linspace(0, last, last * _CURVE_STEPS + 1))
-    return control.with_points(points[:-1] if control.closed else points)

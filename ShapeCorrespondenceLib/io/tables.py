@@ -43,16 +43,14 @@ def read_cells(path: str | Path) -> Table:
     path = Path(path)
     with reading(path):
         if extension(path) == ".xlsx":
-            rows, separator = _sheet_rows(path), None
+            rows, separator = sheet_rows(path), None
         else:
             text = composed(read_text(path)).replace("\0", "")
             separator = find_separator(text)
             rows = split_rows(text, separator or ",", "subjects")
         table = _under_header(rows)
         check_limit("subjects", len(table.rows))
-        for column, name in enumerate(table.header):
-            if name_key(name) not in _NEVER_NUMBERS:
-                _use_decimal_points(table, column, separator)
+        _use_decimal_points(table, separator)
         return table
 
 
@@ -92,7 +90,7 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _sheet_rows(path: Path) -> Rows:
+def sheet_rows(path: Path) -> Rows:
     """The first sheet that has a column of IDs, or else the first sheet."""
     from openpyxl import load_workbook
 
@@ -131,12 +129,15 @@ def _id_line(rows: Rows) -> int | None:
 def _under_header(rows: Rows) -> Table:
     if not rows:
         raise Unreadable("it has no rows")
-    filled = {line: sum(map(bool, cells)) for line, cells in rows.items()}
+    # R and pandas write the names of the rows first, with no header.
+    filled = {
+        n: len(cells) if all(cells[1:]) else sum(map(bool, cells)) for n, cells in rows.items()
+    }
     most = max(filled.values())
     full = {line: cells for line, cells in rows.items() if 2 * filled[line] > most}
     start = _id_line(full) or _id_line(rows) or next(iter(full))
     header = [_unguard(cell) for cell in rows[start]]
-    named = [column for column, name in enumerate(header) if name]
+    named = [column for column, name in enumerate(header) if name or not column]
     keys = [name_key(header[column]) for column in named]
     if len(set(keys)) < len(keys):
         raise Unreadable(f"two columns are called '{max(keys, key=keys.count)}'")
@@ -151,21 +152,48 @@ def _under_header(rows: Rows) -> Table:
             )
         cells = cells + [""] * (len(header) - len(cells))
         body[line] = [_unguard(cells[column]) for column in named]
+    if not (header[0] or any(cells[0] for cells in body.values())):
+        named, body = named[1:], {line: cells[1:] for line, cells in body.items()}
     return Table([header[column] for column in named], body)
 
 
-def _use_decimal_points(table: Table, column: int, separator: str | None) -> None:
-    """Rewrite a column of numbers with a decimal point and no marks between thousands."""
-    cells = [row[column] for row in table.rows.values()]
-    readings = with_decimal_points(cells)
-    commas = [(line, cell) for line, cell in zip(table.rows, cells, strict=True) if "," in cell]
-    if len(readings) == 2 and commas:
-        if separator != ";":
-            raise ShapeCorrespondenceError(
-                f"In line {commas[0][0]}, the comma of {commas[0][1]} under "
-                f"'{table.header[column]}' could mark decimals or thousands. Write the column "
-                "with a decimal point and no commas."
-            )
-        del readings["."]  # Spreadsheets use semicolons where the comma is the decimal mark.
-    for row, cell in zip(table.rows.values(), next(iter(readings.values()), cells), strict=True):
-        row[column] = cell
+def _use_decimal_points(table: Table, separator: str | None) -> None:
+    """Rewrite the columns of numbers with a decimal point and no marks between thousands.
+
+    A column such as 987 and 1.234 follows the decimal mark of the others.
+    """
+    readings = {
+        column: with_decimal_points([row[column] for row in table.rows.values()])
+        for column, name in enumerate(table.header)
+        if name and name_key(name) not in _NEVER_NUMBERS
+    }
+    marks = {mark for own in readings.values() if len(own) == 1 for mark in own}
+    doubtful = {
+        column: own
+        for column, own in readings.items()
+        if own.get(".") != own.get(",") and len(own) == 2
+    }
+    commas = {
+        column for column in doubtful if any("," in row[column] for row in table.rows.values())
+    }
+    # Spreadsheets use semicolons where the comma is the decimal mark.
+    marks |= {","} if commas and separator == ";" else set()
+    for column, own in doubtful.items():
+        if separator is None and column not in commas:  # A workbook's numbers have no marks.
+            del own[","]
+        elif marks == {","} or (column in commas and separator == ";"):
+            del own["."]
+        elif column in commas or "," in marks:
+            raise _ambiguous(table, column, "," if column in commas else ".")
+    for column, own in readings.items():
+        for row, cell in zip(table.rows.values(), next(iter(own.values()), ()), strict=False):
+            row[column] = cell
+
+
+def _ambiguous(table: Table, column: int, mark: str) -> ShapeCorrespondenceError:
+    line, row = next((line, row) for line, row in table.rows.items() if mark in row[column])
+    return ShapeCorrespondenceError(
+        f"In line {line}, the {'comma' if mark == ',' else 'point'} of {row[column]} under "
+        f"'{table.header[column]}' could mark decimals or thousands. Write every column with a "
+        "decimal point and no marks between thousands."
+    )

@@ -17,10 +17,9 @@ from ..wording import some_of
 from .current import Inputs, first_change
 from .manifest import MANIFEST, PRIVATE, read_manifest
 from .reading.cohort import input_hash
-from .reading.columns import OPTIONS, Row, match_rows, read_rows
-from .reading.pairing import find_table
+from .reading.columns import OPTIONS, Row, is_broken, match_rows, read_rows
 from .results import Results
-from .study import EmptyStudy, Entry, Study
+from .study import EmptyStudy, Entry, Study, locate
 
 # Not in run.json, which is shared: a path can name a person or a project.
 POINTER = Path(PRIVATE, "study.json")
@@ -37,8 +36,10 @@ class Update:
 
 def remember_study(folder: Path, study: Study, draft: Path | None = None) -> None:
     """Note, in `folder` or its `draft`, where the study is and how each subject was read."""
-    options = {entry.id: _reading(vars(entry)) for entry in study.entries}
+    options = {entry.id: _reading(vars(entry), entry.covariates) for entry in study.entries}
     pointer = {"results": str(folder.resolve()), "study": str(study.path), "options": options}
+    if study.places.keys() != {"path"}:
+        pointer["places"] = {name: str(place) for name, place in study.places.items()}
     write_json((draft or folder) / POINTER, pointer)
 
 
@@ -56,7 +57,8 @@ def check_same_study(folder: Path, study: Study, hashes: Inputs) -> None:
     if 2 * shared > len(before):
         return
     with suppress(ShapeCorrespondenceError):
-        if study.path in _read_pointer(folder)[0] and (shared or before.keys() & set(study.ids)):
+        here = any(study.path in places.values() for places in _read_pointer(folder)[0])
+        if here and (shared or before.keys() & set(study.ids)):
             return
     raise ShapeCorrespondenceError(
         f"{folder} holds the results of another study ({some_of(before)}), which this one would "
@@ -71,17 +73,20 @@ def check_current(results: Results) -> Update:
     """
     if not (results.folder / POINTER).is_file():
         return Update()
-    places, options = _read_pointer(results.folder)
-    if not (path := next(filter(Path.exists, places), None)):
+    candidates, options = _read_pointer(results.folder)
+    if not (
+        places := next((one for one in candidates if all(map(Path.exists, one.values()))), None)
+    ):
+        gone = next(path for path in candidates[0].values() if not path.exists())
         note = (
-            f"The study is no longer at {places[0]}, so the subjects and covariates are as they "
+            f"The study is no longer at {gone}, so the subjects and covariates are as they "
             "were at the run. To take up later edits, run again from where the study is now."
         )
         return Update(notes=(note,))
     stored = results.covariates.to_dict("index")
-    table = find_table(path) if path.is_dir() else path
-    rows = match_rows(list(stored), read_rows(table))[0] if table else {}
-    entries = _entries(path)
+    table = locate(places)[1]
+    rows = match_rows(list(stored), read_rows(table, list(stored)))[0] if table else {}
+    entries = _entries(places)
     if change := _changed_options(results, options, rows) or _changed_files(results, entries):
         raise ShapeCorrespondenceError(
             f"{change} Run again first: only what the change affects is recomputed. To use these "
@@ -96,23 +101,28 @@ def check_current(results: Results) -> Update:
     return Update(None if current == stored else current, notes)
 
 
-def _read_pointer(folder: Path) -> tuple[list[Path], Inputs]:
-    """Where the study may be, first as if it had moved with the results; and its options."""
+def _read_pointer(folder: Path) -> tuple[list[dict[str, Path]], Inputs]:
+    """Where the study's parts may be, first as if moved with the results; and its options."""
     pointer = None
     with suppress(OSError, ValueError):
         pointer = json.loads((folder / POINTER).read_bytes())
     match pointer:
         case {"study": str(study), "results": str(results), "options": dict(options)}:
-            places = [Path(study)]
+            places = dict(pointer or {}).get("places", {"path": study})
+            candidates = [{name: Path(place) for name, place in places.items()}]
             with suppress(ValueError):  # No relative path leads to another drive.
-                places.insert(0, (folder.resolve() / os.path.relpath(study, results)).resolve())
-            return places, options
+                moved = {
+                    name: (folder.resolve() / os.path.relpath(place, results)).resolve()
+                    for name, place in places.items()
+                }
+                candidates.insert(0, moved)
+            return candidates, options
     raise ShapeCorrespondenceError(f"{folder / POINTER} is damaged. Run again to mend it.")
 
 
-def _entries(path: Path) -> dict[str, Entry]:
+def _entries(places: Mapping[str, Path]) -> dict[str, Entry]:
     try:
-        return {entry.id: entry for entry in Study(path).entries}
+        return {entry.id: entry for entry in Study(**places).entries}
     except EmptyStudy:
         return {}
 
@@ -123,7 +133,8 @@ def _changed_options(results: Results, before: Inputs, rows: Mapping[str, Row]) 
             continue
         options = rows[id].options if id in rows else {}
         include = {"include": _standing_changed(id, options.get("include"), results) or None}
-        if change := first_change({id: before.get(id, {})}, {id: _reading(options) | include}):
+        now = _reading(options, rows[id].covariates if id in rows else {}) | include
+        if change := first_change({id: before.get(id, {})}, {id: now}):
             return change
     return None
 
@@ -142,8 +153,9 @@ def _changed_files(results: Results, entries: Mapping[str, Entry]) -> str | None
     return first_change(before, now)
 
 
-def _reading(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: values.get(name) for name in OPTIONS if name != "include"}
+def _reading(values: Mapping[str, Any], covariates: Mapping[str, str]) -> dict[str, Any]:
+    options = {name: values.get(name) for name in OPTIONS if name != "include"}
+    return options | {"broken": is_broken(covariates)}
 
 
 def _standing_changed(subject: str, include: bool | None, results: Results) -> bool:

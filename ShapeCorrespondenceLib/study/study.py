@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import ShapeCorrespondenceError
 from ..io.files import reading
 from ..io.images import with_data_file
-from ..io.landmarks import parse_point_lists
-from ..io.names import TABLES, extension, name_key, subject_id
+from ..io.landmarks import parse_point_lists, parse_specimen
+from ..io.names import COLLECTIONS, PICTURES, TABLES, extension, name_key, subject_id
 from ..limits import check_limit
 from ..wording import some_of
 from .reading.columns import Row, as_path, file_key, is_broken, match_rows, person_of, read_rows
-from .reading.pairing import ROLES, Found, find_files, find_table
+from .reading.layouts import find_files, find_table
+from .reading.pairing import ROLES, Found, Source, specimens_in
+
+_KEYWORDS = {"shapes": "shape", "landmarks": "landmarks", "images": "image"}
 
 
 class EmptyStudy(ShapeCorrespondenceError):
@@ -40,6 +45,15 @@ class Entry:
     closed: bool | None = None
     include: bool | None = None
     covariates: dict[str, str] = field(default_factory=dict)
+    specimen: str | None = None
+    """What its file of landmarks calls it, which may not be its ID."""
+    pixel_size: float | None = None
+    """In mm, if its shape is a picture and every subject's landmarks state theirs."""
+
+    @property
+    def scale(self) -> float | None:
+        """The size in mm of its files' unit, where the study gives one."""
+        return self.units or self.pixel_size
 
     @property
     def person(self) -> str | None:
@@ -61,30 +75,55 @@ class Study:
     `path` is a folder with `shapes/` and optionally `images/`, `landmarks/`, `planes/` and
     `subjects.csv`; a folder of meshes with their landmark files; or a CSV or xlsx table with the
     columns `id`, `shape`, `image`, `landmarks` and `planes`.
+
+    `shapes`, `landmarks` and `images` are folders under any name, or files of many specimens, and
+    `table` has the covariates. Each takes the place of what `path` has, which may then be left out.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).resolve()
-        self.notes: list[str] = []
-        """Sentences about files and rows that were not paired."""
-        if not self.path.exists():
-            raise ShapeCorrespondenceError(f"There is no study at {self.path}. Check the path.")
-        if self.path.is_dir():
-            self._table = find_table(self.path)
-            entries = self._in_folder(self.path, read_rows(self._table) if self._table else [])
-        elif extension(self.path) in TABLES:
-            self._table = self.path
-            entries = _in_table(self.path)
-        else:
-            raise ShapeCorrespondenceError(
-                f"{self.path.name} is not a study. Give its folder, or a CSV or xlsx table."
-            )
+    def __init__(
+        self,
+        path: str | Path | None = None,
+        *,
+        shapes: str | Path | None = None,
+        landmarks: str | Path | None = None,
+        images: str | Path | None = None,
+        table: str | Path | None = None,
+    ) -> None:
+        given = {"path": path, "shapes": shapes, "landmarks": landmarks, "images": images}
+        self.places = {
+            name: Path(place).resolve()
+            for name, place in (given | {"table": table}).items()
+            if place is not None
+        }
+        """The arguments that were given, as absolute paths."""
+        root, self._table = locate(self.places)
+        self.path = next(
+            self.places[name] for name in ("path", "shapes", "table") if name in self.places
+        )
+        roles = {role: self.places[name] for name, role in _KEYWORDS.items() if name in self.places}
+        found, notes = find_files(root, roles, self._table)
+        self.notes: list[str] = notes
+        """Sentences about files and rows that were not paired, or not by their whole names."""
+        ids = [source.name for source in found["shape"].sources]
+        rows = read_rows(self._table, ids) if self._table else []
+        if self._table and not (root or shapes):
+            _check_shapes_named(self._table, rows)
+        entries = self._with_shapes(rows, found)
         if not entries:
             raise EmptyStudy(
-                f"There are no shapes in {self.path}. Put a mesh, label image or outline for each "
-                "subject in a folder called 'shapes', or list them in a table's column 'shape'."
+                " ".join(
+                    [
+                        f"There are no shapes in {self.places.get('shapes', self.path)}.",
+                        *notes,
+                        "Put a mesh, label image or outline for each subject in a folder called "
+                        "'shapes', or list them in a table's column 'shape'.",
+                    ]
+                )
             )
         check_limit("subjects", len(entries))
+        for role in ("image", "landmarks", "planes"):
+            entries = self._with_role(entries, role, found[role])
+        entries = self._with_pixel_sizes(list(map(_with_own_landmarks, entries)))
         self.entries = sorted(entries, key=lambda entry: entry.id)
 
     @property
@@ -114,66 +153,144 @@ class Study:
         subset.entries = [entry for entry in self.entries if name_key(entry.id) in wanted]
         return subset
 
-    def _in_folder(self, folder: Path, rows: list[Row]) -> list[Entry]:
-        found, self.notes = find_files(folder)
-        entries = [_paired(row, folder, found) for row in rows if "shape" in row.files]
+    def _with_shapes(self, rows: list[Row], found: dict[str, Found]) -> list[Entry]:
+        """An entry for each row that names a shape, and for each other shape."""
+        folder = self._table.parent if self._table else self.path
+        entries = [_entry(row, folder, found) for row in rows if "shape" in row.files]
         taken = {entry.shape for entry in entries}
         keys = {name_key(entry.id) for entry in entries}
-        shapes = found["shape"]
         ids = [
-            id
-            for key, id in shapes.ids.items()
-            if key not in keys and shapes.paths[key] not in taken
+            source.name
+            for source in found["shape"].sources
+            if name_key(source.name) not in keys and source.path not in taken
         ]
         matched, notes = match_rows(ids, [row for row in rows if "shape" not in row.files])
         self.notes += notes
         blank = Row("", covariates=dict.fromkeys(rows[0].covariates if rows else (), ""))
-        entries += [_paired(replace(matched.get(id, blank), id=id), folder, found) for id in ids]
+        entries += [_entry(replace(matched.get(id, blank), id=id), folder, found) for id in ids]
         if rows and (absent := [id for id in ids if id not in matched]):
             self.notes.append(f"The table has no row for {some_of(absent)}.")
-        if entries:
-            self._note_unpaired(found, entries)
         return entries
 
-    def _note_unpaired(self, found: dict[str, Found], entries: list[Entry]) -> None:
-        for role in ("image", "landmarks", "planes"):
-            used = {entry.paths.get(role) for entry in entries}
-            unused = sorted(set(found[role].paths.values()) - used)
-            if not unused:
-                continue
-            sentence = f"No shape has the ID of {some_of(path.name for path in unused)}."
-            if role != "image" and used == {None}:
-                if extension(unused[0]) == ".tps":
-                    with reading(unused[0]):
-                        parse_point_lists(unused[0])  # Damage would hide its specimens' IDs.
-                raise ShapeCorrespondenceError(
-                    f"{sentence} Name each file of {role} after its subject, such as "
-                    f"{entries[0].id}{extension(unused[0])}; in a .tps file, set ID=."
-                )
-            self.notes.append(f"{sentence} Rename such files after their subjects to use them.")
+    def _with_role(self, entries: list[Entry], role: str, found: Found) -> list[Entry]:
+        """The entries, each with the file of this role that has its ID, unless it names one."""
+        named = {entry.paths.get(role) for entry in entries} - {None}
+        paired = found.pair([entry.id for entry in entries])
+        if role == "image":  # Subjects that share a label map share its grey image.
+            by_file = found.pair({subject_id(entry.shape) for entry in entries})
+            stems = ((entry.id, subject_id(entry.shape)) for entry in entries)
+            paired = {id: by_file[stem] for id, stem in stems if stem in by_file} | paired
+        paired = {
+            entry.id: source
+            for entry in entries
+            if role not in entry.paths and (source := paired.get(entry.id))
+            if found.get(entry.id) or role == "image" or source.path not in named
+        }
+        stems = ((entry.id, subject_id(entry.shape)) for entry in entries if entry.id in paired)
+        if other := [id for id, stem in stems if not (found.get(id) or found.get(stem))]:
+            self.notes.append(
+                f"Paired names that differ by a shared prefix or suffix: {paired[other[0]]} with "
+                f"{other[0]}" + f", and {len(other) - 1:,} more" * (len(other) > 1) + "."
+            )
+        used = set(paired.values())
+        if unused := [one for one in found.sources if one not in used and one.path not in named]:
+            self._note_unpaired(unused, role, entries[0].id, fatal=not (used or named))
+        return [_with_source(entry, role, paired.get(entry.id)) for entry in entries]
+
+    def _note_unpaired(self, unused: list[Source], role: str, example: str, *, fatal: bool) -> None:
+        sentence, path = f"No shape has the ID of {some_of(map(str, unused))}.", unused[0].path
+        if fatal and role != "image":
+            if extension(path) in COLLECTIONS and len(unused) == 1:
+                with reading(path):
+                    parse_point_lists(path)  # Damage would hide its specimens' IDs.
+            raise ShapeCorrespondenceError(
+                f"{sentence} Name each file of {role} after its subject, such as "
+                f"{example}{extension(path)}; in a file of many, name each specimen so."
+            )
+        self.notes.append(f"{sentence} Rename such files after their subjects to use them.")
+
+    def _with_pixel_sizes(self, entries: list[Entry]) -> list[Entry]:
+        sizes = {entry.id: _pixel_size(entry) for entry in entries}
+        if all(sizes[entry.id] or entry.units for entry in entries):
+            return [replace(entry, pixel_size=sizes[entry.id]) for entry in entries]
+        if any(sizes.values()):
+            self.notes.append(
+                "Only some pictures have landmarks that state a scale, so all are measured in "
+                "pixels. If they differ in magnification, give the size of each one's pixel in mm "
+                "in the column 'units'."
+            )
+        return entries
 
 
-def _in_table(path: Path) -> list[Entry]:
-    rows = read_rows(path)
+def locate(places: Mapping[str, Path]) -> tuple[Path | None, Path | None]:
+    """The folder and the table of a study, from `Study.places`."""
+    for name, place in places.items():
+        if not place.exists():
+            what = (
+                "is no study"
+                if name == "path"
+                else "is no table"
+                if name == "table"
+                else f"are no {name}"
+            )
+            raise ShapeCorrespondenceError(f"There {what} at {place}. Check the path.")
+    if places.keys().isdisjoint(("path", "shapes", "table")):
+        raise ShapeCorrespondenceError(
+            "No study was given. Give its folder, or that of its shapes."
+        )
+    path, table = places.get("path"), places.get("table")
+    if path and not path.is_dir():
+        if table or extension(path) not in TABLES:
+            cause = "cannot be given together with another table" if table else "is not a study"
+            raise ShapeCorrespondenceError(
+                f"{path.name} {cause}. Give its folder, or a CSV or xlsx table."
+            )
+        return None, path
+    folder = path or places.get("shapes")
+    return path, table or (find_table(folder) if folder and folder.is_dir() else None)
+
+
+def _check_shapes_named(table: Path, rows: list[Row]) -> None:
     if bare := [row.id for row in rows if "shape" not in row.files]:
         raise ShapeCorrespondenceError(
-            f"{path.name} names no shape for {some_of(bare)}. Give each file in a column 'shape', "
+            f"{table.name} names no shape for {some_of(bare)}. Give each file in a column 'shape', "
             "or give the study's folder instead."
         )
-    return [_paired(row, path.parent, {role: Found() for role in ROLES}) for row in rows]
 
 
-def _paired(row: Row, folder: Path, found: dict[str, Found]) -> Entry:
-    """A row with the files that it names, and otherwise those that have its ID."""
-    paths = {role: files.paths.get(name_key(row.id)) for role, files in found.items()}
+def _entry(row: Row, folder: Path, found: dict[str, Found]) -> Entry:
+    """A row with the files that it names, and otherwise the shape that has its ID."""
+    paths: dict[str, Any] = {"shape": own.path} if (own := found["shape"].get(row.id)) else {}
     for role, cell in row.files.items():
         path = folder / as_path(cell)
         # Within a study's folder, a file's name or its ID is enough.
-        known = None if os.access(path, os.F_OK) else found[role].paths.get(file_key(cell))
-        paths[role] = known or path
-    shape, image, landmarks, planes = (paths[role] for role in ROLES)
-    assert shape is not None
-    # Subjects that share a label map share its grey image.
-    image = image or found["image"].paths.get(name_key(subject_id(shape)))
-    landmarks = landmarks or (shape if extension(shape) == ".tps" else None)
-    return Entry(row.id, shape, image, landmarks, planes, **row.options, covariates=row.covariates)
+        known = None if os.access(path, os.F_OK) else found[role].get(file_key(cell))
+        paths[role] = known.path if known else path
+    return Entry(row.id, **(paths | row.options), covariates=row.covariates)
+
+
+def _with_source(entry: Entry, role: str, source: Source | None) -> Entry:
+    if source and role == "landmarks":
+        return replace(entry, landmarks=source.path, specimen=source.name)
+    if source and role == "image":
+        return replace(entry, image=source.path)
+    return replace(entry, planes=source.path) if source else entry
+
+
+def _with_own_landmarks(entry: Entry) -> Entry:
+    own = not entry.landmarks and extension(entry.shape) in (".tps", ".txt")
+    if own and extension(entry.shape) == ".txt":
+        own = any(specimen.outlines for specimen in specimens_in(entry.shape))
+    return replace(entry, landmarks=entry.shape) if own else entry
+
+
+def _pixel_size(entry: Entry) -> float | None:
+    if (
+        entry.landmarks
+        and extension(entry.landmarks) in (".tps", ".txt")
+        and extension(entry.shape) in PICTURES
+    ):
+        with suppress(ShapeCorrespondenceError), reading(entry.landmarks):
+            listed = parse_specimen(entry.landmarks, entry.specimen or entry.id)
+            return listed.scale if listed.y_up else None
+    return None

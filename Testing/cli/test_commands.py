@@ -102,3 +102,17 @@ def test_from_a_run_to_a_test_new_subjects_and_an_export(study, tmp_path):
     assert "8 ok" in shapecorr("apply", out, study, "-o", tmp_path / "new")
     shapecorr("export", out, "--format", "tps", "-o", tmp_path / "all.tps")
     assert (tmp_path / "all.tps").read_text().count("LM=128") == 8
+
+
+def test_folders_under_any_names_make_a_study_that_results_follow(tmp_path, study):
+    parts = {"shapes": "traced", "landmarks": "points", "subjects.csv": "ages.csv"}
+    shapes, landmarks, table = ((study / old).rename(tmp_path / new) for old, new in parts.items())
+    options = ("--shapes", shapes, "--landmarks", landmarks, "--table", table)
+    assert "0 to check, 0 failed" in shapecorr("run", *options, "-o", tmp_path / "out")
+    paired = sc.Study(shapes=shapes, landmarks=landmarks, table=table)
+    assert sc.Results(tmp_path / "out").covariates.to_dict("index") == paired.covariates
+    header, *lines = table.read_text().splitlines()
+    table.write_text("\n".join([f"{header},broken", *(f"{line},yes" for line in lines)]))
+    test = ("test", tmp_path / "out", "--formula", "group", "--term", "group")
+    assert "'broken' has changed" in shapecorr(*test, status=2)
+    assert "No study was given" in shapecorr("check", status=2)

@@ -105,9 +105,9 @@ def test_a_subset_keeps_the_named_subjects(tmp_path):
         (["a.ply", "a.fcsv", "a.pts"], None, "a.fcsv and 'a' in a.pts"),
         (["a.ply"], "id\na\nA\n", "'a' in line 2 and 'A' in line 3"),
         (["a.ply"], "id,side\na,both\n", "'both' under 'side'. Write left or right"),
-        (["a.ply"], "id,units\na,inch\n", "'inch' under 'units'"),
-        (["a.ply"], "name,age\na,3\n", "no column 'id'"),
-        (["shapes/a.ply", "landmarks/a_lm.fcsv"], None, "such as a.fcsv"),
+        (["a.ply"], "id,units\na,ell\n", "'ell' under 'units'"),
+        (["a.ply"], "name,age\nb,3\n", "no column 'id'"),
+        (["shapes/a.ply", "landmarks/b.fcsv"], None, "such as a.fcsv"),
         (["notes.docx"], None, "no shapes"),
     ],
 )

@@ -15,7 +15,7 @@ from ShapeCorrespondenceLib.io.images import with_data_file
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.study.current import Inputs
 from ShapeCorrespondenceLib.study.reading.cohort import input_hash
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS
+from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, is_broken
 from ShapeCorrespondenceLib.work.archive import fingerprint
 
 from ..translation import _
@@ -69,7 +69,7 @@ def _describe(study: SceneStudy, placed: PlacedLandmarks, subject: Subject) -> d
     if subject.included is False:
         return {"include": "no"}
     parts: dict[str, Any] = {name: subject.columns.get(name) for name in OPTIONS}
-    parts["slice"] = subject.slice
+    parts |= {"slice": subject.slice, "broken": is_broken(subject.columns)}
     for role in _FILE_ROLES:
         if role != "planes" and (node := study.nodeOf(subject, role)):
             parts[role] = nodeHash(node)

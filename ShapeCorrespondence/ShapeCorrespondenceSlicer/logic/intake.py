@@ -15,6 +15,7 @@ from ShapeCorrespondenceLib.io.frames import MILLIMETRES
 from ShapeCorrespondenceLib.io.images import with_data_file
 from ShapeCorrespondenceLib.io.names import name_key
 from ShapeCorrespondenceLib.io.tables import read_cells
+from ShapeCorrespondenceLib.study.reading.affixes import pair_by_affix
 from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, match_rows, read_rows
 from ShapeCorrespondenceLib.study.reading.landmark_names import match_names
 from ShapeCorrespondenceLib.study.study import Entry, Study
@@ -27,10 +28,12 @@ from .nodes import Node, isMade, nodesOfClass, plainName
 from .placed import PlacedLandmarks
 from .state import State, Subject
 from .study import SceneStudy, copyName
+from .units import unitOf
 
 MOST_COPIED_BYTES = 128 * 2**20
 """A study's files travel in the scene up to this size. The copy stays in memory."""
 
+_UNIT_NAMES: dict[object, str] = {size: name for name, size in MILLIMETRES.items()}
 _VOLUME, _POINTS = "vtkMRMLScalarVolumeNode", "vtkMRMLMarkupsFiducialNode"
 
 
@@ -54,7 +57,7 @@ def addNode(
             )
     with study.editing() as state:
         subject = _newSubject(state, id or plainName(shape))
-        for column, value in columns.items():
+        for column, value in (_cells({"units": unitOf(shape, image)}, {}) | dict(columns)).items():
             state.setCell(subject, column, value)
     roles = [("shape", shape), ("image", image), ("landmarks", landmarks)]
     for role, node in roles + [("planes", plane) for plane in planes]:
@@ -73,11 +76,12 @@ def addScene(study: SceneStudy) -> list[str]:
     volumes = [node for node in _usersNodes(_VOLUME) if not node.IsA("vtkMRMLLabelMapVolumeNode")]
     lists, ids = _usersNodes(_POINTS), []
     role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+    images, points = (_namesakes(shapes, nodes) for nodes in (volumes, lists))
     for shape in sorted(shapes, key=lambda node: node.GetName()):
         drawnOn = shape.GetNodeReference(role)
-        image = drawnOn if drawnOn in volumes else _namesake(shape, volumes)
+        image = drawnOn if drawnOn in volumes else images.get(shape)
         id = _freeId(study, plainName(shape))
-        ids.append(addNode(study, shape, id, image, _namesake(shape, lists), (), {}))
+        ids.append(addNode(study, shape, id, image, points.get(shape), (), {}))
     return ids
 
 
@@ -170,7 +174,8 @@ def _newSubject(state: State, id: str) -> Subject:
 
 def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: Entry) -> None:
     """Take up what is new or has changed in a subject's folder. The user's other edits stay."""
-    cells = _cells({name: getattr(entry, name) for name in OPTIONS}, entry.covariates)
+    options = {name: getattr(entry, name) for name in OPTIONS} | {"units": entry.scale}
+    cells = _cells(options, entry.covariates)
     for column in dict.fromkeys([*cells, *(name for name in OPTIONS if name in subject.listed)]):
         if cells.get(column) != subject.listed.get(column):
             state.setCell(subject, column, cells.get(column))
@@ -179,12 +184,14 @@ def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: Entry) 
         if role in subject.files or not (role in subject.listed or study.nodeOf(subject, role)):
             subject.files[role] = path
     subject.listed = cells | dict.fromkeys(paths, "")
+    if entry.specimen:
+        subject.listed["landmarks"] = entry.specimen
 
 
 def _cells(options: Mapping[str, object], covariates: Mapping[str, str]) -> dict[str, str]:
-    """A table's row. The library has read its unit as a size, and it is stored by name."""
-    unit = next((name for name, size in MILLIMETRES.items() if size == options.get("units")), None)
-    row = {**options, "units": unit, **covariates}
+    """A table's row. The library has read its unit as a size, which may have a name."""
+    size = options.get("units")
+    row = {**options, "units": _UNIT_NAMES.get(size, size), **covariates}
     return {column: str(value) for column, value in row.items() if value is not None}
 
 
@@ -206,7 +213,7 @@ def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
         raise ShapeCorrespondenceError(
             _("{name} has no column 'shape'. Add the subjects first.").format(name=path.name)
         )
-    rows, notes = match_rows(study.ids, read_rows(path))
+    rows, notes = match_rows(study.ids, read_rows(path, study.ids))
     with study.editing() as state:
         for subject in (one for one in state.subjects if one.id in rows):
             row = rows[subject.id]
@@ -218,6 +225,16 @@ def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
 
 def _usersNodes(className: str) -> list[Node]:
     return [n for n in nodesOfClass(className) if not (n.GetHideFromEditors() or isMade(n))]
+
+
+def _namesakes(shapes: Sequence[Node], nodes: Sequence[Node]) -> dict[Node, Node]:
+    """Each shape's node: by its name or, if none has that, less a shared prefix or suffix."""
+    if whole := {shape: node for shape in shapes if (node := _namesake(shape, nodes))}:
+        return whole
+    ours, theirs = ({plainName(node): node for node in group} for group in (shapes, nodes))
+    # A lone node may be anybody's: nothing shows that a part of its name is an affix.
+    pairs = pair_by_affix(ours, theirs) if 1 < len(theirs) == len(nodes) else {}
+    return {ours[name]: theirs[other] for name, other in pairs.items()}
 
 
 def _namesake(shape: Node, nodes: Sequence[Node]) -> Node | None:

@@ -19,6 +19,7 @@ from ShapeCorrespondenceLib.io.frames import extra_scale, millimetres
 from ShapeCorrespondenceLib.io.landmarks import landmarks_of, parse_specimen
 from ShapeCorrespondenceLib.io.marks import Marks, describe_point
 from ShapeCorrespondenceLib.io.names import name_key
+from ShapeCorrespondenceLib.study.reading.on_pictures import in_pixels_of
 
 from ..translation import _
 from .conversion import distinctLabels, landmarksOf
@@ -70,7 +71,11 @@ class PlacedLandmarks:
         if not isinstance(source, Path):
             return landmarksOf(source) if source else Landmarks.missing()
         with reading(source):
-            listed = _parsed(source, subject.id, source.stat().st_mtime_ns)
+            # A file of many may call the subject by another name than its ID.
+            specimen = subject.listed.get("landmarks") or subject.id
+            segment = subject.columns.get("segment") or self._study.settings.segment
+            shape = self._study.file(subject, "shape")
+            listed = _parsed(source, specimen, shape, segment, source.stat().st_mtime_ns)
             marks = landmarks_of(listed)
         # A file's own unit has been applied, and a run will apply the subject's `units` too.
         units = millimetres(subject.columns.get("units") or "mm")
@@ -225,6 +230,9 @@ def _noteDrawn(node: Node, id: str) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _parsed(path: Path, id: str, _modified: int) -> PointList:
+def _parsed(
+    path: Path, id: str, shape: Path | None, segment: str | None, _modified: int
+) -> PointList:
     """Every refresh of a panel counts every subject's points."""
-    return parse_specimen(path, id)
+    listed = parse_specimen(path, id)
+    return in_pixels_of(listed, shape, segment) if shape else listed

@@ -82,6 +82,14 @@ MESSAGES = {
         "It is {times:.10g} times {way} than the typical subject, so it is probably in other "
         "units. Give each subject's unit in the column 'units'."
     ),
+    "no_scale": check(
+        "Its file has no scale, while the others do, so its size cannot be compared. Add its "
+        "SCALE= or voxel size, or give the size of its unit in mm in the column 'units'."
+    ),
+    "lone_scale": check(
+        "Its file has a scale, while most others have none, so its size cannot be compared. Give "
+        "the size of each subject's unit in mm in the column 'units'."
+    ),
     "other_closure": check(
         "Its outline is {own} while the others are {usual}, so it was taken as {usual} too. Check "
         "its ends, and say which it is in the column 'closed'."
@@ -101,6 +109,10 @@ MESSAGES = {
     ),
     "accepted": note("Accepted by include = yes, despite this."),
     "other_kind": failed("Its shape is a {own}, among {usual}s. Replace it, or leave it out."),
+    "format_not_read": failed(
+        "Cannot read {file}: {cause}. Convert it, or give another file; the manual lists what is "
+        "read under Studies."
+    ),
     "file_unreadable": failed("{reason}"),
     "refused": failed("{reason}"),
 }

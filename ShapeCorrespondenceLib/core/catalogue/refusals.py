@@ -9,6 +9,15 @@ MESSAGES = {
     "landmark_count": failed(
         "There are {names} landmark names for {points} points. Give one each."
     ),
+    "segments_differ": failed(
+        "The subjects name different segments ({names}), and one model holds one structure. Run "
+        "a study for each. If these are one structure, give it one name or choose it by its label."
+    ),
+    "labels_differ": failed(
+        "{first} and {second} take different labels from {file}, and one model holds one "
+        "structure. Run a study for each. If they are a left and a right, or two specimens, say "
+        "so in the column 'side' or 'person'."
+    ),
     "nobody_left": failed("No subject is left to work on. Mend those that failed."),
     "no_examples": failed(
         "No sound subject has landmarks to learn from. Place them on at least one subject, and "

@@ -38,12 +38,28 @@ MESSAGES = {
     "outline_zigzags": check(
         "The outline zigzags, so its points are probably sorted. List them in traced order."
     ),
+    "outline_crosses_itself": check(
+        "Its path jumps across itself, so the file probably holds landmarks, not an outline. Give "
+        "the points of an outline in traced order, and put landmarks in a file of their own."
+    ),
     "outline_too_short": failed("The outline has fewer than three points. Trace it again."),
     "outline_on_one_line": failed("The outline's points lie on one line. Trace it again."),
     "outline_without_length": failed("The outline has no length. Draw it again."),
     "mask_strays_dropped": note("Dropped {count:#stray part}, {share:share} of the mask."),
     "mask_cavities_filled": note(
         "Filled {count:#inner cavity|inner cavities}, {share:share} of the shape."
+    ),
+    "mask_tunnels_closed": note("Closed {count:#tunnel} no more than two voxels wide."),
+    "mask_inner_walls": note("It is hollow, and has {count:#inner wall} besides the outer one."),
+    "mask_parts_usual": note("The mask has {count} separate parts, as most subjects' do."),
+    "mask_not_hollow": check(
+        "Most subjects are hollow, but this mask encloses no cavity. Check whether its cavity was "
+        "labelled too, or its wall has a gap."
+    ),
+    "mask_ring_not_outlined": check(
+        "The mask is a ring, whose hole is {share:.0%} of it, and a contour can follow only its "
+        "outer wall. Accept the subject to model that wall. For the inner wall, label the hole and "
+        "run that label too."
     ),
     "mask_much_dropped": check(
         "Dropped {count:#stray part}, {share:share} of the mask. That much may be anatomy: join "
@@ -60,6 +76,19 @@ MESSAGES = {
     "mask_cut": check(
         "The mask is cut by the edge of its image. It was closed there, but the cut is not "
         "anatomy. Segment a larger image, or bound every subject with a cutting plane."
+    ),
+    "grey_image": failed("It is a grey image, not a label image. Segment it first."),
+    "photograph": failed(
+        "It is a photograph or a coloured picture, with no specimen that stands out from a plain "
+        "ground. Threshold or segment it first."
+    ),
+    "labels_interpolated": failed(
+        "It holds several labels with fractions between them, so it was probably resampled as a "
+        "grey image is. Resample the original labels by nearest neighbour."
+    ),
+    "curves_apart": failed(
+        "The specimen has {count} curves, which do not join up into one outline. Choose one, or "
+        "some that meet, by numbers such as 1,2 under 'segment'."
     ),
     "mask_too_small": failed(
         "Its {count:#labelled voxel} cannot make a shape. Check the segmentation."

@@ -13,6 +13,7 @@ from ...geometry.arrays import Array
 from ...limits import check_limit
 
 CUT_SHORT = "it is cut short, with less data than its header states"
+_NOT_A_NUMBER = re.compile(rb"(?i)-?1\.#[a-z]+\d*|-?nan\(\w*\)")  # As Windows prints it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,8 @@ class Mesh:
     frame: str
     lines: Cells = field(default_factory=Cells)
     scalars: dict[str, Array] = field(default_factory=dict)
+    scale: float | None = 1.0
+    """The size in mm of the file's unit; None if that is not known."""
 
 
 def tagged_frame(header: bytes) -> str:
@@ -85,6 +88,7 @@ def binary_values(data: bytes, start: int, kind: DTypeLike, count: int) -> Array
 
 def text_values(text: bytes, count: int | None = None) -> Array:
     """Numbers separated by white space. With `count`, there must be that many."""
+    text = _NOT_A_NUMBER.sub(b"nan", text) if b"#" in text or b"(" in text else text
     try:
         values = np.fromstring(text.strip(), sep=" ")
     except (ValueError, DeprecationWarning) as error:  # Older numpy warns, and stops there.

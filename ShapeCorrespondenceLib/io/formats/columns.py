@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
 
 import numpy as np
 
-from ...damage import Unreadable
-from ...geometry.arrays import Array
+from ...damage import Unreadable, Unsupported
+from ...geometry.arrays import Array, norms
 from ..delimited import Rows, find_separator, number, split_rows, whole_number, with_decimal_points
-from ..frames import millimetres
+from ..frames import stated_size, to_ras
+from ..marks import Marks, describe_point
 from .points import PointList, point_array
+from .specimen_tables import is_in_runs, name_column, specimen_column, wide_columns
 
 _AXES = (("xyz", "LPS"), ("lps", "LPS"), ("ras", "RAS"), ("xy", "LPS"))
 _LABELS = ("label", "name", "landmark", "lm", "point", "id", "index", "")
+_LATEST_HEADER = 1000  # Rows.
+_SPIKE = 1.5  # Of the longest other step.
 _PLAIN = re.compile(r"[-+.\deE]*")
 _HEADING = re.compile(r"(.*?)[ _]*(?:[(\[](.*)[)\]]|(?<=[ _])(um|mm|cm|px))?", re.DOTALL)
-# Landmark Editor and Checkpoint write 9999 for a missing point, and morphometric programs -999.
-_MISSING_CODES = (9999, -9999, -999)
 
 
 def parse_columns(text: str, what: str) -> list[PointList]:
@@ -27,21 +31,35 @@ def parse_columns(text: str, what: str) -> list[PointList]:
 
     `what` they are, "landmarks" or "outline points", sets their limit.
     """
+    return parse_rows(_rows(text, what))
+
+
+def _rows(text: str, what: str) -> Rows:
     spaced_commas = re.search(r"(?m)^[^,;\t\n]*\d,\d+ +-?\d+,\d+( +-?\d+,\d+)?\s*$", text)
-    rows = split_rows(text, " " if spaced_commas else find_separator(text) or " ", what)
+    separator = " " if spaced_commas else find_separator(text) or " "
+    return split_rows(text, separator, what)
+
+
+def parse_rows(rows: Rows, *, single: bool = False) -> list[PointList]:
+    """The specimens in a table's cells: one, or those of a long or a wide table."""
     rows = {line: cells for line, cells in rows.items() if not _is_comment(cells)}
-    start = next((line for line, cells in rows.items() if _axes(cells)), None)
-    points = _without_header(rows) if start is None else _under_header(rows, start)
-    for code in _MISSING_CODES:
-        points.points[(points.points[:, :2] == code).all(axis=1)] = np.nan
-    return [points]
+    for line, cells in islice(rows.items(), _LATEST_HEADER):
+        if _axes(cells):
+            return _long(*_under_header(rows, line))
+        if wide_columns(cells):
+            return _wide(*_under_header(rows, line))
+    listed = _without_header(rows)
+    if not single and is_in_runs(listed.labels):
+        return _by_specimen(replace(listed, labels=[""] * len(listed.labels)), listed.labels)
+    return [listed]
 
 
 def parse_pts(text: str, what: str) -> list[PointList]:
     """A .pts file of Landmark Editor (a count, then named rows) or ibug (rows in braces)."""
     text = "\n".join(text.splitlines())
     stated = re.search(r"(?im)^[ \t]*(?:n_points: *)?(\d+)[ \t]*$", text)
-    (points,) = parse_columns(re.sub(r"(?im)^[ \t]*(version|n_points|[{}]).*", "", text), what)
+    rows = _rows(re.sub(r"(?im)^[ \t]*(version|n_points|[{}]).*", "", text), what)
+    points, *_ = parse_rows(rows, single=True)
     if stated and whole_number(stated[1]) != len(points.labels):
         raise Unreadable(f"it states {stated[1]} points and holds {len(points.labels)}")
     return [points]
@@ -68,7 +86,7 @@ def _axes(cells: list[str]) -> tuple[list[int], str] | None:
     return None
 
 
-def _under_header(rows: Rows, start: int) -> PointList:
+def _under_header(rows: Rows, start: int) -> tuple[list[str], Rows]:
     header = rows[start]
     body = {line: cells for line, cells in rows.items() if line > start and cells != header}
     if body and all(len(cells) == len(header) + 1 and cells[-1] for cells in body.values()):
@@ -77,22 +95,70 @@ def _under_header(rows: Rows, start: int) -> PointList:
         header = ["", *header]  # R leaves the column of row names out of the header.
     if longer := [line for line, cells in body.items() if any(cells[len(header) :])]:
         raise Unreadable(f"line {longer[0]} has more cells than the header")
-    columns, frame = _axes(header) or ([], "")
+    return header, body
+
+
+def _long(header: list[str], body: Rows) -> list[PointList]:
+    axes, frame = _axes(header) or ([], "")
     names, units = zip(*_headings(header), strict=True)
+    others = _other_columns(names, body, axes)
+    specimens = others.pop(whose) if (whose := specimen_column(others)) is not None else None
 
     def column(*wanted: str) -> list[str]:
-        index = next((names.index(name) for name in wanted if name in names), len(header))
-        return ["".join(cells[index : index + 1]) for cells in body.values()]
+        return next((others[name] for name in wanted if name in others), [""] * len(body))
 
-    positions = _positions(body, columns)
+    positions = _positions(body, axes)
     positions[[defined == "0" for defined in column("defined")]] = np.nan
     descriptions = [
         f"confidence={confidence}" if confidence else description
         for confidence, description in zip(column("confidence"), column("description"), strict=True)
     ]
-    unit = units[columns[0]]
-    scale = None if not unit or unit.startswith(("px", "pixel")) else millimetres(unit)
-    return PointList(column(*_LABELS), positions, descriptions, frame, scale)
+    # The table of landmarks in a results folder says which were found.
+    for row in (row for row, origin in enumerate(column("origin")) if origin == "found"):
+        descriptions[row] = describe_point(to_ras(positions[row], frame), Marks(found=True))
+    labels = column(*(_LABELS if specimens is None else ("landmark", "lm", "point", *_LABELS[:-1])))
+    listed = PointList(labels, positions, descriptions, frame, stated_size(units[axes[0]]))
+    return [listed] if specimens is None else _by_specimen(listed, specimens)
+
+
+def _wide(header: list[str], body: Rows) -> list[PointList]:
+    landmarks = wide_columns(header)
+    axes = [column for columns in landmarks.values() for column in columns]
+    others = _other_columns(header, body, axes)
+    names = others[whose] if (whose := name_column(others)) is not None else [""] * len(body)
+    if not body:
+        raise Unreadable("it has a header and no rows")
+    points = _positions(body, axes, len(axes) // len(landmarks)).reshape(len(body), -1, 3)
+    return [
+        PointList(list(landmarks), own, ids=(name,) if name else ())
+        for name, own in zip(names, points, strict=True)
+    ]
+
+
+def _other_columns(names: Sequence[str], body: Rows, axes: list[int]) -> dict[str, list[str]]:
+    places = {name: names.index(name) for name in names}
+    return {
+        name: ["".join(cells[place : place + 1]) for cells in body.values()]
+        for name, place in places.items()
+        if place not in axes
+    }
+
+
+def _by_specimen(listed: PointList, specimens: list[str]) -> list[PointList]:
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(specimens):
+        rows.setdefault(name, []).append(row)
+    labels, descriptions = listed.labels, listed.descriptions
+    return [
+        replace(
+            listed,
+            labels=[labels[row] for row in own],
+            points=listed.points[own],
+            descriptions=[descriptions[row] for row in own if descriptions],
+            ids=(name,),
+        )
+        for name, own in rows.items()
+    ]
 
 
 def _without_header(rows: Rows) -> PointList:
@@ -100,6 +166,8 @@ def _without_header(rows: Rows) -> PointList:
     if first is None:
         raise Unreadable("no line holds the x and y of a point")
     body = {line: cells for line, cells in rows.items() if line >= first}
+    if _numbers_the_columns(list(body.values())):
+        del body[first]
     used = sorted({index for cells in body.values() for index, cell in enumerate(cells) if cell})
     width = Counter(map(len, body.values())).most_common(1)[0][0]
     if longer := [line for line, cells in body.items() if any(cells[width:])]:
@@ -109,11 +177,33 @@ def _without_header(rows: Rows) -> PointList:
     counting = values[0] in (0, 1) and all(
         before is not None and after == before + 1 for before, after in pairwise(values)
     )
-    named = 2 * values.count(None) > len(values) or (counting and len(used) > 2 and len(body) > 2)
+    in_runs = len(used) == 4 and is_in_runs(leading)
+    named = (
+        2 * values.count(None) > len(values)
+        or in_runs
+        or (counting and len(used) > 2 and len(body) > 2)
+    )
     columns = used[named:]
     if len(columns) not in (2, 3):
-        raise Unreadable(f"it has {len(used)} columns, and no header calls them x, y and z")
+        raise Unsupported(f"it has {len(used)} columns, and no header calls them x, y and z")
     return PointList(leading if named else [""] * len(body), _positions(body, columns))
+
+
+def _numbers_the_columns(rows: list[list[str]]) -> bool:
+    """Whether the first row is the header 0,1 that pandas writes, and not the point (0, 1)."""
+    first, *rest = rows
+    filled = [cell for cell in first if cell]
+    if filled not in (["0", "1"], ["0", "1", "2"]) or len(rest) < 2:
+        return False
+    cells = [row[: len(filled)] for row in rows]
+    values = np.array(
+        [[number(cell) for cell in row] for row in cells if len(row) == len(filled)], float
+    )
+    # Either the rows are numbered too, or pandas wrote every coordinate with a decimal point.
+    if not first[0] or not any(cell.lstrip("-").isdigit() for row in rest for cell in row):
+        return True
+    steps = norms(np.diff(values, axis=0))
+    return len(steps) > 1 and bool(steps[0] > _SPIKE * np.nan_to_num(steps[1:]).max())
 
 
 def _is_point(cells: list[str]) -> bool:
@@ -121,7 +211,7 @@ def _is_point(cells: list[str]) -> bool:
     return len(filled) > 1 and all(number(cell) is not None for cell in filled[-2:])
 
 
-def _positions(body: Rows, columns: list[int]) -> Array:
+def _positions(body: Rows, columns: list[int], axes: int | None = None) -> Array:
     if short := [line for line, cells in body.items() if len(cells) <= max(columns)]:
         raise Unreadable(f"line {short[0]} is cut short")
     cells = [row[column] for row in body.values() for column in columns]
@@ -134,4 +224,4 @@ def _positions(body: Rows, columns: list[int]) -> Array:
     if None in values:
         line, cell = list(body)[values.index(None) // len(columns)], cells[values.index(None)]
         raise Unreadable(f"line {line} has '{cell}' where a coordinate belongs")
-    return point_array(np.reshape(np.array(values, float), (-1, len(columns))))
+    return point_array(np.reshape(np.array(values, float), (-1, axes or len(columns))))

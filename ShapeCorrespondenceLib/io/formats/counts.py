@@ -13,7 +13,7 @@ _BLOCK = 2**20
 # A number too long for these is left to the parser, which calls it damage.
 _STATED = {
     ".ply": re.compile(rb"[\r\n]\s*element\s+(\S+)\s+(\d{1,99})"),
-    ".vtk": re.compile(rb"(?i)\n[ \t]*(POINTS|LINES|POLYGONS|TRIANGLE_STRIPS) +(\d{1,99})"),
+    ".vtk": re.compile(rb"(?i)\n[ \t]*(POINTS|LINES|POLYGONS|TRIANGLE_STRIPS|CELLS) +(\d{1,99})"),
     ".vtp": re.compile(rb"NumberOf(Points|Lines|Strips|Polys)\s*=\s*[\"']\s*(\d{1,99})"),
 }
 
@@ -30,7 +30,7 @@ def check_counts(path: Path, end: str) -> None:
             vertices, faces = vertices + lines.count(b"\nv "), faces + lines.count(b"\nf ")
         check_limit("vertices", vertices)
         check_limit("faces", faces)
-    else:
+    elif end in _STATED:
         blocks = _blocks(path)
         for block in [next(blocks).partition(b"end_header")[0]] if end == ".ply" else blocks:
             for name, count in _STATED[end].findall(block):

@@ -8,9 +8,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...damage import Unreadable, decoding
+from ...damage import Unreadable, Unsupported, decoding
 from ...limits import limited_rows
-from ..delimited import find_separator, number
+from ..delimited import number
 from ..frames import millimetres
 from .points import NOWHERE, PointList, point_array
 
@@ -25,14 +25,18 @@ _FCSV_STATUS = 14  # The column after those that the header names.
 _FCSV_UNPLACED = ("0", "1", "3")  # Undefined, preview and missing.
 
 
-def parse_markups(text: str) -> list[dict[str, Any]]:
-    """The markups of a .mrk.json file."""
+def json_document(text: str) -> Any:
     try:
-        document = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"it is cut short or is not JSON ({error})") from error
+
+
+def parse_markups(text: str) -> list[dict[str, Any]]:
+    """The markups of a .mrk.json file."""
+    document = json_document(text)
     if not (isinstance(document, dict) and document.get("markups")):
-        raise Unreadable("it holds no Slicer markups")
+        raise Unsupported("it holds no Slicer markups")
     return _objects(document, "markups")
 
 
@@ -62,7 +66,7 @@ def parse_json(text: str) -> list[PointList]:
     markups = parse_markups(text)
     lists = [item for item in markups if item.get("type") == "Fiducial"] or markups
     if len(lists) > 1:
-        raise Unreadable(f"it holds {len(lists)} markups, where one list of points is needed")
+        raise Unsupported(f"it holds {len(lists)} markups, where one list of points is needed")
     return [control_points(lists[0])]
 
 
@@ -77,7 +81,7 @@ def parse_fcsv(text: str, what: str) -> list[PointList]:
     }
     filled = limited_rows(what, ((n, line) for n, line in enumerate(lines, 1) if line.strip(",; ")))
     body = {n: line for n, line in filled if not line.lstrip('" ').startswith("#")}
-    separator = find_separator("\n".join(body.values())) or ","
+    separator = _fcsv_separator(next(iter(body.values()), ""))
     with decoding():
         cells = {n: next(csv.reader([line], delimiter=separator), []) for n, line in body.items()}
     rows = {n: [cell.strip() for cell in row] for n, row in cells.items() if "".join(row).strip()}
@@ -120,6 +124,15 @@ def _position(point: dict[str, Any]) -> tuple[float, ...]:
     if not position or point.get("positionStatus", "defined") != "defined":
         return NOWHERE
     return coordinates(position, f"the position of '{point.get('label')}'")
+
+
+def _fcsv_separator(row: str) -> str:
+    """The one that has a position after the first cell. A description may hold any of them."""
+    for separator in "\t;|,":
+        cells = row.split(separator)[1:4]
+        if len(cells) == 3 and all(number(cell.strip(' "')) is not None for cell in cells):
+            return separator
+    return ","
 
 
 def _fcsv_position(line: int, row: list[str]) -> tuple[float, ...]:

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...damage import Unreadable, decoding
 from ...geometry.arrays import Array
-from ..delimited import number, whole_number
-from .points import NOWHERE, PointList, point_array
+from ..delimited import whole_number
+from .points import NOWHERE, PointList, coordinate, point_array, point_rows
 
 EXPORT_MARK = "COMMENT=ShapeCorrespondence"
 """What tells our own exports from a user's landmarks."""
@@ -43,7 +43,7 @@ def parse_pp(text: str) -> list[PointList]:
     positions = [
         NOWHERE
         if point.get("active") == "0"
-        else [_coordinate(point.get(axis, "nothing")) for axis in "xyz"]
+        else [coordinate(point.get(axis, "nothing")) for axis in "xyz"]
         for point in points
     ]
     return [PointList([point.get("name", "") for point in points], point_array(positions))]
@@ -52,11 +52,12 @@ def parse_pp(text: str) -> list[PointList]:
 def _specimen(record: list[tuple[str, str, str]]) -> PointList:
     values = {keyword: value for keyword, value, _ in record}
     _, first, body = record[0]
+    exported = any(f"{key}={value}".startswith(EXPORT_MARK) for key, value, _ in record)
     count, *name = first.split(maxsplit=1) or [""]
     points = _block(count, body)
     # tpsDig writes a missing landmark as -1 -1.
     points[(points[:, :2] == -1).all(axis=1) & np.isin(points[:, 2], (0, -1))] = nan
-    scale = _coordinate(values["SCALE"]) if values.get("SCALE") else None
+    scale = coordinate(values["SCALE"]) if values.get("SCALE") else None
     if scale is not None and not 0 < scale < np.inf:
         raise Unreadable(f"SCALE={values['SCALE']} is not a positive number")
     ids = [values.get("ID", ""), PureWindowsPath(values.get("IMAGE", "")).stem, *name]
@@ -67,22 +68,11 @@ def _specimen(record: list[tuple[str, str, str]]) -> PointList:
         points,
         scale=scale,
         closed=True if "OUTLINES" in values else None,
+        y_up=record[0][0] == "LM" and not exported,
         ids=tuple(filter(None, ids)),
         outlines=tuple(_block(value, rows) for key, value, rows in record if key == "POINTS"),
     )
 
 
 def _block(count: str, body: str) -> Array:
-    lines = [line.replace(", ", " ").split() for line in body.splitlines()]
-    rows = [row for row in lines if row and not row[0].startswith("#")]
-    if len(rows) != whole_number(count):
-        raise Unreadable(f"a specimen states {count} points and holds {len(rows)}")
-    if len({len(row) for row in rows}) > 1:
-        raise Unreadable("the points of a specimen differ in their number of coordinates")
-    return point_array([[_coordinate(cell) for cell in row] for row in rows])
-
-
-def _coordinate(cell: str) -> float:
-    if (value := number(cell)) is None:
-        raise Unreadable(f"it has '{cell}' where a number belongs")
-    return value
+    return point_rows(body.splitlines(), whole_number(count))

@@ -1,4 +1,4 @@
-"""PNG, TIFF, BMP and JPEG. Their unit is the pixel: a stated resolution is a printer's.
+"""PNG, TIFF, BMP and JPEG. Only a stack has a scale: a picture's resolution is a printer's.
 
 Pillow reads them, as ITK returns a truncated BMP or JPEG file as if it were whole.
 """
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ...damage import Unreadable, decoding
+from ...damage import Unreadable, Unsupported, decoding
 from ...geometry.arrays import Array
 from ...limits import check_limit
 from ..files import hushed
 from ..frames import LPS_TO_RAS
+from .tiff_voxels import voxel_size
 from .voxels import Volume
 
 
@@ -35,14 +36,17 @@ def parse_picture(path: Path, *, labels: bool) -> Volume:
         with decoding():
             pages = [_values(page, labels) for page in stack(picture)]
     if len({page.shape for page in pages}) > 1:
-        raise Unreadable("its pages differ in size or in colours")
+        raise Unsupported("its pages differ in size or in colours")
     values = np.stack(pages)
     if values.shape[-1] in (2, 4):
         colour, opacity = values[..., :-1], values[..., -1:]
         # A mask drawn on a transparent ground may be of any colour, even black.
         values = opacity if labels and opacity.min() != opacity.max() else colour
     values = values.astype(np.uint8) if values.dtype == bool else values
-    return Volume(values, np.diag([*LPS_TO_RAS, 1]), None, {"format": picture.format or ""})
+    voxel, scale = voxel_size(path, len(pages)) if picture.format == "TIFF" else (np.ones(3), None)
+    return Volume(
+        values, np.diag([*LPS_TO_RAS * voxel, 1]), scale, {"format": picture.format or ""}
+    )
 
 
 def _values(page: Any, labels: bool) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import nan
@@ -10,6 +11,7 @@ import numpy as np
 
 from ...damage import Unreadable
 from ...geometry.arrays import Array, as_points
+from ..delimited import number
 
 NOWHERE = (nan, nan, nan)
 
@@ -32,6 +34,8 @@ class PointList:
     """What the file calls the specimen."""
     outlines: tuple[Array, ...] = ()
     """Curves that come beside the landmarks."""
+    y_up: bool = False
+    """Whether the points may be a picture's pixels, with y running up and not down."""
 
 
 def point_array(rows: Sequence[Sequence[float]] | Array) -> Array:
@@ -43,3 +47,28 @@ def point_array(rows: Sequence[Sequence[float]] | Array) -> Array:
     points = as_points(rows)
     points[~np.isfinite(points).all(axis=1)] = nan
     return points
+
+
+def cells_of(line: str) -> list[str]:
+    """A line's numbers and words. A lone comma between digits is a decimal mark."""
+    cells = re.split(r"[\s;]+|,(?![0-9])", line.strip())
+    alone = len(cells) == 1 and (line.count(",") > 1 or "." in line)
+    if alone or re.search(r"\.\d*,[\d-]", line):
+        cells = re.split(r"[\s;,]+", line)
+    return list(filter(None, cells))
+
+
+def point_rows(lines: Sequence[str], count: int, axes: int | None = None) -> Array:
+    """`count` points from lines with one each, of `axes` coordinates if the file states that."""
+    rows = [row for row in map(cells_of, lines) if row and not row[0].startswith("#")]
+    if len(rows) != count:
+        raise Unreadable(f"it states {count} points and holds {len(rows)}")
+    if len({len(row) for row in rows} | ({axes} if axes else set())) > 1:
+        raise Unreadable("its points differ in their number of coordinates")
+    return point_array([list(map(coordinate, row)) for row in rows])
+
+
+def coordinate(cell: str) -> float:
+    if (value := number(cell)) is None:
+        raise Unreadable(f"it has '{cell[:40]}' where a number belongs")
+    return value

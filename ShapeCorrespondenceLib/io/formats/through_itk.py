@@ -16,15 +16,15 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from ...damage import Unreadable, decoding
+from ...damage import Unreadable, Unsupported, decoding
 from ...geometry.image import Image
 from ...limits import check_limit
 from ..delimited import whole_number
 from ..files import hushed
-from ..frames import LPS_TO_RAS, millimetres
+from ..frames import LPS_TO_RAS
 from ..names import extension
 from .cells import CUT_SHORT
-from .voxels import LONGEST_HEADER, Volume, data_file, header_naming, text_header
+from .voxels import LONGEST_HEADER, Volume, data_file, header_naming, header_unit, text_header
 
 _FLIP = np.diag([*LPS_TO_RAS, 1])
 _READERS = {
@@ -61,11 +61,8 @@ def parse_volume_file(path: Path) -> Volume:
     if end.startswith(".nii"):
         # ITK has already converted to mm.
         return _volume(image, fields, _NIFTI_UNITS.get(int(fields["xyzt_units"]) & 7, 1.0), 1.0)
-    stated = re.search(r'(?m)^space units: *"([^"]+)"', header)
-    if stated and stated[1].startswith("pixel"):
-        return _volume(image, fields, None, 1.0)
-    scale = millimetres(stated[1] if stated else "mm")
-    return _volume(image, fields, scale, scale)
+    scale = header_unit(header)
+    return _volume(image, fields, scale, scale or 1.0)
 
 
 def volume_bytes(image: Image, end: str) -> bytes:
@@ -110,10 +107,10 @@ def _volume(
     to_lps[:3] *= factor
     values = sitk.GetArrayFromImage(image)
     if values.dtype.kind == "c":
-        raise Unreadable("its voxels are complex numbers")
+        raise Unsupported("its voxels are complex numbers")
     # Segmentations from 2016 have their layers as a fourth dimension.
     values = np.moveaxis(values, 0, -1) if rank > 3 else values
-    return Volume(values.reshape(*sizes[::-1], -1), _FLIP @ to_lps, scale, fields)
+    return Volume(values.reshape(*sizes[::-1], -1), _FLIP @ to_lps, scale, fields, rank > 3)
 
 
 def _check_complete(path: Path, reader: sitk.ImageFileReader, header: str) -> None:
@@ -146,6 +143,8 @@ def _check_metaimage_header(header: str) -> None:
     ]
     stated = {line[1]: line[2].strip().lower() for line in lines if line}
     packed = stated.get("CompressedData", "false")
+    if stated.get("BinaryData") == "false":
+        raise Unsupported("it is a MetaImage with its voxels as text")
     if not (
         all(lines)
         and stated.get("NDims") in ("2", "3", "4")

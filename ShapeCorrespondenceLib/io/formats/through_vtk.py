@@ -8,7 +8,7 @@ import threading
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import takewhile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -26,11 +26,15 @@ from ...damage import Unreadable
 from ...geometry.arrays import Array
 from ...geometry.polydata import to_polydata
 from ...geometry.shape import Shape
+from ...geometry.topology import Sides, merge_points
 from ...limits import LIMITS
+from ..frames import unit_size
 from .cells import CUT_SHORT, Cells, Mesh, tagged_frame
 from .counts import STL_FACET, STL_HEADER, is_binary_stl, stl_facets
 
 _OUTPUT_WINDOW = threading.Lock()
+_LONGEST_COMMENTS = 2**16
+_SPARE_VERTICES = 0.02  # Editing leaves a few behind.
 
 
 def parse_stl(path: Path) -> Mesh:
@@ -55,14 +59,37 @@ def parse_obj(path: Path) -> Mesh:
     from vtkmodules.vtkIOGeometry import vtkOBJReader
 
     with path.open("rb") as file:
-        comments = list(takewhile(lambda line: line.strip()[:1] in b"#", file))
         file.seek(-1, os.SEEK_END)
         unfinished = file.read() not in b"\r\n"
-    mesh = _mesh(_read(vtkOBJReader(), path), tagged_frame(b"".join(comments)))
-    # The format states no counts, so this is the only sign of a copy that broke off.
-    if unfinished and 0 < len(np.unique(mesh.triangles)) < len(mesh.points):
-        raise Unreadable("it is cut short, ending within a line while vertices still lack faces")
-    return mesh
+    mesh = _mesh(_read(vtkOBJReader(), path), tagged_frame(_obj_comments(path)))
+    if unfinished and _lacks_faces(mesh):
+        raise Unreadable(
+            "it seems cut short, ending within a line while many vertices still lack faces; if "
+            "it is whole, end its last line"
+        )
+    return replace(mesh, scale=obj_unit(path))
+
+
+def obj_unit(path: Path) -> float:
+    """The size in mm of an OBJ file's unit, which Mimics and 3-matic state in a comment."""
+    stated = re.search(rb"(?i)\b1 unit *= *(\d[\d.,]* *[a-z]+)", _obj_comments(path))
+    return unit_size(stated[1].decode()) if stated else 1.0
+
+
+def _obj_comments(path: Path) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(_LONGEST_COMMENTS)
+    return re.split(rb"(?m)^\s*v\s", start, maxsplit=1)[0]
+
+
+def _lacks_faces(mesh: Mesh) -> bool:
+    """OBJ states no counts, so an edge and many spare points are the only sign of a cut."""
+    used = len(np.unique(mesh.triangles))
+    if not 0 < used < (1 - _SPARE_VERTICES) * len(mesh.points):
+        return False
+    if not 0 <= mesh.triangles.min() <= mesh.triangles.max() < len(mesh.points):
+        return True
+    return bool((Sides.of(merge_points(mesh.points)[1][mesh.triangles]).uses == 1).any())
 
 
 def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:

@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from ...damage import Unreadable
 from ...geometry.arrays import Array
+from ..frames import stated_size
 from ..names import extension
 
 LONGEST_HEADER = 2**20  # In bytes. A segmentation has about a kilobyte for each segment.
@@ -27,6 +28,8 @@ class Volume:
     scale: float | None = 1.0
     """The size in mm of the file's own unit; None for pixels."""
     fields: dict[str, str] = field(default_factory=dict)
+    series: bool = False
+    """Whether the last axis is of channels or times, and not of colours."""
 
 
 def text_header(path: Path) -> str:
@@ -37,6 +40,16 @@ def text_header(path: Path) -> str:
         start = file.read(LONGEST_HEADER)
     end = _HEADER_END.search(start)
     return start[: end.end() if end else None].decode("latin-1")
+
+
+def header_unit(header: str) -> float | None:
+    """The size in mm of the unit that a NRRD header states, by default 1; None for pixels."""
+    line = re.search(r"(?m)^(?:space )?units:(.*)", header)
+    words = re.findall(r'"([^"]+)"', line[1]) if line else []
+    if not words:
+        return 1.0
+    # Programs write the micro sign in UTF-8 or in Latin-1.
+    return stated_size(words[0].replace("\xc2\xb5", "u").replace("\xce\xbc", "u"))
 
 
 def data_file(path: Path) -> Path | None:

@@ -1,14 +1,16 @@
-"""Legacy VTK polygon data, text and binary, in the layouts before and since version 5.
+"""Legacy VTK surfaces and lines, text and binary, in the layouts before and since version 5.
 
 VTK's own reader returns part of a truncated file without an error, and can crash or hang on a
 damaged one.
 """
 
+from __future__ import annotations
+
 import re
 
 import numpy as np
 
-from ...damage import Unreadable
+from ...damage import Unreadable, Unsupported
 from ...geometry.arrays import Array
 from ..delimited import whole_number
 from .cells import CUT_SHORT, Cells, Mesh, binary_values, tagged_frame, text_values
@@ -24,6 +26,7 @@ _TYPES = {
     b"vtktypeint32": ">i4",
     b"vtktypeint64": ">i8",
 }
+_CELL_TYPES = {b"LINES": (3, 4), b"POLYGONS": (5, 7, 9), b"TRIANGLE_STRIPS": (6,)}
 _END = rb"[ \t]*\r?\n"
 _HEADER = re.compile(rb"(?i).*vtk datafile.*\n(.*)\n\s*(\S+)\s+\S+\s+(\S+)")
 _POINTS = re.compile(rb"(?i)POINTS +(\d+) +(\w+)" + _END)
@@ -38,18 +41,39 @@ def parse_vtk(data: bytes) -> Mesh:
     if not (header := _HEADER.match(data[:4096])):
         raise Unreadable("it has no complete VTK header")
     title, form, dataset = header[1], header[2].upper(), header[3].upper()
-    if dataset != b"POLYDATA":
-        raise Unreadable(f"it holds a VTK {dataset.decode('latin-1')}, where POLYDATA is needed")
+    if dataset not in (b"POLYDATA", b"UNSTRUCTURED_GRID"):
+        raise Unsupported(f"it holds a VTK {dataset.decode('latin-1')}, where a mesh is needed")
     if not (stated := _POINTS.search(data, header.end())):
         raise Unreadable("it has no POINTS")
     body = _Body(data, stated.end(), binary=form == b"BINARY")
     points = body.values(stated[2], 3 * whole_number(stated[1])).reshape(-1, 3)
-    cells = dict.fromkeys((b"LINES", b"POLYGONS", b"TRIANGLE_STRIPS"), Cells())
+    cells = dict.fromkeys(_CELL_TYPES, Cells())
+    if dataset == b"UNSTRUCTURED_GRID":
+        cells = _grid_cells(data, body)
     while (section := _CELLS.search(data, body.position)) and section[1]:
         body.position = section.end()
         cells[section[1].upper()] = body.cells(*map(whole_number, section.group(2, 3)))
     triangles = [cells[b"POLYGONS"].triangles(), cells[b"TRIANGLE_STRIPS"].triangles(strips=True)]
     return Mesh(points, np.vstack(triangles), tagged_frame(title), cells[b"LINES"])
+
+
+def _grid_cells(data: bytes, body: _Body) -> dict[bytes, Cells]:
+    """The cells of an unstructured grid, sorted as those of polygon data are."""
+    if not (stated := re.compile(rb"(?i)CELLS +(\d+) +(\d+)" + _END).search(data, body.position)):
+        raise Unreadable(CUT_SHORT)
+    body.position = stated.end()
+    cells = body.cells(*map(whole_number, stated.groups()))
+    if not (stated := re.compile(rb"(?i)CELL_TYPES +\d+" + _END).search(data, body.position)):
+        raise Unreadable(CUT_SHORT)
+    body.position = stated.end()
+    kinds = body.values(b"int", len(cells.sizes))
+    if not np.isin(kinds, sum(_CELL_TYPES.values(), (1, 2))).all():
+        raise Unsupported("it holds solid or curved cells, where a surface of polygons is needed")
+    chosen = {name: np.isin(kinds, types) for name, types in _CELL_TYPES.items()}
+    return {
+        name: Cells(cells.corners[np.repeat(own, cells.sizes)], cells.sizes[own])
+        for name, own in chosen.items()
+    }
 
 
 class _Body:

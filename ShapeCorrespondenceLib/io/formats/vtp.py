@@ -17,7 +17,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ...damage import Unreadable, decoding
+from ...damage import Unreadable, Unsupported, decoding
 from ...geometry.arrays import Array
 from ...limits import check_limit
 from ..delimited import whole_number
@@ -34,7 +34,7 @@ def parse_vtp(data: bytes) -> Mesh:
     arrays = _Arrays(data)
     pieces = arrays.root.findall("PolyData/Piece")
     if len(pieces) != 1:
-        raise Unreadable(f"it holds {len(pieces)} pieces of polygon data, where one is needed")
+        raise Unsupported(f"it holds {len(pieces)} pieces of polygon data, where one is needed")
     piece = pieces[0]
     count = whole_number(piece.get("NumberOfPoints", ""))
     if count < 1:
@@ -70,7 +70,7 @@ class _Arrays:
         )
         self._compressor = self.root.get("compressor")
         if self._compressor and self._compressor not in _COMPRESSORS:
-            raise Unreadable(f"it uses {self._compressor}, where zlib, LZMA or none is needed")
+            raise Unsupported(f"it uses {self._compressor}, where zlib, LZMA or none is needed")
         offsets = set(map(_offset, self.root.iterfind(".//*[@offset]")))
         self._ends = dict(zip(sorted(offsets), [*sorted(offsets)[1:], None], strict=False))
 

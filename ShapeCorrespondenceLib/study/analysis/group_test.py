@@ -53,7 +53,7 @@ def run_test(
 
 def read_covariates(path: Path, ids: list[str]) -> Covariates:
     """A user's table, joined to `ids` as a study's own table is."""
-    rows, _ = match_rows(ids, read_rows(path))
+    rows, _ = match_rows(ids, read_rows(path, ids))
     if not rows:
         raise ShapeCorrespondenceError(
             f"No ID in {path.name} is a subject's. Write them as in subjects.csv, such as "

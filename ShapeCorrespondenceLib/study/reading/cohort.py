@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,13 +19,14 @@ from ...geometry.arrays import Array
 from ...geometry.contour import Contour
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
+from ...geometry.masks import HOLLOW
 from ...geometry.plane import Plane
 from ...geometry.shape import Shape
 from ...io.files import file_hash, reading
 from ...io.frames import extra_scale
 from ...io.images import with_data_file
 from ...io.landmarks import landmarks_of, parse_specimen
-from ...io.names import IMAGES, extension, name_key
+from ...io.names import COLLECTIONS, IMAGES, PICTURES, extension, name_key
 from ...io.planes import read_planes
 from ...io.shapes import ShapeFile
 from ...limits import check_limit
@@ -36,6 +39,8 @@ from .comparison import common_kind, compare
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
 from .landmark_checks import without
 from .landmark_names import Matching, match_names
+from .on_pictures import in_pixels_of
+from .segment_choice import check_one_structure
 
 _FAILURES_SHOWN = 10
 
@@ -74,40 +79,63 @@ def load_cohort(
     entries = {entry.id: entry for entry in study.entries if entry.include is not False}
     if not entries:
         raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
+    check_one_structure(entries.values(), settings.segment)
     hashes, subjects, steps, segments = {}, {}, {}, {}
     hash_of = cache(input_hash)
     for done, (id, entry) in enumerate(entries.items()):
         work.report("Opening files", done, len(entries))
         try:
             hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
-            subjects[id] = _beside_shape(entry, hashes[id])
+            subjects[id] = _beside_shape(entry, hashes[id], entry.segment or settings.segment)
         except ShapeCorrespondenceError as error:
             work.failures[id] = Issue.of_error(error)
             continue
         # The key leaves out the folder, so that a study that has moved is not read again.
         path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
-        specimen = id if extension(entry.shape) == ".tps" else None
-        segment = entry.segment or settings.segment if extension(entry.shape) in IMAGES else None
+        specimen = id if extension(entry.shape) in COLLECTIONS else None
+        has_segments = extension(entry.shape) in (*IMAGES, ".tps", ".txt")
+        segment = entry.segment or settings.segment if has_segments else None
         if segment:
             segments[id] = segment
-        steps[id] = (path, segment, entry.closed, specimen, entry.units)
-    files = work.map("Reading shapes", read_step, steps)
+        steps[id] = (path, segment, entry.closed, specimen, entry.scale)
+    files, solid = _read_shapes(steps, work)
+    subjects |= {id: replace(subjects[id], issues=(Issue.of("mask_not_hollow"),)) for id in solid}
+    shared = Counter(entry.shape for entry in study.entries)
     firsts: dict[tuple, str] = {}
     for id in sorted(files):
         # The same file is another shape if another segment or specimen is taken from it.
-        if (first := firsts.setdefault((hashes[id]["shape"], *steps[id][1:]), id)) != id:
+        path, segment, closed, specimen, scale = steps[id]
+        chosen = segment, closed, scale, specimen if shared[entries[id].shape] > 1 else None
+        if (first := firsts.setdefault((hashes[id]["shape"], *chosen), id)) != id:
             subjects[id] = replace(subjects[id], issues=(Issue.of("identical_file", other=first),))
     cohort = _assemble(files, subjects, settings, work, names)
     return replace(
         cohort,
         study_notes=study.notes + cohort.study_notes,
         ids=study.ids,
-        scales={id: entry.units or 1.0 for id, entry in entries.items()},
+        scales={id: entry.scale or 1.0 for id, entry in entries.items()},
         excluded=[id for id in study.ids if id not in entries],
         covariates=study.covariates,
         hashes=hashes,
         segments=segments,
     )
+
+
+def _read_shapes(
+    steps: Mapping[str, tuple[Any, ...]], work: Workers
+) -> tuple[dict[str, Lazy[ShapeFile]], list[str]]:
+    """Everyone's shape, and the solid masks among hollow ones.
+
+    Cavities are kept or filled alike in all masks, as most of them suggest.
+    """
+    files = work.map("Reading shapes", read_step, steps)
+    masks = (id for id in files if extension(steps[id][0].load()) in IMAGES)
+    cavities = {id: files[id].load().repaired.cavity for id in masks}
+    hollow = 2 * sum(share >= HOLLOW for share in cavities.values()) > len(cavities)
+    others = [id for id, share in cavities.items() if (share >= HOLLOW) != hollow]
+    if again := {id: (*steps[id], hollow) for id in others if cavities[id]}:
+        files |= work.map("Reading shapes", read_step, again)
+    return files, [id for id in others if not cavities[id]]
 
 
 def cohort_of(
@@ -172,22 +200,35 @@ def input_hash(path: Path) -> str:
         return file_hash(*with_data_file(path))
 
 
-def _beside_shape(entry: Entry, hashes: Mapping[str, str]) -> _Companions:
+def _beside_shape(entry: Entry, hashes: Mapping[str, str], segment: str | None) -> _Companions:
     landmarks, image = Landmarks.missing(), None
     if entry.landmarks:
         with reading(entry.landmarks):
-            listed = parse_specimen(entry.landmarks, entry.id)
+            listed = parse_specimen(entry.landmarks, entry.specimen or entry.id)
+            listed = in_pixels_of(listed, entry.shape, segment)
             # In a shape's own file, points are landmarks only if an outline comes with them.
             if entry.landmarks != entry.shape or listed.outlines:
                 landmarks = landmarks_of(listed)
-        landmarks = landmarks.with_points(landmarks.points * extra_scale(listed.scale, entry.units))
+        landmarks = landmarks.with_points(landmarks.points * extra_scale(listed.scale, entry.scale))
     if entry.image:
-        key = fingerprint((hashes["image"], entry.units))
-        image = Lazy(key, partial(load_image, entry.image, entry.units))
-    planes = read_planes(entry.planes, entry.units) if entry.planes else ()
+        options = entry.scale, *_digitised_on(entry)
+        key = fingerprint((hashes["image"], options))
+        image = Lazy(key, partial(load_image, entry.image, *options))
+    planes = read_planes(entry.planes, entry.scale) if entry.planes else ()
     return _Companions(
         landmarks, image, planes, entry.side, bool(entry.include), entry.person, entry.broken
     )
+
+
+def _digitised_on(entry: Entry) -> tuple[bool, float | None]:
+    """Whether an outline counts the rows of its picture from the bottom, and its pixels' size."""
+    if not (
+        entry.image and extension(entry.image) in PICTURES and extension(entry.shape) == ".tps"
+    ):
+        return False, None
+    with reading(entry.shape):
+        listed = parse_specimen(entry.shape, entry.id, "outline points")
+    return (True, listed.scale) if listed.y_up else (False, None)
 
 
 def _assemble(
@@ -232,7 +273,17 @@ def _assemble(
         remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
     if kind == "contour" and any(subject.planes for subject in subjects):
         remarks.append("Cutting planes bound only surfaces, and were not used.")
-    unit = "mm" if all(item.scale for item in inspected.values()) else None
+    # A subject that is flagged for its lack of a scale is in no model.
+    apart = {
+        one.id for one in subjects if not one.trusted and Issue.of("no_scale") in issues[one.id]
+    }
+    unscaled = [id for id, item in inspected.items() if not item.scale and id not in apart]
+    unit = None if unscaled else "mm"
+    if 0 < len(unscaled) < len(inspected):
+        remarks.append(
+            f"The files of {some_of(unscaled)} have no scale, while the others are in mm. Sizes "
+            "are compared as they stand. Give the unit in the column 'units'."
+        )
     ids = sorted(companions)
     cohort = Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
     return replace(cohort, acquisitions={id: item.acquisition for id, item in inspected.items()})

@@ -9,10 +9,11 @@ from typing import Any
 
 from ...errors import ShapeCorrespondenceError
 from ...io.delimited import BLANKS
-from ...io.frames import millimetres
-from ...io.names import name_key, subject_id
-from ...io.tables import ID_HEADERS, read_cells
+from ...io.frames import unit_size
+from ...io.names import extension, name_key, subject_id
+from ...io.tables import ID_HEADERS, Table, read_cells
 from ...wording import some_of
+from .affixes import pair_by_affix, without_zeros
 from .pairing import ROLES
 
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
@@ -28,7 +29,7 @@ _WANTED = {
     "side": "left or right",
     "closed": "yes or no",
     "include": "yes or no",
-    "units": "um, mm, cm or m",
+    "units": "nm, um, mm, cm, m, inch or a size in mm",
     "broken": "yes or no",
 }
 OPTIONS = ("side", "closed", "include", "units", "segment")
@@ -47,19 +48,22 @@ class Row:
     covariates: dict[str, str] = field(default_factory=dict)
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows of a study's table. Column names may be in any letter case."""
+def read_rows(path: Path, ids: Sequence[str] = ()) -> list[Row]:
+    """The rows of a study's table, whose subjects should be `ids`. Headers may be in any case."""
     table = read_cells(path)
     keys = [name_key(name) for name in table.header]
     id_key = next((name for name in ID_HEADERS if name in keys), None)
-    if not id_key and "shape" not in keys:
-        raise ShapeCorrespondenceError(
-            f"{path.name} has no column 'id', only {some_of(table.header)}. Add or rename one."
-        )
+    if "shape" not in keys:
+        id_key = _id_column(table, id_key, ids)
+        if id_key is None:
+            raise ShapeCorrespondenceError(
+                f"{path.name} has no column 'id', only {some_of(filter(None, table.header))}, and "
+                "no one column is plainly the subjects' IDs. Add or rename one."
+            )
     rows: dict[str, tuple[int, Row]] = {}
     for line, cells in table.rows.items():
         where, values = f"Line {line} of {path.name}", dict(zip(keys, cells, strict=True))
-        id = values[id_key] if id_key else subject_id(as_path(values["shape"]))
+        id = values[id_key] if id_key is not None else subject_id(as_path(values["shape"]))
         if not id:
             raise ShapeCorrespondenceError(f"{where} has no ID. Give it one, or remove the line.")
         if earlier := rows.get(name_key(id)):
@@ -75,19 +79,59 @@ def read_rows(path: Path) -> list[Row]:
         covariates = {
             name: values[key]
             for name, key in zip(table.header, keys, strict=True)
-            if key not in (id_key, *ROLES, *OPTIONS)
+            if key not in (id_key, "id", "", *ROLES, *OPTIONS)
         }
         rows[name_key(id)] = line, Row(id, files, options, covariates)
     return [row for _, row in rows.values()]
 
 
+def _id_column(table: Table, by_header: str | None, ids: Sequence[str]) -> str | None:
+    """The column whose values are the IDs. A header such as "id" settles a close call."""
+    columns = {
+        name_key(name): [Row(cells[column]) for cells in table.rows.values()]
+        for column, name in enumerate(table.header)
+        if name_key(name) not in (*ROLES, *OPTIONS)
+    }
+    for match in (_match_whole, _match_by_affix):
+        found = {key: match(ids, rows) for key, rows in columns.items()}
+        most = max(map(len, found.values()), default=0)
+        if not most:
+            continue
+        if by_header and 2 * len(found[by_header]) >= most:
+            return by_header
+        if 2 * most <= min(len(ids), len(table.rows)):
+            continue
+        best = [key for key, rows in found.items() if len(rows) == most]
+        # A column without a header counts the rows, unless nothing else fits.
+        best = [key for key in best if key] or best
+        lines = [
+            {id: columns[key].index(row) for id, row in found[key].items()}
+            for key in best[1:] and best
+        ]
+        return best[0] if all(own == lines[0] for own in lines) else None
+    return by_header
+
+
 def match_rows(ids: Sequence[str], rows: Sequence[Row]) -> tuple[dict[str, Row], list[str]]:
     """Each ID's row, and notes on those that were spelled otherwise or left over.
 
-    A row may name the subject's file, and a spreadsheet may have made 007 into 7.
+    A row may name the subject's file, a spreadsheet may have made 007 into 7, and all may lack or
+    add a prefix or a suffix.
     """
+    matched = _match_whole(ids, rows) or _match_by_affix(ids, rows)
+    taken = {row.id for row in matched.values()}
+    rows = [row for row in rows if row.id not in taken]
+    notes = []
+    if renamed := [f"{row.id} as {id}" for id, row in matched.items() if row.id != id]:
+        notes.append(f"Took the table's {some_of(renamed)}.")
+    if rows:
+        notes.append(f"There is no shape for the table's {some_of(row.id for row in rows)}.")
+    return matched, notes
+
+
+def _match_whole(ids: Sequence[str], rows: Sequence[Row]) -> dict[str, Row]:
     matched: dict[str, Row] = {}
-    for spell in (name_key, file_key, _without_zeros):
+    for spell in (name_key, file_key, without_zeros, _file_in_folder):
         free: dict[str, list[str]] = {}
         for id in ids:
             if id not in matched:
@@ -99,12 +143,17 @@ def match_rows(ids: Sequence[str], rows: Sequence[Row]) -> tuple[dict[str, Row],
             else:
                 left.append(row)
         rows = left
-    notes = []
-    if renamed := [f"{row.id} as {id}" for id, row in matched.items() if row.id != id]:
-        notes.append(f"Took the table's {some_of(renamed)}.")
-    if rows:
-        notes.append(f"There is no shape for the table's {some_of(row.id for row in rows)}.")
-    return matched, notes
+    return matched
+
+
+def _match_by_affix(ids: Sequence[str], rows: Sequence[Row]) -> dict[str, Row]:
+    by_name = {subject_id(Path(row.id)) if "/" not in row.id else row.id: row for row in rows}
+    return {id: by_name[name] for id, name in pair_by_affix(ids, by_name, one_sided=True).items()}
+
+
+def _file_in_folder(name: str) -> str:
+    path = as_path(name)
+    return name_key(subject_id(path) if extension(path) else name)
 
 
 def person_of(covariates: Mapping[str, str]) -> str | None:
@@ -137,12 +186,8 @@ def read_option(column: str, text: str, where: str) -> Any:
     try:
         if column in _CHOICES:
             return _CHOICES[column][name_key(text)]
-        return millimetres(text) if column == "units" else text
+        return unit_size(text) if column == "units" else text
     except (KeyError, ValueError) as error:
         raise ShapeCorrespondenceError(
             f"{where} has '{text}' under '{column}'. Write {_WANTED[column]}, or leave it blank."
         ) from error
-
-
-def _without_zeros(id: str) -> str:
-    return id.lstrip("0") if id.isdigit() else name_key(id)

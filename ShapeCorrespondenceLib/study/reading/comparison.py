@@ -23,6 +23,7 @@ _SIZE_GAP = 4.0
 _OTHER_UNITS = 5.0
 # In `Repaired.bulge`: a patch may be this flat and still bulge to the same side in everyone.
 _SHALLOW = 0.15
+_OTHER_SCALE = 1.25  # Beyond the range of the others' sizes, where only one side has a scale.
 _WAVERING = 0.3  # Of the median bulge.
 
 
@@ -38,13 +39,17 @@ class Comparison:
 
 def compare(subjects: Inspections) -> Comparison:
     """Hold each of some subjects of one kind against the others."""
-    issues, study_notes = _own_issues(subjects), _scale_notes(subjects)
+    issues = _own_issues(subjects)
+    study_notes: list[str] = []
     landmarks = {id: item.landmarks for id, item in subjects.items()}
     for id, issue, kept in _order_flags(subjects):
         issues[id].append(issue)
         landmarks[id] = kept
     reclosed = dict(_closure_flags(subjects))
-    for id, issue in (*_size_flags(subjects), *reclosed.items()):
+    for id, issue in (
+        *(dict(_size_flags(subjects)) | _scale_flags(subjects)).items(),
+        *reclosed.items(),
+    ):
         issues[id].append(issue)
     turned = {id for id, item in subjects.items() if item.bulge < 0}
     if _too_flat_to_orient(subjects):
@@ -72,22 +77,36 @@ def common_kind(subjects: Inspections) -> str:
 
 def _own_issues(subjects: Inspections) -> dict[str, list[Issue]]:
     """Each subject's own issues. Separate parts are no fault if most subjects have them."""
-    parts = Issue.of("mesh_parts")
-    usual = 2 * sum(parts in item.issues for item in subjects.values()) > len(subjects) > 1
-    return {
-        id: [issue for issue in item.issues if not (usual and issue == parts)]
-        for id, item in subjects.items()
-    }
+    parts = Counter(_parts(issue) for item in subjects.values() for issue in item.issues)
+    usual = {key for key, count in parts.items() if key and 2 * count > len(subjects) > 1}
+
+    def revised(issues: tuple[Issue, ...]) -> Iterator[Issue]:
+        for issue in issues:
+            if _parts(issue) not in usual:
+                yield issue
+            elif issue.code == "mask_parts":
+                yield Issue.of("mask_parts_usual", count=issue["count"])
+
+    return {id: list(revised(item.issues)) for id, item in subjects.items()}
 
 
-def _scale_notes(subjects: Inspections) -> list[str]:
-    unscaled = [id for id, item in subjects.items() if not item.scale]
-    if len(unscaled) in (0, len(subjects)):
-        return []
-    return [
-        f"The files of {some_of(unscaled)} have no scale, while the others are in mm. Sizes are "
-        "compared as they stand. Give the unit in the column 'units'."
-    ]
+def _parts(issue: Issue) -> tuple[str, int] | None:
+    """What subjects with the same separate parts have in common."""
+    if issue.code in ("mesh_parts", "mask_parts"):
+        return issue.code, dict(issue.values).get("count", 0)
+    return None
+
+
+def _scale_flags(subjects: Inspections) -> dict[str, Issue]:
+    """The fewer of those with a scale and those without, unless both may well be in mm."""
+    unscaled = {id: item for id, item in subjects.items() if not item.scale}
+    scaled = {id: item for id, item in subjects.items() if item.scale}
+    few, most = sorted((unscaled, scaled), key=len)
+    radii = [item.radius for item in most.values()]
+    low, high = min(radii) / _OTHER_SCALE, max(radii) * _OTHER_SCALE
+    converted = any(item.scale not in (None, 1) for item in most.values())
+    issue = Issue.of("no_scale" if few is unscaled else "lone_scale")
+    return {id: issue for id, item in few.items() if converted or not low <= item.radius <= high}
 
 
 def _size_flags(subjects: Inspections) -> Iterator[tuple[str, Issue]]:

@@ -47,10 +47,15 @@ class Inspection(Record):
 
 
 def read_step(
-    path: Path, segment: str | None, closed: bool | None, specimen: str | None, units: float | None
+    path: Path,
+    segment: str | None,
+    closed: bool | None,
+    specimen: str | None,
+    units: float | None,
+    hollow: bool | None = None,
 ) -> ShapeFile:
     """A subject's shape from its file, in mm if the file or `units` gives a scale."""
-    file = read_shape_file(path, segment, closed, specimen)
+    file = read_shape_file(path, segment, closed, specimen, hollow)
     if units is None:
         return file
     factor, shape = extra_scale(file.scale, units), file.repaired.shape
@@ -66,12 +71,13 @@ def repair_step(shape: Shape) -> ShapeFile:
     return ShapeFile(repair(shape))
 
 
-def load_image(path: Path, units: float | None) -> Image:
-    """A subject's image, scaled as its shape is."""
+def load_image(path: Path, units: float | None, y_up: bool, pixel_size: float | None) -> Image:
+    """A subject's image, scaled as its shape is. With `y_up`, its rows count from the bottom."""
     with reading(path):
         volume = parse_volume(path)
         image = grey_image(volume)
-    return Image(image.values, _scaled(image.to_world, extra_scale(volume.scale, units)))
+    factor = (pixel_size or 1) * extra_scale(pixel_size or volume.scale, units)
+    return Image(image.values[:, ::-1] if y_up else image.values, _scaled(image.to_world, factor))
 
 
 def inspect_step(

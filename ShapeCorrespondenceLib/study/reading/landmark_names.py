@@ -15,6 +15,7 @@ from ...io.names import name_key
 # Slicer calls a new point after its list, with a running number.
 _NUMBERED = re.compile(r"(?:(.*)[-_])?\d+")
 _SLICER_LISTS = re.compile(r"(f|p|markupsfiducial|pointlist|point list)(_\d+)*")
+_RUNNING = re.compile(r"(.+)-\d+")
 _TYPO = 0.8  # How alike two names are, from 0 to 1, when one is probably a slip.
 
 
@@ -32,7 +33,7 @@ def match_names(lists: Mapping[str, Landmarks], names: Sequence[str] | None = No
     `names` is the list to match to. By default it is made from the subjects' own.
     """
     lists = {id: lists[id] for id in sorted(lists) if lists[id].names}
-    labels = {id: item.names for id, item in lists.items()}
+    labels = _numbered_in_part({id: item.names for id, item in lists.items()})
     common = tuple(names) if names is not None else _common_names(labels)
     spelling = {name_key(name): name for name in common}
     matched, issues = {}, {}
@@ -42,6 +43,42 @@ def match_names(lists: Mapping[str, Landmarks], names: Sequence[str] | None = No
     if names is None:
         _add_slips(labels, issues)
     return Matching(common, matched, issues)
+
+
+def _numbered_in_part(labels: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    """Lists that mix chosen names with default ones, as merged lists do, with the latter as 1, 2...
+
+    A stem is a default if it is Slicer's, or if no other subject uses it and most have such a stem.
+    """
+    stems = {id: list(map(_stem, own)) for id, own in labels.items()}
+    uses = Counter(stem for own in stems.values() for stem in set(own))
+    defaults = {
+        stem
+        for stem, count in uses.items()
+        if stem and count < len(labels) and (count == 1 or _SLICER_LISTS.fullmatch(stem))
+    }
+    places = {
+        id: [n for n, stem in enumerate(own) if stem in defaults] for id, own in stems.items()
+    }
+    mixed = {id: own for id, own in places.items() if 0 < len(own) < len(labels[id])}
+    known = sum("1" in own for own in labels.values())
+    if len(mixed) + known < max(2, len(labels) / 2):
+        return dict(labels)
+    usual = max(Counter(map(len, mixed.values())).most_common(), key=lambda c: c[::-1], default=[0])
+    numbered = dict(labels)
+    for id, own in mixed.items():
+        numbers = {place: str(n) for n, place in enumerate(own, 1) if len(own) == usual[0]}
+        numbered[id] = tuple(
+            numbers.get(place, "") if place in own else label
+            for place, label in enumerate(labels[id])
+        )
+    return numbered
+
+
+def _stem(label: str) -> str | None:
+    """What comes before Slicer's running number."""
+    match = _RUNNING.fullmatch(name_key(label))
+    return match[1] if match else None
 
 
 def _list_name(labels: Sequence[str]) -> str | None:
@@ -112,6 +149,18 @@ def _translate(
     unmatched = [label for label, name in zip(labels, own, strict=True) if not name]
     if not spelling or (all(labels) and not unmatched):
         return own, []
+    stems = set(map(_stem, unmatched))
+    if any(own) and None not in stems and stems.isdisjoint(map(_stem, spelling)):
+        free = [name for name in spelling.values() if name not in own]
+        if (
+            unmatched
+            and len(free) == len(unmatched)
+            and all(name.isdigit() or _stem(name) for name in free)
+        ):
+            rest = iter(free)
+            return tuple(name or next(rest) for name in own), [Issue.of("landmarks_by_position")]
+        if unmatched and "1" in free:
+            return own, [Issue.of("landmarks_unnamed", count=len(unmatched), usual=len(free))]
     if _list_name(labels) is not None:
         if len(labels) == len(spelling):
             return tuple(spelling.values()), [Issue.of("landmarks_by_position")]

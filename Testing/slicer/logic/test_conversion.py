@@ -17,6 +17,7 @@ from ShapeCorrespondenceSlicer.logic.stage import stageOf
 from ShapeCorrespondenceLib import Image, Plane, ShapeCorrespondenceError, Study, read_image
 from ShapeCorrespondenceLib.geometry.masks import shape_of_mask
 from ShapeCorrespondenceLib.geometry.polydata import to_polydata
+from ShapeCorrespondenceLib.io.images import write_image
 from ShapeCorrespondenceLib.io.planes import read_planes
 from ShapeCorrespondenceLib.samples.outlines import textured_edge
 
@@ -199,3 +200,26 @@ def test_the_fingerprint_notices_edits_and_moves_but_not_saving(logic, tmp_path)
         edit()
         seen.append(inputsOf(study))
         assert seen[-1] not in seen[:-1]
+
+
+def test_a_volume_in_microns_has_one_size_from_the_scene_and_from_its_folder(tmp_path):
+    write_image(path := tmp_path / "files" / "ball.nrrd", ball())
+    path.write_bytes(path.read_bytes().replace(b"kinds", b'space units: "um" "um" "um"\nkinds'))
+    node, logic = mrml.add("LabelMapVolume", "ball"), SurfaceCorrespondenceLogic()
+    node.AddDefaultStorageNode(str(path))
+    assert node.GetStorageNode().ReadData(node)
+    logic.addScene()
+    assert logic.study.subject("ball").columns == {"units": "um"}
+    logic.removeSubjects(["ball"])
+    node.SetSpacing(np.array(node.GetSpacing()) / 1000)
+    logic.addScene()
+    assert not logic.study.subject("ball").columns
+
+
+def test_nodes_are_paired_despite_a_suffix_that_all_share():
+    logic, specimens = SurfaceCorrespondenceLogic(), textured_edge(2)
+    for specimen in specimens:
+        mrml.curve(f"{specimen.id}_outline", specimen.shape)
+    lists = [mrml.point_list(f"{one.id}_LM", one.truth) for one in specimens]
+    logic.addScene()
+    assert [logic.study.nodeOf(one, "landmarks") for one in logic.study.subjects] == lists
