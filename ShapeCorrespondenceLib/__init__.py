@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api.commands import apply as apply
     from .api.commands import place as place
     from .api.commands import run as run
+    from .api.correspondence import Correspondence as Correspondence
     from .api.detector import LandmarkDetector as LandmarkDetector
     from .api.in_memory import correspond_contours as correspond_contours
     from .api.in_memory import correspond_surfaces as correspond_surfaces
@@ -56,6 +57,7 @@ _HOMES = {
     "read_settings": "io.settings",
     "read_shape": "io.shapes",
     "ShapeModel": "stats.shape_model",
+    "Correspondence": "api.correspondence",
     "LandmarkDetector": "api.detector",
     "Study": "study.study",
     "Results": "study.results",

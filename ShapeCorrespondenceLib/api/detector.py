@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Self, Unpack
+
+import numpy as np
 
 from ..core.fit import LandmarkSummary
+from ..correspondence import cohort as driver
+from ..correspondence.method import Reference
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, norms
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
 from ..io.files import file_hash
-from ..landmarks.methods import methods_for
-from ..landmarks.trained import TrainedDetector, is_detector
+from ..methods import method_for
 from ..settings import Settings
 from ..study.job import check_kind
 from ..study.overwrite import saving
 from ..study.reading.cohort import Cohort
+from ..study.store.files import is_detector, read_detector, write_detector
 from ..study.study import Study
-from ..study.writing.verdicts import Verdict, judge
-from ..work.workers import JobOptions, Workers, scratch_workers
-from .inputs import PerSubject, as_settings, as_study, gather, warn_of_doubts
+from ..study.writing.verdicts import judge, judge_examples
+from ..work.workers import JobOptions, Workers
+from .estimator import ShapeEstimator
+from .inputs import PerSubject, Shapes, as_settings, as_study, gather
 
 
-class LandmarkDetector:
+class LandmarkDetector(ShapeEstimator):
     """Learns named landmarks from a few examples, and finds them on other subjects.
 
     Shapes, landmarks and images are lists in one order, or dicts by ID. A `Study` brings its own
-    landmarks and images.
+    landmarks and images. It is a scikit-learn estimator, whose targets are the landmarks.
 
     Attributes, after `fit` or `load`:
+        names_: The landmarks' names.
         summaries_: For each landmark, its name, chosen features and expected error.
         kind_: "contour" or "surface".
         unit_: "mm", or None if the examples had no scale.
@@ -42,49 +48,55 @@ class LandmarkDetector:
         >>> detector.predict(shapes[5:])[0].points
     """
 
-    def __init__(self, settings: Settings | None = None, **options: Unpack[JobOptions]) -> None:
-        self.settings, self.options = as_settings(settings), options
-        self.verdicts_: list[Verdict] = []
-        self._trained: TrainedDetector | None = None
-
     def fit(
         self,
-        shapes: Study | str | Path | PerSubject[Shape],
+        shapes: Shapes,
         landmarks: PerSubject[Landmarks] | None = None,
         images: PerSubject[Image] | None = None,
-    ) -> LandmarkDetector:
+    ) -> Self:
         """Learn from the subjects that have landmarks. Each may have any subset of the names."""
-        with scratch_workers(**self.options) as work:
+        settings = as_settings(self.settings)
+        with self._workers() as work:
             if isinstance(shapes, Study | str | Path):
                 shapes = as_study(shapes)
                 examples = [entry.id for entry in shapes.entries if entry.landmarks]
                 shapes = shapes.only(examples or shapes.ids[:1])
-            cohort = gather(shapes, landmarks, images, None, self.settings, work)
-            self.settings.method_for(cohort.kind)
-            self._trained = TrainedDetector.train(
-                cohort.subjects, cohort.kind, cohort.unit, self.settings, work
-            )
-            self._record(judge(cohort, work.failures, {}))
-        return self
+            cohort = gather(shapes, landmarks, images, None, settings, work)
+            learned = driver.train(cohort.subjects, method_for(cohort.kind, settings), work)
+            self._record(judge_examples(cohort, work.failures, learned.issues))
+        return self.adopt(learned.reference, cohort.unit)
 
     def predict(
-        self,
-        shapes: Study | str | Path | PerSubject[Shape],
-        images: PerSubject[Image] | None = None,
+        self, shapes: Shapes, images: PerSubject[Image] | None = None
     ) -> list[Landmarks] | dict[str, Landmarks]:
         """Each subject's landmarks with their `radius90`: a list for a list, or else by ID.
 
         A doubtful subject raises a warning, and the landmarks of one that fails are all missing.
         """
         shapes = as_study(shapes) if isinstance(shapes, str | Path) else shapes
-        with scratch_workers(**self.options) as work:
+        with self._workers() as work:
             cohort = self._cohort(shapes, images, work)
-            placements = self.trained_.place(cohort.subjects, work)
+            placements = driver.place(self.reference, cohort.subjects, work)
             self._record(judge(cohort, work.failures, placements))
-        found = {name: Landmarks.missing(self.trained_.names) for name in cohort.ids}
+        found = {name: Landmarks.missing(self.names_) for name in cohort.ids}
         for name, placement in placements.items():
             found[name] = placement.landmarks.scaled(1 / cohort.scales.get(name, 1.0))
         return list(found.values()) if isinstance(shapes, Sequence) else found
+
+    def score(
+        self,
+        shapes: PerSubject[Shape],
+        landmarks: PerSubject[Landmarks],
+        images: PerSubject[Image] | None = None,
+    ) -> float:
+        """Minus the mean distance of the found landmarks from these, in the shapes' units."""
+        found = self.predict(shapes, images)
+        given = landmarks.items() if isinstance(landmarks, Mapping) else enumerate(landmarks)
+        by_key: dict[Any, Landmarks] = found if isinstance(found, dict) else dict(enumerate(found))
+        errors = [
+            norms(by_key[key].points - own.ordered(self.names_).points) for key, own in given if own
+        ]
+        return -float(np.nanmean(errors))
 
     def paint(
         self, shape: Study | Shape, image: Image | None = None
@@ -93,57 +105,55 @@ class LandmarkDetector:
 
         A `Study` must have a single subject.
         """
-        with scratch_workers(**self.options) as work:
+        with self._workers() as work:
             cohort = self._cohort(shape if isinstance(shape, Study) else [shape], [image], work)
             (subject,) = cohort.subjects
-            scores = methods_for(self.kind_).paint(self.trained_.knowledge, subject, work)
+            scores = driver.paint(self.reference, subject, work)
             painted = subject.shape.load()
         painted = painted.with_points(painted.points / cohort.scales.get(subject.id, 1.0))
-        return painted, dict(zip(self.trained_.names, scores, strict=True))
+        return painted, dict(zip(self.names_, scores, strict=True))
 
     def save(self, path: str | Path) -> None:
         """Write one file, which embeds the examples' shapes but no IDs and no images."""
         path = Path(path)
         # Only the product writes detectors, so one is its own record.
         with saving(path, [file_hash(path)] if is_detector(path) else []) as draft:
-            self.trained_.save(draft)
+            write_detector(draft, self.reference, self.unit_)
 
     @classmethod
     def load(
         cls, path: str | Path, settings: Settings | None = None, **options: Unpack[JobOptions]
-    ) -> LandmarkDetector:
-        detector = cls(settings, **options)
-        detector._trained = TrainedDetector.load(Path(path))
-        return detector
+    ) -> Self:
+        """A detector that `save`, the command `train` or Landmark Training wrote."""
+        return cls(settings, **options).adopt(*read_detector(Path(path)))
+
+    def adopt(self, reference: Reference, unit: str | None) -> Self:
+        """Take over what was learned elsewhere, as by a `Correspondence`."""
+        self.reference_, self.unit_ = reference, unit
+        return self
 
     @property
-    def trained_(self) -> TrainedDetector:
-        if self._trained is None:
+    def reference(self) -> Reference:
+        if not hasattr(self, "reference_"):
             raise ShapeCorrespondenceError("The detector has learned nothing. Call fit or load.")
-        return self._trained
+        return self.reference_
+
+    @property
+    def names_(self) -> tuple[str, ...]:
+        return self.reference.names
 
     @property
     def summaries_(self) -> tuple[LandmarkSummary, ...]:
-        return self.trained_.knowledge.summaries
+        return self.reference.summaries
 
     @property
     def kind_(self) -> str:
-        return self.trained_.kind
+        return self.reference.matcher.kind
 
-    @property
-    def unit_(self) -> str | None:
-        return self.trained_.unit
-
-    def _cohort(
-        self, shapes: Study | PerSubject[Shape], images: PerSubject[Image] | None, work: Workers
-    ) -> Cohort:
-        cohort = gather(shapes, None, images, None, self.settings, work, self.trained_.names)
+    def _cohort(self, shapes: Shapes, images: PerSubject[Image] | None, work: Workers) -> Cohort:
+        cohort = gather(shapes, None, images, None, as_settings(self.settings), work, self.names_)
         check_kind(cohort, self.kind_, "The detector")
         return cohort
-
-    def _record(self, verdicts: list[Verdict]) -> None:
-        self.verdicts_ = verdicts
-        warn_of_doubts(verdicts)
 
 
 def as_detector(detector: LandmarkDetector | str | Path) -> LandmarkDetector:

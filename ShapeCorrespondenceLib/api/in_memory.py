@@ -3,32 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from ..core.fit import LandmarkSummary
-from ..core.sample import ShapeSample
+from ..correspondence.cohort import representatives
+from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.shape import Shape
-from ..landmarks.methods import methods_for
+from ..methods import method_for
 from ..settings import Settings
-from ..stats.shape_model import ShapeModel
-from ..study.analysis.suggest import representatives
-from ..study.job import check_kind, check_settings
-from ..study.reading.cohort import Cohort, nobody_left
 from ..study.study import Study
-from ..study.writing.verdicts import Verdict, judge
-from ..work.workers import JobOptions, Workers, scratch_workers
-from .inputs import PerSubject, as_settings, as_study, gather, warn_of_doubts
-
-_SKETCH_POINTS = {"contour": 64, "surface": 800}
-"""Enough points to tell subjects apart."""
+from ..study.writing.verdicts import Verdict
+from ..work.workers import JobOptions, scratch_workers
+from .correspondence import Correspondence
+from .inputs import PerSubject, as_study, gather
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +80,11 @@ def suggest(
     **options: Unpack[JobOptions],
 ) -> list[str]:
     """The IDs of the subjects to landmark: those that cover the cohort best, most typical first."""
-    settings = Settings(segment=segment, groupwise=False)
+    # Only the registrations are compared, so a mean and a fine mesh would be wasted.
+    settings = Settings(segment=segment, groupwise=False, points=100)
     with scratch_workers(**options) as work:
         cohort = gather(as_study(study), None, None, None, settings, work)
-        bare = [replace(one, landmarks=Landmarks.missing(), image=None) for one in cohort.subjects]
-        settings = replace(settings, points=_SKETCH_POINTS[cohort.kind])
-        found = _correspond(replace(cohort, subjects=bare), settings, work)
-        if len(found.ids) < 2:
-            return found.ids
-        scores = ShapeModel(scaling=True).fit(found.points).scores_
-    return [found.ids[row] for row in representatives(scores, count)]
+        return representatives(cohort.subjects, method_for(cohort.kind, settings), count, work)
 
 
 def _of_kind(
@@ -106,29 +96,19 @@ def _of_kind(
     settings: Settings | None,
     options: JobOptions,
 ) -> Corresponded:
-    settings = as_settings(settings)
-    with Workers(**options) as work:
-        cohort = gather(shapes, landmarks, images, planes, settings, work)
-        check_kind(cohort, kind, f"correspond_{kind}s")
-        return _correspond(cohort, settings, work)
-
-
-def _correspond(cohort: Cohort, settings: Settings, work: Workers) -> Corresponded:
-    check_settings(cohort, settings, work)
-    found = methods_for(cohort.kind).correspond(cohort.subjects, settings, work)
-    fits = {name: fit.load() for name, fit in found.fits.items()}
-    if not fits:
-        raise nobody_left(work)
-    verdicts = judge(cohort, work.failures, {name: fit.placement for name, fit in fits.items()})
-    warn_of_doubts(verdicts)
-    ids = sorted(verdict.id for verdict in verdicts if verdict.status == "ok")
+    found = Correspondence(settings, **options).fit(
+        shapes, landmarks=landmarks, images=images, planes=planes
+    )
+    if (own := found.reference_.matcher.kind) != kind:
+        raise ShapeCorrespondenceError(f"These subjects are {own}s. Call correspond_{own}s.")
+    ids = sorted(verdict.id for verdict in found.verdicts_ if verdict.status == "ok")
     return Corresponded(
         ids,
-        ShapeSample.from_fits({one: fits[one] for one in ids}).as_array() if ids else np.empty(0),
-        {name: fit.shape for name, fit in fits.items()},
-        {name: fit.valid for name, fit in fits.items()},
-        {name: fit.placement.landmarks for name, fit in fits.items()},
-        {verdict.id: verdict for verdict in verdicts},
-        found.summaries,
-        found.measures,
+        found.sample_.as_array() if ids else np.empty(0),
+        {name: fit.shape for name, fit in found.fits_.items()},
+        {name: fit.valid for name, fit in found.fits_.items()},
+        {name: fit.placement.landmarks for name, fit in found.fits_.items()},
+        {verdict.id: verdict for verdict in found.verdicts_},
+        found.reference_.summaries,
+        found.reference_.measures,
     )

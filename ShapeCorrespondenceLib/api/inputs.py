@@ -21,6 +21,8 @@ from ..work.workers import Workers
 T = TypeVar("T")
 PerSubject: TypeAlias = Mapping[str, T | None] | Sequence[T | None]
 """A dict by ID, or a list in the shapes' order. None, or a short list, leaves subjects without."""
+Shapes: TypeAlias = Study | str | Path | PerSubject[Shape]
+"""A study, its path, or shapes in memory."""
 
 _MAKERS = {
     "shapes": "Give a Contour(points), a Surface(points, triangles) or read_shape(path).",
@@ -44,7 +46,7 @@ def as_study(study: Study | str | Path) -> Study:
 
 
 def gather(
-    shapes: Study | PerSubject[Shape],
+    shapes: Shapes,
     landmarks: PerSubject[Landmarks] | None,
     images: PerSubject[Image] | None,
     planes: PerSubject[Sequence[Plane]] | None,

@@ -100,17 +100,21 @@ def check(
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
-    """List what was paired and every problem, without fitting anything."""
+    """List what was paired and every problem with the files and the placed landmarks."""
+    from ..correspondence.cohort import check
+    from ..methods import method_for
     from ..study.reading.cohort import load_cohort
-    from ..study.writing.verdicts import judge
+    from ..study.writing.verdicts import judge_examples
     from ..work.workers import scratch_workers
 
     with session(as_json, stop_file) as console, scratch_workers(**console.options(jobs)) as work:
         paired = library.Study(
             study, shapes=shapes, landmarks=landmarks, images=images, table=table
         )
-        cohort = load_cohort(paired, settings_from(settings, segment=segment), work)
-        summaries.show_study(console, paired, cohort, judge(cohort, work.failures, {}))
+        chosen = settings_from(settings, segment=segment)
+        cohort = load_cohort(paired, chosen, work)
+        issues = check(cohort.subjects, method_for(cohort.kind, chosen), work)
+        summaries.show_study(console, paired, cohort, judge_examples(cohort, work.failures, issues))
 
 
 @app.command()

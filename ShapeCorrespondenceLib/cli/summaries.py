@@ -49,7 +49,7 @@ def show_results(console: Console, results: Results) -> None:
 
 
 def show_detector(console: Console, detector: LandmarkDetector, path: Path) -> None:
-    from ..landmarks.trained import PRIVACY_NOTICE
+    from ..study.store.files import PRIVACY_NOTICE
 
     console.say("\n".join(_describe(detector.summaries_, detector.unit_)))
     _show_subjects(console, [(verdict.status, verdict.message) for verdict in detector.verdicts_])

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
-from ..work.archive import Lazy, Record
+from ..work.archive import Record
 from .field import Field
 from .issues import Issue
 
@@ -23,14 +22,6 @@ class LandmarkSummary(Record):
     """In words, such as "curvature at 4% of the length". Empty if matching alone places it."""
     radius90: float
     """The typical `Landmarks.radius90`, in the examples' units."""
-
-
-class Knowledge(Protocol):
-    """A `Record` of what was learned from examples. It holds no IDs and no images."""
-
-    @property
-    def summaries(self) -> tuple[LandmarkSummary, ...]:
-        """One for each landmark, in order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +51,3 @@ class Fit(Record):
     placement: Placement
     fields: dict[str, Field] = field(default_factory=dict)
     """Values at the points, such as `error` and `displacement`."""
-
-
-@dataclass(frozen=True, eq=False)
-class Correspondence:
-    """A cohort in correspondence. Subjects that failed are absent, and in `Workers.failures`."""
-
-    fits: dict[str, Lazy[Fit]]
-    template: str
-    """The ID of the subject that the fit started from."""
-    reference: Record
-    """All that is needed to fit later subjects in the same way."""
-    summaries: tuple[LandmarkSummary, ...] = ()
-    measures: dict[str, float] = field(default_factory=dict)
-    """Of the whole cohort, such as `description_length_before` and `description_length_after`."""

@@ -6,13 +6,12 @@ its length, and intensities are standardised on each image, so no feature has un
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..geometry.arrays import Array
 
-SCALES = (0.005, 0.01, 0.02, 0.04, 0.08)
 PAPER_KINDS = (
     "curvature",
     "size of the derivative of curvature",
@@ -28,14 +27,8 @@ FURTHER_KINDS = (
     "change of the outward intensity along the outline",
     "direction of the normal",
 )
-NAMES = tuple(
-    f"{kind} at {scale * 100:g}% of the length"
-    for kind in PAPER_KINDS + FURTHER_KINDS
-    for scale in SCALES
-)
-"""The columns, kind by kind."""
-DIRECTIONS = slice(len(NAMES) - len(SCALES), len(NAMES))
-"""The columns that are angles, in radians."""
+KINDS = PAPER_KINDS + FURTHER_KINDS
+"""The last is an angle, in radians."""
 
 _RAY = (np.arange(6) + 0.5) / 6
 # Vogel's spiral covers a disc evenly. With its mirror image, the disc favours neither direction.
@@ -43,16 +36,24 @@ _SPIRAL = np.sqrt((np.arange(10) + 0.5) / 10) * np.exp(1j * np.pi * (3 - 5**0.5)
 _DISC = np.r_[_SPIRAL, _SPIRAL.conj()]
 
 
+def feature_names(scales: Sequence[float]) -> list[str]:
+    """The columns of `outline_features`, kind by kind."""
+    return [f"{kind} at {scale * 100:g}% of the length" for kind in KINDS for scale in scales]
+
+
 def outline_features(
-    samples: Array, closed: bool, intensity: Callable[[Array], Array] | None
+    samples: Array,
+    closed: bool,
+    intensity: Callable[[Array], Array] | None,
+    scales: Sequence[float],
 ) -> Array:
-    """The features, (samples, `NAMES`). `intensity` reads the image at complex points.
+    """The features, (samples, columns). `intensity` reads the image at complex points.
 
     Without an image, the appearance features are NaN.
     """
     count = len(samples)
-    reaches = np.array(SCALES)[:, None] * np.abs(np.diff(samples)).mean() * count
-    widths = [scale * count for scale in SCALES]
+    reaches = np.array(scales)[:, None] * np.abs(np.diff(samples)).mean() * count
+    widths = [scale * count for scale in scales]
     tangents = np.array([smooth(samples, width, closed, derivative=True) for width in widths])
     normals = -1j * np.exp(1j * np.angle(tangents))
 

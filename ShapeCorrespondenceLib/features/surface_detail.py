@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..core.parameters import SurfaceParameters
 from ..geometry.arrays import Array, unit
 from ..geometry.image import Image
 from ..geometry.similarity import Similarity
@@ -14,16 +15,13 @@ from ..geometry.surface import Surface
 from .surface_cloud import Cloud, cloud_of
 from .surface_shape import KINDS, diffused, shape_features, standardised
 
-SCALES = {"the finest": 1, "a fine": 4, "a medium": 16, "a coarse": 64}
-"""Averaging steps. Each scale is twice as wide as the last."""
-DEPTHS = {"deep inside": -5, "just inside": -1.5, "at": 0, "just outside": 1.5, "far outside": 5}
-"""Distances along the normal, in patches."""
-RIM_REACH = 0.2
-"""In RMS radii."""
+_BOUNDARY_REACH = 0.2  # In RMS radii.
+_SCALES = ("the finest", "a fine", "a medium", "a coarse")
+_DEPTHS = ("deep inside", "just inside", "at", "just outside", "far outside")
 NAMES = (
-    *(f"{kind} at {scale} scale" for scale in SCALES for kind in KINDS),
+    *(f"{kind} at {scale} scale" for scale in _SCALES for kind in KINDS),
     "closeness to an open edge",
-    *(f"intensity {depth} the surface" for depth in DEPTHS),
+    *(f"intensity {depth} the surface" for depth in _DEPTHS),
 )
 """The columns of `Detail.features`."""
 
@@ -39,27 +37,43 @@ class Detail:
     """(n, `NAMES`). Without an image, the intensities are NaN."""
 
 
-def detail_of(surface: Surface, image: Image | None, frame: Similarity, count: int) -> Detail:
+def detail_of(
+    surface: Surface,
+    image: Image | None,
+    frame: Similarity,
+    count: int,
+    parameters: SurfaceParameters,
+) -> Detail:
     """About `count` patches, in the coordinates that `frame` maps from."""
     cloud = cloud_of(surface, frame, count)
-    shape = shape_features(cloud, list(SCALES.values())).reshape(len(cloud.points), -1)
+    shape = shape_features(cloud, parameters.detail_steps).reshape(len(cloud.points), -1)
     (normals,) = diffused(cloud, cloud.normals, [2])
     facing = unit(normals.astype(float))
-    features = [shape, _rim_closeness(cloud), _intensities(cloud, facing, image, frame)]
+    features = [
+        shape,
+        _boundary_closeness(cloud),
+        _intensities(cloud, facing, image, frame, parameters),
+    ]
     return Detail(cloud, facing, np.column_stack(features))
 
 
-def _rim_closeness(cloud: Cloud) -> Array:
-    """1 on an open edge, and a half at `RIM_REACH` from one."""
+def _boundary_closeness(cloud: Cloud) -> Array:
+    """1 on an open edge, and a half at `_BOUNDARY_REACH` from one."""
     distances = cKDTree(cloud.points[cloud.rim > 0]).query(cloud.points)[0]
-    return 1 / (1 + distances / RIM_REACH)
+    return 1 / (1 + distances / _BOUNDARY_REACH)
 
 
-def _intensities(cloud: Cloud, facing: Array, image: Image | None, frame: Similarity) -> Array:
+def _intensities(
+    cloud: Cloud,
+    facing: Array,
+    image: Image | None,
+    frame: Similarity,
+    parameters: SurfaceParameters,
+) -> Array:
     """Profiles along the normals, standardised so that the image's range does not matter."""
     if image is None:
-        return np.full((len(facing), len(DEPTHS)), np.nan)
-    depths = cloud.cell * np.array(list(DEPTHS.values()))
+        return np.full((len(facing), len(parameters.image_depths)), np.nan)
+    depths = cloud.cell * np.array(parameters.image_depths)
     values = image.sample(frame(cloud.points[:, None] + depths[:, None] * facing[:, None]))
     floor = 1e-6 * np.abs(values).max() or 1.0
     values = standardised(values.ravel(), cloud.areas.repeat(len(depths)), floor=floor)

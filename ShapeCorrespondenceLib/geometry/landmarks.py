@@ -74,6 +74,11 @@ class Landmarks(Record):
             np.append(self.radius90, np.nan)[rows],
         )
 
+    def without(self, unwanted: Array) -> Landmarks:
+        """The same names, with some of the points missing."""
+        kept = ["" if gone else name for name, gone in zip(self.names, unwanted, strict=True)]
+        return replace(self, names=tuple(kept)).ordered(self.names)
+
     def completed(self, points: Array, radius90: Array) -> Landmarks:
         """These landmarks, with the missing ones taken from `points` and marked as found."""
         new = ~self.present & np.isfinite(points).all(axis=1)

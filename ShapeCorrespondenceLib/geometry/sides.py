@@ -1,14 +1,10 @@
-"""Left and right: the reflection between them, and what the user is told about it."""
+"""Left and right: the reflection between them."""
 
 import numpy as np
 
-from ..core.issues import Issue
 from .arrays import Array
 
 OTHER_SIDE = {"left": "right", "right": "left"}
-
-REFLECTED = Issue.of("reflected")
-WRONG_SIDE = Issue.of("wrong_side")
 
 
 def reflected_if(points: Array, mirrored: bool) -> Array:

@@ -31,6 +31,21 @@ class Similarity(Record):
     def __call__(self, points: Array) -> Array:
         return points @ (self.scale * self.rotation).T + self.shift
 
+    @classmethod
+    def identity(cls) -> Similarity:
+        return cls(np.eye(3), 1.0, np.zeros(3))
+
+    @property
+    def reflects(self) -> bool:
+        return bool(np.linalg.det(self.rotation) < 0)
+
+    def then(self, *others: Similarity) -> Similarity:
+        """The map that applies this one, then each of `others` in turn."""
+        rotation, scale, shift = self.rotation, self.scale, self.shift
+        for other in others:
+            rotation, scale, shift = other.rotation @ rotation, other.scale * scale, other(shift)
+        return Similarity(rotation, scale, shift)
+
     def inverse(self) -> Similarity:
         back = self.rotation.T
         return Similarity(back, 1 / self.scale, -back @ self.shift / self.scale)

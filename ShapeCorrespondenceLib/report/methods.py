@@ -129,7 +129,10 @@ def _surfaces(results: Results) -> str:
         f"a Markov random field ({_restoration(settings.restoration)}; Paulsen and Hilger, 2003)"
     )
     if settings.method == "fitted":
-        again = "description_length_after" in results.info["measures"]
+        # Format version 1 recorded the same step by its description length.
+        again = bool(
+            results.info["measures"].keys() & {"subjects_in_mean", "description_length_after"}
+        )
         return (
             f"by deforming {template} smoothly to match position, normal direction and curvature"
             f"{', guided by the landmarks' * marked}"

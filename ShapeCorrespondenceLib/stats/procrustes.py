@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_shares, rms_radius
@@ -61,6 +62,12 @@ def align(
     for shape, linear in zip(shapes, maps @ back, strict=True):
         shape[:] = shape @ linear
     return Alignment(shapes, mean @ back, sizes, scaling)
+
+
+def pairwise_distances(points: Array, *, scaling: bool) -> Array:
+    """The RMS distances, (n, n), between shapes, (n, p, d), once all are aligned to their mean."""
+    aligned = align(points, scaling=scaling).points.reshape(len(points), -1)
+    return squareform(pdist(aligned)) / np.sqrt(points.shape[1])
 
 
 def superimpose(points: Array, mean: Array, weights: Array, size: float | None = None) -> Array:

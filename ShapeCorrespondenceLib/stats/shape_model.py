@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from scipy.spatial import KDTree
 
 from ..core.estimator import Estimator
 from ..core.sample import ShapeSample, as_sample, as_shapes
-from ..damage import opening_stored
+from ..damage import Unreadable, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_shares, dots, rms_radius
 from ..geometry.similarity import Similarity
@@ -32,21 +31,16 @@ _WHOLE = 0.98  # The share of valid points above which the fit's own estimates d
 _FEWEST_WHOLE, _MOST_WHOLE = 3, 100  # Enough to have modes; more would only cost time.
 
 Shapes = ShapeSample | ArrayLike
-
-
-@dataclass(frozen=True, eq=False)
-class ModelState(archive.Record):
-    """A fitted `ShapeModel` as it is stored. Its attributes have these names plus "_"."""
-
-    scaling: bool
-    mean: Array
-    modes: Array
-    variances: Array
-    total_variance: float
-    scores: Array
-    residuals: Array
-    sizes: Array
-    weights: Array
+_STORED = (
+    "mean",
+    "modes",
+    "variances",
+    "total_variance",
+    "scores",
+    "residuals",
+    "sizes",
+    "weights",
+)
 
 
 class ShapeModel(Estimator):
@@ -195,22 +189,21 @@ class ShapeModel(Estimator):
 
     def save(self, path: str | Path) -> None:
         """Store the fitted model as JSON and arrays in one .npz file."""
-        fitted = {name: getattr(self, f"{name}_") for name in _fitted_names()}
-        archive.write(Path(path), ModelState(scaling=self.scaling, **fitted))
+        fitted = {name: getattr(self, f"{name}_") for name in _STORED}
+        archive.write(Path(path), fitted | {"scaling": self.scaling})
 
     @classmethod
     def load(cls, path: str | Path) -> ShapeModel:
         """A model that `save` stored."""
         with opening_stored(Path(path), "a shape model", "Give a run's model/model.npz."):
-            state = archive.read(Path(path), ModelState)
-            model = cls(state.scaling)
-            for name in _fitted_names():
-                setattr(model, f"{name}_", getattr(state, name))
+            # Format version 1 had the same names, as the fields of a record.
+            state = archive.read(Path(path), dict, lambda _, fields: fields)
+            if state.keys() != {"scaling", *_STORED}:
+                raise Unreadable("it holds something else")
+            model = cls(state["scaling"])
+            for name in _STORED:
+                setattr(model, f"{name}_", state[name])
         return model
-
-
-def _fitted_names() -> list[str]:
-    return [item.name for item in fields(ModelState) if item.name != "scaling"]
 
 
 def completions(

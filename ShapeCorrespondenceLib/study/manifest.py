@@ -9,7 +9,7 @@ from ..io.files import write_json
 from ..work.versions import check_stamp
 
 FORMAT = "results folder"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "run.json"
 PRIVATE = ".shapecorr"
 """The sub-folder for the lock, the remembered steps and unfinished results."""

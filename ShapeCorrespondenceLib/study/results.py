@@ -26,11 +26,9 @@ from ..io.landmarks import read_landmarks
 from ..io.meshes import read_vtp
 from ..io.names import file_stem
 from ..io.tables import read_own_table
-from ..landmarks.methods import methods_for
 from ..settings import Settings
 from ..stats.shape_model import ShapeModel
-from ..work import archive
-from ..work.archive import Lazy, Record
+from ..work.archive import Lazy
 from .manifest import read_manifest
 
 if TYPE_CHECKING:
@@ -42,7 +40,6 @@ TEXT_COLUMNS = (
 )
 ACQUISITION = "acquisition.csv"
 REFERENCE = "model/reference.npz"
-DETECTOR = "model/landmarks.detector"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 
@@ -125,13 +122,6 @@ class Results:
                 f"with the model. {_EDIT_THE_STUDY}"
             )
         return model
-
-    @cached_property
-    def reference(self) -> Record:
-        """What the methods need to fit later subjects in the same way."""
-        methods_for(self.kind)  # Defines the records that the file holds.
-        with opening_stored(self.folder / REFERENCE, "a run's reference", "Run again."):
-            return archive.read(self.folder / REFERENCE)
 
     @cached_property
     def mean(self) -> Shape:

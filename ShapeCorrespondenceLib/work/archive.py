@@ -23,11 +23,20 @@ T = TypeVar("T")
 _RECORDS: dict[str, type] = {}
 
 
+Encode = Callable[[Any, list[Any]], tuple[str, dict[str, Any]]]
+"""From a record and its fields' values to the names that they are stored under."""
+Decode = Callable[[str, dict[str, Any]], Any]
+
+
+class Unstorable(TypeError):
+    """A value holds something other than records, arrays and plain values."""
+
+
 class Record:
     """Base of the dataclasses that can be stored.
 
     Fields hold numbers, text, None, arrays, tuples, dicts and other records. Lists come back as
-    tuples. The class name and the field names are the stored format.
+    tuples. Remembered steps go by the code's own names. What users keep goes through a schema.
     """
 
     def __init_subclass__(cls) -> None:
@@ -63,10 +72,17 @@ def fingerprint(value: object) -> str:
     return digest.hexdigest()[:32]
 
 
-def write(path: Path, value: object, *, header: object = None, compress: bool = False) -> None:
+def write(
+    path: Path,
+    value: object,
+    *,
+    header: object = None,
+    compress: bool = False,
+    encode: Encode | None = None,
+) -> None:
     """Store a value atomically, with a JSON header that can be read without understanding it."""
     arrays: list[np.ndarray] = []
-    record = _flatten(value, arrays, stored=True)
+    record = _flatten(value, arrays, stored=True, encode=encode)
     save = np.savez_compressed if compress else np.savez
     # Through memory, since on a full disk numpy 2.0 leaves its zip file open and complaining.
     buffer = BytesIO()
@@ -75,12 +91,12 @@ def write(path: Path, value: object, *, header: object = None, compress: bool = 
         draft.write_bytes(buffer.getbuffer())
 
 
-def read(path: Path, kind: type = object) -> Any:
+def read(path: Path, kind: type = object, decode: Decode | None = None) -> Any:
     """Load a stored value of a `kind`. The modules of its records must have been imported."""
     with path.open("rb") as file, decoding():
         arrays = dict(NpzFile(file, allow_pickle=False))
         record = json.loads(arrays["record"].tobytes())
-    if not isinstance(value := _build(record, arrays), kind):
+    if not isinstance(value := _build(record, arrays, decode), kind):
         raise Unreadable(f"it holds no {kind.__name__}")
     return value
 
@@ -109,8 +125,10 @@ def _fields(record: Any) -> dict[str, Any]:
     return {item.name: getattr(record, item.name) for item in fields(record)}
 
 
-def _flatten(value: Any, arrays: list[np.ndarray], *, stored: bool) -> Any:
-    inner = partial(_flatten, arrays=arrays, stored=stored)
+def _flatten(
+    value: Any, arrays: list[np.ndarray], *, stored: bool, encode: Encode | None = None
+) -> Any:
+    inner = partial(_flatten, arrays=arrays, stored=stored, encode=encode)
     if isinstance(value, np.generic):
         return value.item()
     if value is None or isinstance(value, str | int | float):
@@ -126,13 +144,16 @@ def _flatten(value: Any, arrays: list[np.ndarray], *, stored: bool) -> Any:
         return {"key": value.key}
     if isinstance(value, Record) or (is_dataclass(value) and not stored):
         parts = {name: inner(part) for name, part in _fields(value).items()}
-        return {"record": type(value).__name__, "fields": parts}
-    raise TypeError(f"Cannot store a {type(value).__name__}")
+        name, parts = (
+            encode(value, list(parts.values())) if encode else (type(value).__name__, parts)
+        )
+        return {"record": name, "fields": parts}
+    raise Unstorable(f"Cannot store a {type(value).__name__}")
 
 
-def _build(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+def _build(node: Any, arrays: Mapping[str, np.ndarray], decode: Decode | None = None) -> Any:
     if isinstance(node, list):
-        return tuple(_build(item, arrays) for item in node)
+        return tuple(_build(item, arrays, decode) for item in node)
     if not isinstance(node, dict):
         return node
     if "array" in node:
@@ -140,8 +161,6 @@ def _build(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             raise Unreadable("it lacks one of its arrays")
         return arrays[name]
     if "items" in node:
-        return dict(_build(node["items"], arrays))
-    if node["record"] not in _RECORDS:
-        raise Unreadable(f"it holds a {node['record']}, which is not known here")
-    parts = {name: _build(part, arrays) for name, part in node["fields"].items()}
-    return _RECORDS[node["record"]](**parts)
+        return dict(_build(node["items"], arrays, decode))
+    parts = {name: _build(part, arrays, decode) for name, part in node["fields"].items()}
+    return decode(node["record"], parts) if decode else _RECORDS[node["record"]](**parts)

@@ -7,9 +7,9 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import ShapeCorrespondenceLib as sc
-from ShapeCorrespondenceLib.landmarks import trained
 from ShapeCorrespondenceLib.samples.catalogue import write_study
 from ShapeCorrespondenceLib.samples.tubes import tubes
+from ShapeCorrespondenceLib.study.store import files
 from Testing.helpers import peak_specimens, peak_study
 
 Refused = sc.ShapeCorrespondenceError
@@ -91,7 +91,7 @@ def test_saving_never_replaces_another_kind_of_file(saved, tmp_path):
 def test_a_newer_detector_is_refused_by_name(saved, tmp_path, monkeypatch):
     detector = sc.LandmarkDetector.load(saved)
     with monkeypatch.context() as future:
-        future.setattr(trained, "FORMAT_VERSION", 99)
+        future.setattr(files, "FORMAT_VERSION", 99)
         detector.save(tmp_path / "newer")
     with pytest.raises(Refused, match="detector format version 99"):
         sc.LandmarkDetector.load(tmp_path / "newer")

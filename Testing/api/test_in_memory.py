@@ -3,10 +3,11 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.geometry.medoids import medoids
 from ShapeCorrespondenceLib.samples.tubes import tubes
-from ShapeCorrespondenceLib.study.analysis.suggest import representatives
 from Testing.helpers import ROOT, peak_specimens, peak_study
 
 
@@ -63,7 +64,7 @@ def test_arguments_of_the_wrong_type_are_refused_with_the_right_one():
 def test_suggestions_take_one_from_each_cluster_and_skip_the_outlier():
     rng = np.random.default_rng(0)
     scores = np.repeat([[0, 0], [10, 0], [0, 10]], 10, axis=0) + rng.normal(size=(30, 2))
-    rows = representatives(np.vstack([scores, [[30, 30]]]), 3)
+    rows = medoids(squareform(pdist(np.vstack([scores, [[30, 30]]]))), 3)
     assert sorted(row // 10 for row in rows) == [0, 1, 2]
 
 

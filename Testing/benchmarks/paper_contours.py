@@ -21,7 +21,7 @@ from ShapeCorrespondenceLib import (
     read_image,
     read_shape,
 )
-from ShapeCorrespondenceLib.contours.outline import Outline, apart
+from ShapeCorrespondenceLib.registration.contour.outline import Outline, apart
 from ShapeCorrespondenceLib.samples.outlines import box_and_bump, textured_edge, two_peaks
 from ShapeCorrespondenceLib.samples.specimen import Specimen
 

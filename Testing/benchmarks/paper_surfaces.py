@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from ShapeCorrespondenceLib.core.scan import Scan
+from ShapeCorrespondenceLib.correspondence.cohort import correspond
 from ShapeCorrespondenceLib.io.landmarks import read_landmarks
 from ShapeCorrespondenceLib.io.shapes import read_shape
+from ShapeCorrespondenceLib.methods import method_for
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.settings import Restoration, Settings
 from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
-from ShapeCorrespondenceLib.surfaces.pipeline import correspond
 from ShapeCorrespondenceLib.work.archive import Lazy
 from ShapeCorrespondenceLib.work.workers import Workers
 
@@ -84,7 +85,7 @@ def _rows(errors, evener, variance, folded_before, folded_after):
 
 def _run(subjects, settings):
     with Workers() as work:
-        result = correspond(subjects, settings, work)
+        result = correspond(subjects, method_for("surface", settings), work, settings.template)
     fits = [fit.load() for fit in result.fits.values()]
     others = [fit for name, fit in zip(result.fits, fits, strict=True) if name != result.template]
     measures = {

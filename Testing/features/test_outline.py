@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
 
-from ShapeCorrespondenceLib.features.outline import PAPER_KINDS, SCALES, outline_features
+from ShapeCorrespondenceLib.core.parameters import ContourParameters
+from ShapeCorrespondenceLib.features.outline import PAPER_KINDS, outline_features
 from ShapeCorrespondenceLib.features.patches import patches, unlikeness
 
+SCALES = ContourParameters().feature_scales
 CIRCLE = np.exp(2j * np.pi * np.arange(512) / 512)
 
 
 def kinds(samples, closed=True, intensity=None):
-    table = outline_features(samples, closed, intensity).reshape(len(samples), -1, len(SCALES))
+    table = outline_features(samples, closed, intensity, SCALES).reshape(
+        len(samples), -1, len(SCALES)
+    )
     return table.swapaxes(0, 1)[: len(PAPER_KINDS)]
 
 
@@ -36,8 +40,10 @@ def test_intensities_tell_inside_from_outside_in_any_range(gain, offset):
 
 
 def test_a_patch_is_most_like_itself_and_a_plain_stretch_like_nothing():
-    features = outline_features(CIRCLE, True, lambda z: np.exp(-(np.abs(z - 1.1j) ** 2) / 0.02))
-    own = patches(features, True)
+    features = outline_features(
+        CIRCLE, True, lambda z: np.exp(-(np.abs(z - 1.1j) ** 2) / 0.02), SCALES
+    )
+    own = patches(features, True, ContourParameters().patch_reaches)
     distances = unlikeness(own, own[:, 128])
     assert list(distances[:, :3].argmin(axis=0)) == [128] * 3
     assert distances[:, 3:].max() < 1e-4

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
+from ShapeCorrespondenceLib.core.parameters import SurfaceParameters
 from ShapeCorrespondenceLib.features.surface_cloud import cloud_of, own_frame
 from ShapeCorrespondenceLib.features.surface_detail import NAMES, detail_of
 from ShapeCorrespondenceLib.features.surface_shape import diffused, shape_features
@@ -10,7 +11,7 @@ from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.geometry.sampling import equal_shares
 from ShapeCorrespondenceLib.geometry.similarity import Similarity
 from ShapeCorrespondenceLib.geometry.surface import Surface
-from Testing.surfaces.matching.knobs import knobbly, posed, sphere
+from Testing.knobs import knobbly, posed, sphere
 
 IDENTITY = Similarity(np.eye(3), 1.0, np.zeros(3))
 SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
@@ -75,7 +76,9 @@ def test_intensities_do_not_depend_on_the_images_range():
     values = np.random.default_rng(0).random((6, 6, 6))
     grid = np.array([[0.5, 0, 0, -1.2], [0, 0.5, 0, -1.2], [0, 0, 0.5, -1.2], [0, 0, 0, 1]])
     images = Image(values, grid), Image(900 * values - 40, grid), None
-    first, second, blind = (detail_of(sphere(), each, IDENTITY, 500).features for each in images)
+    first, second, blind = (
+        detail_of(sphere(), each, IDENTITY, 500, SurfaceParameters()).features for each in images
+    )
     np.testing.assert_allclose(first, second, atol=1e-4)
     assert np.isnan(blind[0]).tolist() == [name.startswith("intensity") for name in NAMES]
 

@@ -6,7 +6,7 @@ from vtkmodules.vtkCommonDataModel import vtkStaticCellLocator
 from ShapeCorrespondenceLib.geometry.closest import Locator, scattered
 from ShapeCorrespondenceLib.geometry.polydata import to_polydata
 from ShapeCorrespondenceLib.geometry.surface import Surface
-from Testing.surfaces.meshes import box, grid, sphere, torus
+from Testing.meshes import box, grid, sphere, torus
 
 
 def vtk_distances(surface, queries):

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from ShapeCorrespondenceLib.surfaces.measures import edge_variation
 
 from ShapeCorrespondenceLib.geometry.arrays import dots
 from ShapeCorrespondenceLib.geometry.closest import Locator, opposite_corners
 from ShapeCorrespondenceLib.geometry.remesh import coarsen, euler_number, remesh, subdivide
 from ShapeCorrespondenceLib.geometry.surface import Surface
-from ShapeCorrespondenceLib.surfaces.measures import edge_variation
-from Testing.surfaces.meshes import box, grid, lobed, part, sphere, torus
+from Testing.meshes import box, grid, lobed, part, sphere, torus
 
 BOWL = part(sphere(), sphere().points[:, 2] < 0.5)
 

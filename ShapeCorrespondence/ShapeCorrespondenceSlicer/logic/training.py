@@ -15,7 +15,6 @@ from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.io.meshes import read_vtp
 from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.landmarks.trained import TrainedDetector
 from ShapeCorrespondenceLib.study.current import Inputs, first_change
 from ShapeCorrespondenceLib.study.results import Results
 from ShapeCorrespondenceLib.study.writing.subjects import write_landmark_files
@@ -39,14 +38,14 @@ _PAINTED_LINE = 8
 class LandmarkTrainingLogic(StudyLogic):
     def __init__(self, runner: Runner | None = None) -> None:
         super().__init__(runner)
-        self._detector: tuple[Path, TrainedDetector] | None = None
+        self._detector: tuple[Path, LandmarkDetector] | None = None
 
     @property
-    def detector(self) -> TrainedDetector | None:
-        """The study's detector. Its `knowledge.summaries` say what was learned."""
+    def detector(self) -> LandmarkDetector | None:
+        """The study's detector. Its `summaries_` say what was learned."""
         path = self.study.detectorPath
         if path and not (self._detector and self._detector[0] == path):
-            self._detector = path, TrainedDetector.load(path)
+            self._detector = path, LandmarkDetector.load(path)
         return self._detector[1] if path and self._detector else None
 
     def suggest(self, count: int = 5) -> None:
@@ -217,7 +216,7 @@ class LandmarkTrainingLogic(StudyLogic):
 
     def _keepDetector(self, study: SceneStudy, path: Path, examples: Inputs | None) -> Job:
         """`examples` are None for a detector from a file."""
-        names = TrainedDetector.load(path).names
+        names = LandmarkDetector.load(path).names_
         yield from study.detectorArchive.store({DETECTOR: path})
         known = set(map(name_key, study.names))
         if new := [name for name in names if name_key(name) not in known]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import isfinite
 
 from ShapeCorrespondenceLib.io.delimited import number
-from ShapeCorrespondenceLib.landmarks.trained import PRIVACY_NOTICE
+from ShapeCorrespondenceLib.study.store.files import PRIVACY_NOTICE
 
 from ..logic.placed import Status
 from ..logic.study import SceneStudy
@@ -128,7 +128,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
 
     def _refreshDetector(self, study: SceneStudy) -> None:
         ui, detector = self.ui, self.logic.detector
-        unit = (detector.unit or "") if detector else ""
+        unit = (detector.unit_ or "") if detector else ""
         rows = [
             [
                 one.name,
@@ -136,7 +136,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
                 f"{one.radius90:.2g} {unit}" if isfinite(one.radius90) else "",
                 "; ".join(one.features) or _("matching alone"),
             ]
-            for one in (detector.knowledge.summaries if detector else ())
+            for one in (detector.summaries_ if detector else ())
         ]
         self.learned.fill(rows)
         learned = [row for row in rows if row[0] == self._name]

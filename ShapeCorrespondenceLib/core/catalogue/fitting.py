@@ -12,66 +12,47 @@ MESSAGES = {
         "not reflected. If it is of the other side, say so in the column 'side'."
     ),
     "side_in_doubt": check(
-        "Its mirror image fits an example better, but not decisively, so its side is in doubt. "
+        "It and its mirror image fit about equally well, so its side is in doubt. "
         "Give it in the column 'side', or place four landmarks that lie far apart."
     ),
     "wrong_side": check("It fits the other side far better than the declared one. Check its side."),
     "pose_in_doubt": check(
-        "Two quite different poses fit it equally well, so its landmarks may be the wrong way "
-        "round. Look at them, and place three that lie far apart."
-    ),
-    "template_pose_in_doubt": check(
         "Two quite different poses fit it equally well, so its points may be the wrong way round. "
-        "Place three landmarks that lie far apart on it and on the template."
+        "Place three landmarks that lie far apart on it and on one other subject."
     ),
-    "examples_misfit": check(
-        "No example fits: the misfit is {misfit:.2g}, and the limit is {limit:.2g}. This may be "
-        "another structure, or the wrong pose or side. Check the file and its side, or place four "
-        "or more landmarks on it."
-    ),
-    "examples_barely_present": check(
-        "No example fits: only {share:.0%} of their surface has a counterpart here. This may be "
-        "another structure, or the wrong pose or side. Check the file and its side, or place four "
-        "or more landmarks on it."
-    ),
-    "cut_unlike_examples": check(
-        "It ends in a flat face that the examples lack, as if it had been cut off and closed, and "
-        "landmarks near that face may be squashed onto it. Delete the face so that the edge is "
-        "open, or leave it out."
-    ),
-    "landmarks_estimated": note(
-        "The surface is missing at {names}, so those landmarks are estimates."
-    ),
-    "template_misfit": check(
+    "poor_fit": check(
         "The template does not fit: the misfit is {misfit:.2g}, and the limit for this cohort is "
         "{limit:.2g}. This may be another structure, or the wrong pose or side. Check the file "
         "and its side, or place four or more landmarks on it."
     ),
-    "template_barely_present": check(
+    "stands_alone": check(
+        "It is unlike every other subject: {ratio:.1f} times as far from its neighbours as is "
+        "usual. Check that it is the same structure, and whole. If it is, set include to yes.",
+        panel="It is unlike every other subject: {ratio:.1f} times as far from its neighbours as "
+        "is usual. Check that it is the same structure, and whole. If it is, press Include.",
+    ),
+    "barely_present": check(
         "Only {share:.0%} of the template has a counterpart here, which is too little for a sure "
         "fit. Check that this is the right structure, or leave it out."
     ),
-    "cut_unlike_template": check(
-        "It ends in a flat face that the template lacks, as if it had been cut off and closed, "
-        "and the fit is squashed onto that face. Delete the face so that the edge is open, bound "
-        "every subject with a cutting plane, or leave it out."
+    "extent_unknown": check(
+        "About {share:.0%} is missing, and with it so much of the specimen's length that its size "
+        "and the places of its points are guesses. Leave it out, or bound every subject with a "
+        "cutting plane."
+    ),
+    "landmarks_disagree": check(
+        "Its landmarks {names} lie up to {distance:.3g} (in the units of its shape) from where the "
+        "other examples put them, and were not used. Place them again, or accept the subject to "
+        "use them as they are."
+    ),
+    "landmarks_estimated": note(
+        "The surface is missing at {names}, so those landmarks are estimates."
     ),
     "mesh_folds": check(
         "The fitted mesh folds over in {share:.1%} of its triangles. Check this subject's "
         "landmarks, and add some near the folds."
     ),
     "part_missing": note("About {share:.0%} is missing. Those points are estimates, not valid."),
-    "outline_unlike": check(
-        "The outline is unlike the others, so its match is in doubt. Check that it is the same "
-        "structure, and whole."
-    ),
-    "outline_landmarks_swapped": check(
-        "The landmarks '{first}' and '{second}' seem swapped. Check their names."
-    ),
-    "outline_landmarks_shuffled": check(
-        "The landmarks come in another order along the outline than on the other subjects. Check "
-        "their names."
-    ),
     "no_image": note(
         "There is no image, so landmarks that were learned from appearance were found from shape "
         "alone. Add the image, or check them."

@@ -70,10 +70,6 @@ MESSAGES = {
         "Its landmarks {pairs} seem to be swapped, and were not used: each lies where other "
         "subjects have the other. Exchange their names."
     ),
-    "landmarks_coincident": check(
-        "Its landmarks {pairs} lie on one spot, though other subjects have them apart, and were "
-        "not used. Place them again."
-    ),
     "landmarks_shuffled": check(
         "Its landmarks seem to be in another order than the other subjects', and were not used. "
         "Check their names and order."

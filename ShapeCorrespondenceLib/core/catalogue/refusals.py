@@ -18,7 +18,9 @@ MESSAGES = {
         "structure. Run a study for each. If they are a left and a right, or two specimens, say "
         "so in the column 'side' or 'person'."
     ),
-    "nobody_left": failed("No subject is left to work on. Mend those that failed."),
+    "examples_in_doubt": failed(
+        "Every example is in doubt, so nothing was learned. {subject}: {cause}"
+    ),
     "no_examples": failed(
         "No sound subject has landmarks to learn from. Place them on at least one subject, and "
         "about five if you can; 'check' lists the files that were not used.",

@@ -37,7 +37,6 @@ from ...work.workers import Workers
 from ..study import Entry, Study
 from .comparison import common_kind, compare
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
-from .landmark_checks import without
 from .landmark_names import Matching, match_names
 from .on_pictures import in_pixels_of
 from .segment_choice import check_one_structure
@@ -298,7 +297,7 @@ def _placed_landmarks(
     nothing = Landmarks.missing(matching.names)
     given = {id: matching.landmarks.get(id, nothing) for id in ids}
     return {
-        id: without(replace(own, confidence=own.confidence * weights), own.found)
+        id: replace(own, confidence=own.confidence * weights).without(own.found)
         for id, own in given.items()
     }
 

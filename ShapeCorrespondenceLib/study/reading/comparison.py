@@ -13,8 +13,6 @@ from ...errors import ShapeCorrespondenceError
 from ...geometry.landmarks import Landmarks
 from ...wording import some_of
 from .inspection import Inspection
-from .landmark_checks import without
-from .swaps import find_disorder
 
 Inspections = Mapping[str, Inspection]
 
@@ -42,9 +40,6 @@ def compare(subjects: Inspections) -> Comparison:
     issues = _own_issues(subjects)
     study_notes: list[str] = []
     landmarks = {id: item.landmarks for id, item in subjects.items()}
-    for id, issue, kept in _order_flags(subjects):
-        issues[id].append(issue)
-        landmarks[id] = kept
     reclosed = dict(_closure_flags(subjects))
     for id, issue in (
         *(dict(_size_flags(subjects)) | _scale_flags(subjects)).items(),
@@ -134,14 +129,3 @@ def _too_flat_to_orient(subjects: Inspections) -> bool:
     bulges = np.sort([abs(item.bulge) for item in subjects.values()])
     median = bulges[len(bulges) // 2]
     return bool(median < _SHALLOW and bulges[len(bulges) // 10] <= max(_WAVERING * median, 1e-6))
-
-
-def _order_flags(subjects: Inspections) -> Iterator[tuple[str, Issue, Landmarks]]:
-    """The subjects whose landmarks are swapped or out of order, and those they can keep."""
-    for id, disorder in find_disorder({id: item.layout for id, item in subjects.items()}).items():
-        landmarks = subjects[id].landmarks
-        names = landmarks.names
-        pairs = [(names[first], names[second]) for first, second in disorder.pairs]
-        wrong = np.isin(np.arange(len(names)), disorder.pairs) | (not disorder.pairs)
-        issue = Issue.of(f"landmarks_{disorder.kind}", pairs=pairs)
-        yield id, issue, without(landmarks, wrong)

@@ -22,7 +22,6 @@ from ...io.images import grey_image, parse_volume
 from ...io.shapes import Grid, ShapeFile, read_shape_file
 from ...work.archive import Record
 from .landmark_checks import check_on_shape
-from .swaps import LandmarkLayout, layout_of
 
 _MOST_OUTSIDE = 0.05  # The share of a shape that may lie more than a voxel beyond its image.
 _FEWEST_VOXELS = 3  # Across a shape, for the image to show anything of it.
@@ -40,7 +39,6 @@ class Inspection(Record):
     """The size in mm of the unit of its shape's file, if that is known."""
     landmarks: Landmarks
     """Those that lie on the shape."""
-    layout: LandmarkLayout
     image_fits: bool
     issues: tuple[Issue, ...]
     acquisition: Acquisition
@@ -100,7 +98,6 @@ def inspect_step(
         file.repaired.bulge,
         file.scale,
         landmarks,
-        layout_of(shape, landmarks.points),
         not image_issues,
         (*file.repaired.issues, *issues, *image_issues, *_check_planes(shape, planes)),
         _acquisition(file),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -56,15 +55,8 @@ def check_on_shape(
     if far.any():
         names, gap = np.array(landmarks.names)[far], gaps.max()
         issue = Issue.of("landmarks_stray", gap=gap * shape.radius, share=gap, names=names)
-        return landmarks if accepted else without(landmarks, far), [issue]
+        return landmarks if accepted else landmarks.without(far), [issue]
     return landmarks, []
-
-
-def without(landmarks: Landmarks, unwanted: Array) -> Landmarks:
-    """The same names, with some of the points missing."""
-    names = landmarks.names
-    kept = [name if not gone else "" for name, gone in zip(names, unwanted, strict=True)]
-    return replace(landmarks, names=tuple(kept)).ordered(names)
 
 
 class _Ruler:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from ...core.fit import Placement
 from ...core.issues import Issue
+from ...geometry.landmarks import Landmarks
 from ...geometry.sides import OTHER_SIDE
+from ...registration.side import usual_side
 from ..reading.cohort import Cohort
 
 STATUSES = ("failed", "check", "ok")
@@ -49,15 +51,21 @@ def judge(
     return sorted(verdicts, key=lambda v: (STATUSES.index(v.status), -v.measures.get("misfit", 0)))
 
 
+def judge_examples(
+    cohort: Cohort, failures: Mapping[str, Issue], issues: Mapping[str, tuple[Issue, ...]]
+) -> list[Verdict]:
+    """The verdicts where subjects were not fitted, but some were found to have `issues`."""
+    nothing = Landmarks.missing()
+    return judge(
+        cohort, failures, {id: Placement(nothing, False, {}, x) for id, x in issues.items()}
+    )
+
+
 def model_side(cohort: Cohort, verdicts: list[Verdict]) -> str | None:
     """The side of the subjects that were not reflected, if any subject declares its own."""
     reflected = {verdict.id: verdict.reflected for verdict in verdicts if verdict.status == "ok"}
-    votes = [
-        OTHER_SIDE[subject.side] if reflected[subject.id] else subject.side
-        for subject in cohort.subjects
-        if subject.side and subject.id in reflected
-    ]
-    return max(OTHER_SIDE, key=votes.count) if votes else None
+    sound = (scan for scan in cohort.subjects if scan.id in reflected)
+    return usual_side((scan.side, reflected[scan.id]) for scan in sound)
 
 
 def describe_side(verdict: Verdict, declared: str | None, of_model: str | None) -> str:

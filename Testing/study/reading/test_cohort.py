@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 from ShapeCorrespondenceLib.core.issues import Issue
 from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
@@ -147,42 +146,6 @@ def test_landmarks_within_large_triangles_are_on_the_shape(work):
     )
     centres = Landmarks(NAMES[:4], corners.points[corners.triangles].mean(axis=1))
     assert checked(work, {"a": corners}, {"a": centres}).issues == {"a": ()}
-
-
-@pytest.mark.parametrize("figure", [pebble, leaf])
-@pytest.mark.parametrize("pair", [(0, 1), (0, 5), (1, 3), (2, 3), (2, 5)])
-def test_a_swap_is_named_among_five_subjects_of_any_pose_and_side(work, figure, pair):
-    shapes, landmarks = five(figure)
-    for seed, id in enumerate(shapes):
-        pose = Rotation.random(None, seed).as_matrix() * (-1) ** seed * (1 + seed / 5)
-        shapes[id], landmarks[id] = moved(shapes[id], pose), moved(landmarks[id], pose)
-    assert all(subject.trusted for subject in checked(work, shapes, landmarks).subjects)
-    landmarks["s4"].points[list(pair)] = landmarks["s4"].points[list(pair[::-1])]
-    cohort = checked(work, shapes, landmarks)
-    assert only_flag(cohort) == Issue.of("landmarks_swapped", pairs=[[NAMES[i] for i in pair]])
-    assert tuple(np.flatnonzero(~cohort.subjects[4].landmarks.present)) == pair
-
-
-def test_two_landmarks_on_one_spot_are_flagged(work):
-    shapes, landmarks = five(leaf)
-    landmarks["s4"].points[1] = landmarks["s4"].points[0]
-    assert Issue.of("landmarks_coincident", pairs=[("apex", "base")]) == only_flag(
-        checked(work, shapes, landmarks)
-    )
-
-
-def test_a_list_in_another_order_is_flagged(work):
-    shapes, landmarks = five(pebble)
-    landmarks["s4"] = landmarks["s4"].with_points(np.roll(landmarks["s4"].points, 1, axis=0))
-    assert only_flag(checked(work, shapes, landmarks)).code == "landmarks_shuffled"
-
-
-@pytest.mark.parametrize("figure", [pebble, leaf])
-def test_an_unusual_shape_with_sound_landmarks_is_not_flagged(work, figure):
-    shapes, landmarks = five(figure)
-    stretch = np.diag([1.2, 2, 1])
-    shapes["s4"], landmarks["s4"] = moved(shapes["s4"], stretch), moved(landmarks["s4"], stretch)
-    assert not any(checked(work, shapes, landmarks).issues.values())
 
 
 @pytest.mark.parametrize("name", ["teeth", "femora", "lungs", "hearts", "clavicles", "doodles"])

@@ -1,0 +1,1 @@
+"""From scans to corresponding points. Start reading at `cohort`."""

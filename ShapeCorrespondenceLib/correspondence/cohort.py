@@ -1,0 +1,268 @@
+"""Taking a cohort of either kind from scans to landmarks and corresponding points.
+
+Nothing is learned from a flagged subject. Once one is flagged, learning starts again without it,
+and it is fitted afterwards as a newcomer. So the others get what they would if it were left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..core.fit import Placement
+from ..core.issues import Issue
+from ..core.parameters import LandmarkParameters
+from ..core.scan import Scan
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
+from ..geometry.landmarks import Landmarks
+from ..geometry.medoids import medoids
+from ..landmarks.atlases import learn_atlases
+from ..landmarks.consistency import check_landmarks
+from ..registration.matcher import Match, Votes
+from ..stats.procrustes import pairwise_distances
+from ..work.workers import Workers
+from .method import Fits, Method, Reference
+from .quality import Issues, cohort_issues, newcomer_issues
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A cohort's outcome. Subjects that failed are absent, and in `Workers.failures`."""
+
+    template: str
+    """The ID of the subject that the template started from."""
+    reference: Reference
+    issues: Issues
+    fits: Fits = field(default_factory=dict)
+
+
+def correspond(
+    scans: Sequence[Scan],
+    method: Method,
+    work: Workers,
+    template: str | None = None,
+    guide: Reference | None = None,
+) -> Learned:
+    """Find the landmarks that scans lack, by a `guide` if given, and correspond them all."""
+    scans, known = _guided(guide, method.prepare(scans, work), work)
+    learned = _learn_from_sound(scans, method, template, work, "points")
+    others = [
+        scan for scan in scans if scan.id not in learned.fits and scan.id not in work.failures
+    ]
+    reference = learned.reference
+    fits = method.fit_points(
+        reference, *_place(reference, others, learned.issues | known, work), work
+    )
+    fits = dict(sorted((learned.fits | fits).items()))
+    return replace(learned, reference=replace(reference, guide=guide), fits=fits)
+
+
+def train(scans: Sequence[Scan], method: Method, work: Workers) -> Learned:
+    """Learn a detector from those scans that have landmarks and are not in doubt."""
+    examples = [scan for scan in scans if scan.trusted and scan.landmarks.present.any()]
+    if not examples:
+        raise ShapeCorrespondenceError(Issue.of("no_examples"))
+    learned = _learn_from_sound(method.prepare(examples, work), method, None, work, "landmarks")
+    if len(flagged := _flagged(learned.issues, examples)) == len(learned.issues):
+        id, issues = min(flagged.items())
+        raise ShapeCorrespondenceError(Issue.of("examples_in_doubt", subject=id, cause=issues[0]))
+    return replace(learned, reference=replace(learned.reference, points=None))
+
+
+def check(scans: Sequence[Scan], method: Method, work: Workers) -> Issues:
+    """The issues of those scans that have landmarks, when they are held against each other."""
+    examples = [scan for scan in scans if scan.trusted and scan.landmarks.present.any()]
+    if len(examples) < 2:
+        return {}
+    found = _learn_from_sound(method.prepare(examples, work), method, None, work, "checks").issues
+    return {
+        id: tuple(x for x in own if x.code.startswith("landmarks_")) for id, own in found.items()
+    }
+
+
+def representatives(scans: Sequence[Scan], method: Method, count: int, work: Workers) -> list[str]:
+    """The IDs of the sound scans that cover the cohort best, the most typical first."""
+    scans = [replace(scan, landmarks=Landmarks.missing()) for scan in method.prepare(scans, work)]
+    sound = [scan for scan in scans if scan.trusted] or scans
+    matcher = method.build_template(sound, None, work)[1].matcher
+    matches = matcher.register(sound, work)
+    flagged = _set_aside(cohort_issues(matches, matcher.parameters.decisions), sound)
+    ids = [id for id in matches if id not in flagged]
+    distances = pairwise_distances(
+        np.array([matches[id].registration.points for id in ids]), scaling=True
+    )
+    return [ids[row] for row in medoids(distances, count)]
+
+
+def extend(reference: Reference, scans: Sequence[Scan], method: Method, work: Workers) -> Fits:
+    """Fit new subjects, each on its own, as the cohort's own were fitted."""
+    scans, known = _guided(reference.guide, method.prepare(scans, work), work)
+    return method.fit_points(reference, *_place(reference, scans, known, work), work)
+
+
+def place(reference: Reference, scans: Sequence[Scan], work: Workers) -> dict[str, Placement]:
+    """Find the landmarks that new subjects lack. Placed ones stay where they are."""
+    return _place(reference, scans, {}, work)[1]
+
+
+def paint(reference: Reference, scan: Scan, work: Workers) -> Array:
+    """Each landmark's score at each of the shape's points, (landmarks, points), 0 to 1."""
+    assert reference.atlases and reference.detector
+    scan = replace(scan, landmarks=Landmarks.missing(reference.atlases.names))
+    if not (matches := reference.matcher.register([scan], work)):
+        raise ShapeCorrespondenceError(work.failures[scan.id])
+    votes = reference.atlases.votes(reference.matcher, matches, work)
+    return reference.detector.paint(reference.matcher, matches[scan.id], votes[scan.id])
+
+
+def _guided(guide: Reference | None, scans: list[Scan], work: Workers) -> tuple[list[Scan], Issues]:
+    """The scans with a saved detector's landmarks, if there is one; and those that it flagged."""
+    if guide is None:
+        return scans, {}
+    placements = place(guide, scans, work)
+    scans = [scan for scan in scans if scan.id in placements]
+    flagged = _flagged({id: placement.issues for id, placement in placements.items()}, scans)
+    return [
+        replace(
+            scan,
+            landmarks=placements[scan.id].landmarks,
+            trusted=scan.trusted and scan.id not in flagged,
+        )
+        for scan in scans
+    ], flagged
+
+
+def _learn_from_sound(
+    scans: Sequence[Scan], method: Method, template: str | None, work: Workers, goal: str
+) -> Learned:
+    """Learn up to the `goal`, "checks", "landmarks" or "points", until no more are flagged."""
+    chosen = next((scan for scan in scans if scan.id == template), None)
+    sound, left_out = [scan for scan in scans if scan.trusted] or scans, Issues()
+    while sound := [s for s in sound if s.id not in left_out and s.id not in work.failures]:
+        if chosen and chosen not in sound:
+            # Its landmarks may be what is in doubt.
+            chosen = replace(chosen, landmarks=Landmarks.missing(chosen.landmarks.names))
+        failed = len(work.failures)
+        learned = _learn(sound, method, chosen, work, goal)
+        flagged = _set_aside(learned.issues, sound)
+        if not flagged and len(work.failures) == failed:
+            return replace(learned, issues=learned.issues | left_out)
+        left_out |= flagged
+    subject, cause = min(work.failures.items())
+    raise ShapeCorrespondenceError(Issue.of("no_template", subject=subject, cause=cause))
+
+
+def _learn(
+    scans: Sequence[Scan], method: Method, chosen: Scan | None, work: Workers, goal: str
+) -> Learned:
+    """One attempt. It stops as soon as a subject is to be set aside, or fails."""
+    source, reference = method.build_template(scans, chosen, work)
+    matches = reference.matcher.register(scans, work)
+    if len(matches) < len(scans):
+        return Learned(source, reference, {})
+    registrations = [match.registration for match in matches.values()]
+    reference = replace(
+        reference,
+        misfits=tuple(each.misfit for each in registrations),
+        other_side=not chosen and 2 * sum(each.mirrored for each in registrations) > len(scans),
+    )
+    issues = cohort_issues(matches, reference.matcher.parameters.decisions)
+    examples: dict[str, Match] = {}
+    votes: dict[str, Votes] = {}
+    if any(scan.landmarks.present.any() for scan in scans):
+        atlases, examples, votes = learn_atlases(
+            reference.matcher, matches, LandmarkParameters(), work
+        )
+        reference = replace(reference, atlases=atlases)
+        matches, issues = _checked(reference, matches, votes, issues)
+    if goal == "checks" or _set_aside(issues, scans):
+        return Learned(source, reference, issues)
+    if examples:
+        detector = method.learn_landmarks(reference, examples, matches, votes, work)
+        reference = replace(reference, detector=detector)
+    if goal == "landmarks":
+        return Learned(source, reference, issues)
+    placements = _placements(reference, matches, votes, issues, work)
+    reference, fits = method.learn_points(reference, source, matches, placements, work)
+    return Learned(
+        source, reference, {id: x.load().placement.issues for id, x in fits.items()}, fits
+    )
+
+
+def _place(
+    reference: Reference, scans: Sequence[Scan], known: Issues, work: Workers
+) -> tuple[dict[str, Match], dict[str, Placement]]:
+    if reference.atlases and not reference.detector:
+        raise ShapeCorrespondenceError(Issue.of("classifier_not_stored"))
+    scans = [
+        replace(scan, landmarks=scan.landmarks.ordered(reference.names or scan.landmarks.names))
+        for scan in scans
+    ]
+    matches, votes = reference.matcher.register(scans, work), {}
+    issues = newcomer_issues(matches, reference.misfits, reference.matcher.parameters.decisions)
+    if reference.atlases:
+        votes = reference.atlases.votes(reference.matcher, matches, work)
+        matches, issues = _checked(reference, matches, votes, issues)
+    for id in issues.keys() & known.keys():
+        flags = tuple(issue for issue in known[id] if issue.flag)
+        issues[id] = flags + tuple(issue for issue in issues[id] if not issue.flag)
+    return matches, _placements(reference, matches, votes, issues, work)
+
+
+def _checked(
+    reference: Reference, matches: Mapping[str, Match], votes: Mapping[str, Votes], issues: Issues
+) -> tuple[dict[str, Match], Issues]:
+    """The matches without the landmarks that disagree, unless confirmed; and all the issues."""
+    assert reference.atlases
+    usual, tolerance = reference.atlases.disagreement, reference.atlases.parameters.tolerance
+    kept, issues = {id: matches[id] for id in votes}, dict(issues)
+    for id, match in kept.items():
+        scan = match.scan
+        # Votes on a subject that fits badly are no evidence against its landmarks.
+        if scan.landmarks.present.any() and not any(issue.flag for issue in issues[id]):
+            wrong, own = check_landmarks(match, votes[id], usual, tolerance, reference.matcher)
+            issues[id] += own
+            if wrong.any() and not scan.accepted:
+                kept[id] = replace(
+                    match, scan=replace(scan, landmarks=scan.landmarks.without(wrong))
+                )
+    return kept, issues
+
+
+def _placements(
+    reference: Reference,
+    matches: Mapping[str, Match],
+    votes: Mapping[str, Votes],
+    issues: Issues,
+    work: Workers,
+) -> dict[str, Placement]:
+    lacking = {id: x for id, x in matches.items() if not x.scan.landmarks.present.all()}
+    found = (
+        reference.detector.detect(reference.matcher, lacking, votes, work)
+        if reference.detector
+        else {}
+    )
+    placements = {}
+    for id, match in matches.items():
+        if id not in work.failures:
+            landmarks, own = found.get(id, (match.scan.landmarks, ()))
+            mirrored = match.registration.mirrored != reference.other_side
+            if mirrored and not match.scan.side:
+                own += (Issue.of("reflected"),)
+            measures = {"misfit": match.registration.misfit}
+            placements[id] = Placement(landmarks, mirrored, measures, issues[id] + own)
+    return placements
+
+
+def _flagged(issues: Issues, scans: Sequence[Scan]) -> Issues:
+    own = {scan.id: issues.get(scan.id, ()) for scan in scans if not scan.accepted}
+    return {id: found for id, found in own.items() if any(issue.flag for issue in found)}
+
+
+def _set_aside(issues: Issues, scans: Sequence[Scan]) -> Issues:
+    """The flagged scans' issues; or none if all are, since somebody must be learned from."""
+    flagged = _flagged(issues, scans)
+    return flagged if len(flagged) < len(scans) else {}

@@ -1,0 +1,1 @@
+"""Corresponding points on contours, by minimum description length. Start reading at `method`."""

@@ -1,0 +1,101 @@
+"""A method of correspondence, and what it learns from a cohort."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.fit import Fit, LandmarkSummary, Placement
+from ..core.scan import Scan
+from ..landmarks.atlases import AtlasSet
+from ..landmarks.detector import Detector, learn_detector
+from ..registration.matcher import Match, Matcher, Votes
+from ..work.archive import Lazy, Record
+from ..work.workers import Workers
+
+Matches = Mapping[str, Match]
+Fits = dict[str, Lazy[Fit]]
+
+
+@dataclass(frozen=True, eq=False)
+class Reference(Record):
+    """All that later subjects need, to be treated as the cohort's own. It holds no IDs."""
+
+    matcher: Matcher
+    points: Any = None
+    """The method's own record of where the points lie. A detector alone has none."""
+    atlases: AtlasSet | None = None
+    detector: Detector | None = None
+    misfits: tuple[float, ...] = ()
+    """Those of the subjects that it was learned from."""
+    other_side: bool = False
+    """Whether most subjects, and so the results, are of the other side than the template."""
+    measures: dict[str, float] = field(default_factory=dict)
+    """Of the whole cohort, such as `description_length_before` and `description_length_after`."""
+    guide: Reference | None = None
+    """A saved detector that found the cohort's landmarks, in the place of one of its own."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.atlases.names if self.atlases else ()
+
+    @property
+    def summaries(self) -> tuple[LandmarkSummary, ...]:
+        if self.guide:
+            return self.guide.summaries
+        return self.detector.summaries if self.detector else ()
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A strategy for `cohort`. `size` is the number of corresponding points."""
+
+    size: int
+
+    def prepare(self, scans: Sequence[Scan], work: Workers) -> list[Scan]:
+        """The scans as this method works on them."""
+        return list(scans)
+
+    @abstractmethod
+    def build_template(
+        self, scans: Sequence[Scan], chosen: Scan | None, work: Workers
+    ) -> tuple[str, Reference]:
+        """The ID of the subject that the template starts from, and a reference with its matcher."""
+
+    def learn_landmarks(
+        self,
+        reference: Reference,
+        examples: Matches,
+        matches: Matches,
+        votes: Mapping[str, Votes],
+        work: Workers,
+    ) -> Detector:
+        """A detector from the atlases' own `examples`, which are among the cohort's `matches`."""
+        assert reference.atlases
+        arguments = list(examples.values()), [votes[id] for id in examples], reference.matcher
+        return work.once(
+            "Learning landmarks", learn_detector, *arguments, reference.atlases.parameters
+        )
+
+    @abstractmethod
+    def learn_points(
+        self,
+        reference: Reference,
+        source: str,
+        matches: Matches,
+        placements: Mapping[str, Placement],
+        work: Workers,
+    ) -> tuple[Reference, Fits]:
+        """The reference with its `points`, and the cohort's fits. `source` is the template's ID."""
+
+    @abstractmethod
+    def fit_points(
+        self,
+        reference: Reference,
+        matches: Matches,
+        placements: Mapping[str, Placement],
+        work: Workers,
+    ) -> Fits:
+        """The fits of further subjects, each on its own."""

@@ -1,0 +1,1 @@
+"""Corresponding points on surfaces, from a template mesh. Start reading at `method`."""

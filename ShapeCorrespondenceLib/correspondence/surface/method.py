@@ -1,0 +1,198 @@
+"""The method `fitted`: a Gaussian-process fit of the cohort's mean, drawn onto each subject."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, cast
+
+import numpy as np
+
+from ...core.fit import Placement
+from ...core.issues import Issue
+from ...core.parameters import SurfaceParameters
+from ...core.scan import Scan
+from ...errors import ShapeCorrespondenceError
+from ...geometry.arrays import Array, norms
+from ...geometry.closest import scattered
+from ...geometry.landmarks import Landmarks
+from ...geometry.remesh import coarsen
+from ...geometry.shape import Shape
+from ...geometry.surface import Surface
+from ...landmarks.fusion import fuse
+from ...registration.matcher import Votes, survey_sample
+from ...registration.surface.constraints import Constraints
+from ...registration.surface.deformation import deform
+from ...registration.surface.gaussian_process import MorphableModel
+from ...registration.surface.matcher import SurfaceMatch, SurfaceMatcher, describe_all
+from ...stats.misfits import misfit_limit
+from ...work.archive import Lazy, fingerprint
+from ...work.workers import Workers
+from ..method import Fits, Matches, Method, Reference
+from .fits import SurfaceModel, SurfacePoints
+from .mean import first_matcher, mean_matcher, poses_of, with_neighbours
+from .measures import SurfaceGaps
+from .projection import Start, draw_onto, folded, unfolded
+from .region import facing_inward, inside, shared_region
+from .template import SurfaceTemplate, choose_source, make_template, traits
+
+_MEMBERS = 16  # The subjects that the mean is made from.
+_DENSE = (
+    150_000  # Thinned to this many points, a surface moves by a hundred-thousandth of its size.
+)
+_TANGLED = 0.35  # The share of folded triangles that no fit may exceed.
+
+
+@dataclass(frozen=True)
+class Fitted(Method):
+    groupwise: bool = True
+    """Whether the template is the cohort's mean, or one subject."""
+    usual_folds: ClassVar[float] = 0.01
+    """The share of folded triangles that any fit may have."""
+
+    def project(self, start: Start) -> tuple[Surface, Array, Array | None]:
+        """The warped template; the points on the subject; and those before restoration, if any."""
+        draw_onto(start)
+        return start.warped, unfolded(start), None
+
+    def prepare(self, scans: Sequence[Scan], work: Workers) -> list[Scan]:
+        """The scans, with those far denser than the fit can use thinned once for all steps."""
+        items = {scan.id: (scan.shape,) for scan in scans}
+        thinned = work.map("Describing shapes", _thinned, items, max(_DENSE, 10 * self.size))
+        return [
+            replace(scan, shape=cast(Lazy[Shape], shape)) if shape.load() else scan
+            for scan in scans
+            if (shape := thinned.get(scan.id))
+        ]
+
+    def build_template(
+        self, scans: Sequence[Scan], chosen: Scan | None, work: Workers
+    ) -> tuple[str, Reference]:
+        sample = survey_sample(scans, _MEMBERS, chosen)
+        described = describe_all(sample, SurfaceParameters(), work)
+        if (first := sample[0]).id not in described and (chosen or not described):
+            cause = work.failures[first.id]
+            raise ShapeCorrespondenceError(Issue.of("no_template", subject=first.id, cause=cause))
+        sample = [scan for scan in sample if scan.id in described]
+        found = work.map(
+            "Choosing a template", traits, {s.id: (s.shape,) for s in sample}, strict=True
+        )
+        source = choose_source(
+            sample, {id: x.load() for id, x in found.items()}, chosen.id if chosen else None
+        )
+        template = work.once("Making the template", make_template, source.shape, self.size)
+        matcher, matches = first_matcher(source, described[source.id], sample, work)
+        if not self.groupwise:
+            return source.id, Reference(
+                with_neighbours(matcher, matches, poses_of(matches), work), template
+            )
+        matcher, template, measures = mean_matcher(source, matcher, template, matches, work)
+        return source.id, Reference(matcher, template, measures=measures)
+
+    def learn_points(
+        self,
+        reference: Reference,
+        source: str,
+        matches: Matches,
+        placements: Mapping[str, Placement],
+        work: Workers,
+    ) -> tuple[Reference, Fits]:
+        marks = template_landmarks(reference)
+        if "subjects_in_mean" not in reference.measures and source in placements:
+            # The template is this subject, and no mean.
+            marks = replace(placements[source].landmarks, found=np.empty(0))
+        template = replace(reference.points, landmarks=marks)
+        placed = self._place(reference, template, matches, placements, work)
+        # Most fits have no folds at all, which would make any number look unusual.
+        folds = [max(each.load().folds.mean(), self.usual_folds / 10) for each in placed.values()]
+        cuts = ((id, each.load().inside) for id, each in placed.items() if matches[id].scan.planes)
+        limit = misfit_limit(folds, floor=self.usual_folds, ceiling=_TANGLED)
+        model = SurfaceModel(template, shared_region(template.mesh, cuts), limit)
+        return replace(reference, points=model), _fits(model, placed, placements)
+
+    def fit_points(
+        self,
+        reference: Reference,
+        matches: Matches,
+        placements: Mapping[str, Placement],
+        work: Workers,
+    ) -> Fits:
+        placed = self._place(reference, reference.points.template, matches, placements, work)
+        return _fits(reference.points, placed, placements)
+
+    def _place(
+        self,
+        reference: Reference,
+        template: SurfaceTemplate,
+        matches: Matches,
+        placements: Mapping[str, Placement],
+        work: Workers,
+    ) -> dict[str, Lazy[SurfacePoints]]:
+        items = {id: (matches[id], placement.landmarks) for id, placement in placements.items()}
+        model = cast(SurfaceMatcher, reference.matcher).model
+        return work.map("Placing points", _place_points, items, model, template, self)
+
+
+def template_landmarks(reference: Reference) -> Landmarks:
+    """The atlases' landmarks, fused on the template."""
+    matcher, atlas_set = cast(SurfaceMatcher, reference.matcher), reference.atlases
+    if atlas_set is None:
+        return Landmarks.missing()
+    known = np.array([atlas.known for atlas in atlas_set.atlases])
+    errors = np.nan_to_num(atlas_set.disagreement) * known
+    votes = Votes(np.full((*known.shape, 3), np.nan), np.zeros(known.shape), errors)
+    votes.positions[known] = np.concatenate([atlas.landmarks for atlas in atlas_set.atlases])
+    votes.weights[known] = np.concatenate([atlas.confidence for atlas in atlas_set.atlases])
+    points = fuse(votes, matcher, atlas_set.parameters).positions
+    return Landmarks(atlas_set.names, matcher.model.description.frame(points))
+
+
+def _fits(
+    model: SurfaceModel,
+    placed: Mapping[str, Lazy[SurfacePoints]],
+    placements: Mapping[str, Placement],
+) -> Fits:
+    """The fits, made as they are loaded: a change in the region or the limit refits nobody."""
+    key = fingerprint(model)
+    return {
+        id: Lazy(
+            fingerprint((key, points, placements[id])), partial(model.fit, points, placements[id])
+        )
+        for id, points in placed.items()
+    }
+
+
+def _place_points(
+    match: SurfaceMatch,
+    landmarks: Landmarks,
+    model: MorphableModel,
+    template: SurfaceTemplate,
+    method: Fitted,
+) -> SurfacePoints:
+    surface, warp = cast(Surface, match.scan.shape.load()), match.registration.transform
+    if len(constraints := Constraints.between(template.landmarks, landmarks)):
+        constraints = constraints.moved(model.description.frame.inverse(), warp.frame.inverse())
+        warp = deform(model, match.description.load(), warp.pose, constraints)
+    planes = facing_inward(match.scan.planes, surface, landmarks)
+    start = Start.of(surface, match.scan.broken, warp, landmarks, planes, model, template)
+    warped, points, before = method.project(start)
+    samples = scattered(surface, len(points))
+    samples = samples[inside(planes, samples)]
+    return SurfacePoints(
+        points,
+        start.mirrored,
+        match.registration.extent_error,
+        start.valid,
+        inside(planes, points),
+        folded(warped.triangles, start.sites) & ~template.rough,
+        SurfaceGaps.between(samples, warped.with_points(points)),
+        norms(points - warped.points),
+        None
+        if before is None
+        else (before, SurfaceGaps.between(samples, warped.with_points(before))),
+    )
+
+
+def _thinned(surface: Surface, enough: int) -> Surface | None:
+    return coarsen(surface, enough) if len(surface.points) > 2 * enough else None

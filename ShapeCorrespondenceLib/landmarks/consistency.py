@@ -1,0 +1,62 @@
+"""Checking each placed landmark against votes that do not depend on it.
+
+A landmark is sound if any other example puts it nearby. So one mistaken example is named, and
+does not cast doubt on the rest.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.issues import Issue
+from ..geometry.arrays import Array, norms
+from ..registration.matcher import Match, Matcher, Votes
+
+_LEAST_TOLERANCE = 25  # In `least_error`: nearer than this, people disagree among themselves.
+_CLEAR_SWAP = 3  # How many times nearer two landmarks must be to their votes once exchanged.
+
+
+def usual_disagreement(examples: Sequence[tuple[Array, Votes]], matcher: Matcher) -> Array:
+    """Each landmark's typical distance from its nearest vote, given examples' positions and votes.
+
+    A few examples can agree by luck, so none is taken for less than the typical landmark's.
+    """
+    distances = np.array([_distances(*example, matcher).diagonal() for example in examples])
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.fmax(np.nanmedian(distances, axis=0), np.nanmedian(distances))
+
+
+def check_landmarks(
+    match: Match, votes: Votes, usual: Array, tolerance: float, matcher: Matcher
+) -> tuple[Array, tuple[Issue, ...]]:
+    """Which of a subject's placed landmarks disagree with the votes, and the issues naming them."""
+    marks, positions = match.scan.landmarks, matcher.positions(match)
+    distances = _distances(np.where(marks.found[:, None], np.nan, positions), votes, matcher)
+    own, names = distances.diagonal(), np.array(marks.names)
+    # Where the votes are themselves unsure, as on an unusual subject, more is allowed.
+    expected = np.fmax(usual, np.where(votes.weights > 0, votes.errors, np.inf).min(axis=0))
+    limits = np.fmax(tolerance * expected, _LEAST_TOLERANCE * matcher.least_error)
+    wrong, nearest = own > limits, np.nan_to_num(distances, nan=np.inf).argmin(axis=1)
+    misnamed = (_CLEAR_SWAP * distances[np.arange(len(own)), nearest] < own) & (own > limits / 3)
+    swapped = misnamed & misnamed[nearest] & (nearest[nearest] == np.arange(len(own)))
+    if (misnamed & ~swapped).sum() > max(2, np.isfinite(own).sum() / 3):
+        return marks.present, (Issue.of("landmarks_shuffled"),)
+    issues = []
+    if pairs := [(names[a], names[b]) for a, b in enumerate(nearest) if swapped[a] and a < b]:
+        issues.append(Issue.of("landmarks_swapped", pairs=pairs))
+    if (slipped := wrong & ~swapped).any():
+        distance = own[slipped].max() * matcher.in_world(match, positions)[1]
+        issues.append(Issue.of("landmarks_disagree", names=names[slipped], distance=distance))
+    return wrong | swapped, tuple(issues)
+
+
+def _distances(positions: Array, votes: Votes, matcher: Matcher) -> Array:
+    """From each position to the nearest vote for each landmark, (landmarks, landmarks), or NaN."""
+    nearest = np.full((len(positions),) * 2, np.nan)
+    for own, weights in zip(votes.positions, votes.weights, strict=True):
+        gaps = norms(matcher.difference(positions[:, None], own))
+        nearest = np.fmin(nearest, np.where(weights > 0, gaps, np.nan))
+    return nearest

@@ -1,0 +1,1 @@
+"""Elastic matching of outlines. Start reading at `matcher`."""

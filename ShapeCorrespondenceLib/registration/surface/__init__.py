@@ -1,0 +1,1 @@
+"""Gaussian-process registration of surfaces. Start reading at `matcher`."""

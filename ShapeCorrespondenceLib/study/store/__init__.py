@@ -1,0 +1,1 @@
+"""The files that hold what was learned: a detector, and a run's reference."""
