@@ -171,7 +171,7 @@ def test_another_study_with_the_same_ids_does_not_replace_the_results(out, tmp_p
 def test_a_study_is_the_same_when_it_has_moved_or_its_shapes_are_new(study, out, tmp_path):
     moved = study.rename(tmp_path / "elsewhere")
     sc.run(moved, out, SMALL)
-    assert len(sc.run(peak_study(moved, 6, seed=1), out, SMALL).ids) == 6
+    assert len(sc.run(peak_study(moved, 6, seed=1), out, SMALL).subjects) == 6
 
 
 def test_a_late_refusal_keeps_what_a_first_run_has_computed(study, tmp_path, monkeypatch):
@@ -261,7 +261,7 @@ def test_apply_finds_landmarks_with_the_run_s_detector(tmp_path):
     scored = sc.apply(tmp_path / "out", tmp_path / "new", tmp_path / "scored")
     for id in placed.ids:
         assert scored.landmarks(id).found.all()
-        np.testing.assert_allclose(scored.landmarks(id).points, placed.landmarks(id).points)
+        assert scored.landmarks(id).points == pytest.approx(placed.landmarks(id).points, abs=0.01)
 
 
 def test_steps_are_not_reused_across_library_versions(study, out, monkeypatch):

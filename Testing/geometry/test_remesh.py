@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from ShapeCorrespondenceLib.surfaces.measures import edge_variation
+from ShapeCorrespondenceLib.correspondence.surface.measures import edge_variation
 
 from ShapeCorrespondenceLib.geometry.arrays import dots
 from ShapeCorrespondenceLib.geometry.closest import Locator, opposite_corners
