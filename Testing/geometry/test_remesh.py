@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from ShapeCorrespondenceLib.correspondence.surface.measures import edge_variation
 
+from ShapeCorrespondenceLib.correspondence.surface.measures import edge_variation
 from ShapeCorrespondenceLib.geometry.arrays import dots
 from ShapeCorrespondenceLib.geometry.closest import Locator, opposite_corners
 from ShapeCorrespondenceLib.geometry.remesh import coarsen, euler_number, remesh, subdivide
