@@ -28,11 +28,17 @@ if TYPE_CHECKING:
     from .geometry.image import Image as Image
     from .geometry.landmarks import Landmarks as Landmarks
     from .geometry.plane import Plane as Plane
+    from .geometry.shape import Shape as Shape
     from .geometry.surface import Surface as Surface
     from .io.images import read_image as read_image
+    from .io.images import write_image as write_image
     from .io.landmarks import read_landmarks as read_landmarks
+    from .io.landmarks import write_landmarks as write_landmarks
+    from .io.planes import read_planes as read_planes
+    from .io.planes import write_planes as write_planes
     from .io.settings import read_settings as read_settings
     from .io.shapes import read_shape as read_shape
+    from .io.shapes import write_shape as write_shape
     from .settings import Restoration as Restoration
     from .settings import Settings as Settings
     from .stats.shape_model import ShapeModel as ShapeModel
@@ -56,6 +62,12 @@ _HOMES = {
     "read_landmarks": "io.landmarks",
     "read_settings": "io.settings",
     "read_shape": "io.shapes",
+    "read_planes": "io.planes",
+    "write_image": "io.images",
+    "write_landmarks": "io.landmarks",
+    "write_planes": "io.planes",
+    "write_shape": "io.shapes",
+    "Shape": "geometry.shape",
     "ShapeModel": "stats.shape_model",
     "Correspondence": "api.correspondence",
     "LandmarkDetector": "api.detector",

@@ -17,7 +17,8 @@ def test_importing_the_package_needs_no_dependency():
 
 
 def test_every_exported_name_exists():
-    assert all(getattr(sc, name).__name__ == name for name in sc.__all__)
+    assert all(getattr(sc, name).__name__ == name for name in set(sc.__all__) - {"Shape"})
+    assert sc.Shape == sc.Contour | sc.Surface
 
 
 def test_contours_in_memory_correspond_as_they_do_on_disk(tmp_path):

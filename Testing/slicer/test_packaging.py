@@ -4,12 +4,15 @@ import re
 import subprocess
 import sys
 import tomllib
+from inspect import ismodule
 from xml.etree import ElementTree
 
 import pytest
 from packaging.requirements import Requirement
 from ShapeCorrespondenceSlicer import RESOURCES, requirements
 
+import ShapeCorrespondenceLib
+from ShapeCorrespondenceLib import host
 from Testing.helpers import ROOT
 
 MODULES = sorted((ROOT / "ShapeCorrespondence").glob("*.py"))
@@ -86,3 +89,16 @@ def test_the_addresses_in_cmake_are_literal_and_follow_the_index_entry(name):
         else:
             assert address.startswith(images)
             assert (ROOT / address.removeprefix(images)).read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_extension_imports_only_the_public_names_and_the_host_module():
+    allowed, library = {*ShapeCorrespondenceLib.__all__, "host"}, ShapeCorrespondenceLib.__name__
+    for path in (ROOT / "ShapeCorrespondence").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            match node:
+                case ast.ImportFrom(str(module), names) if module.startswith(library):
+                    assert module == library and {x.name for x in names} <= allowed, path.name
+                case ast.Import(names):
+                    assert not any(x.name.startswith(f"{library}.") for x in names), path.name
+                case ast.Attribute(ast.Name("host"), name):
+                    assert not ismodule(getattr(host, name)), path.name

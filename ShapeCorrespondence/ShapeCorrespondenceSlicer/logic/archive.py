@@ -12,8 +12,7 @@ from pathlib import Path
 
 import slicer
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.work.atomic import move
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, host
 
 from ..translation import _
 from . import workspace
@@ -54,7 +53,7 @@ class Archive:
             return self.linked
         path = self._place(self.stamp)
         if not path.is_dir():
-            move(self._unpack(), path)
+            host.move(self._unpack(), path)
         return path
 
     def store(self, files: Mapping[str, Path]) -> Job:
@@ -73,7 +72,7 @@ class Archive:
                     yield Progress(_("Storing in the scene"), done, 2 * len(files))
                     archive.extract(member, unpacked)
             text = yield from _encode(packed)
-            move(unpacked, self._place(stamp))
+            host.move(unpacked, self._place(stamp))
         self._hold(text, stamp)
 
     def link(self, folder: Path) -> None:

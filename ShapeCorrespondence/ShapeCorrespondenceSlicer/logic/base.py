@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.geometry.flatten import plane_axes
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.shape import Shape
-from ShapeCorrespondenceLib.io.images import read_image
-from ShapeCorrespondenceLib.io.planes import read_planes
-from ShapeCorrespondenceLib.study.analysis.export import exported_hashes, record_exports
-from ShapeCorrespondenceLib.study.current import first_change
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import (
+    Contour,
+    Landmarks,
+    Plane,
+    Results,
+    Shape,
+    ShapeCorrespondenceError,
+    host,
+    read_image,
+    read_planes,
+)
 
 from ..translation import _
 from . import folders, intake, workspace
@@ -116,7 +116,7 @@ class StudyLogic:
         if study.state.ranOn:
             return not upgradeRun(study)
         before = study.state.madeFrom.get("results")
-        return bool(before and first_change(before, inputsOf(study)))
+        return bool(before and host.first_change(before, inputsOf(study)))
 
     def openResults(self, folder: str | Path) -> None:
         """Bring in a run's folder. It gets a new study unless it is this one's first run."""
@@ -173,7 +173,7 @@ class StudyLogic:
         study = self.study
         sight = self._sight = Sight(model, facingAxes(shape), id)
         if isinstance(shape, Contour):
-            sight.plane = Plane(shape.points.mean(axis=0), np.cross(*plane_axes(shape)))
+            sight.plane = Plane(shape.points.mean(axis=0), np.cross(*host.plane_axes(shape)))
         if id in study.ids:
             subject = study.subject(id)
             sight.image = _imageNode(study, subject, stageOf(study))
@@ -214,10 +214,10 @@ class StudyLogic:
 
 def _export(study: SceneStudy, source: Path, fileFormat: str, target: Path) -> Job:
     # The study keeps the record of exports, since each run and test gives it a new folder.
-    record_exports(source, study.state.exported)
+    host.RunFolder(source).add_exports(study.state.exported)
     yield Command("export", source, "--format", fileFormat, "-o", target)
     with study.editing() as state:
-        state.exported = sorted(exported_hashes(source))
+        state.exported = host.RunFolder(source).exports()
 
 
 def foundIn(results: Results | None, id: str) -> Landmarks:

@@ -9,14 +9,11 @@ import numpy as np
 import slicer
 from vtkmodules.vtkCommonCore import vtkStringArray
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.io.delimited import number
-from ShapeCorrespondenceLib.stats.design.covariates import sorted_levels
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import Results, ShapeCorrespondenceError, host
 
 from ..translation import _
 from . import colours
+from .arrays import Array
 from .nodes import Folder, Node
 
 _BANDS = 4  # A series has one colour, so a numeric covariate is shown by quartile.
@@ -117,10 +114,10 @@ def _drawChart(
 
 def _groupsOf(values: Sequence[str]) -> list[tuple[str, Array, Sequence[float]]]:
     """Split subjects by a covariate: each group's name, its rows and its colour."""
-    numbers = [number(value) for value in values]
+    numbers = [host.number(value) for value in values]
     blank = np.array([value is not None and np.isnan(value) for value in numbers])
     texts = np.array(values)
-    levels = sorted_levels(texts[~blank].tolist())
+    levels = host.sorted_levels(texts[~blank].tolist())
     if None in numbers or len(levels) <= len(colours.DISTINCT):
         many = len(levels) > len(colours.DISTINCT)
         palette = colours.sample(colours.SEQUENTIAL, len(levels)) if many else colours.DISTINCT

@@ -8,8 +8,7 @@ from math import floor, log10
 import numpy as np
 import slicer
 
-from ShapeCorrespondenceLib.geometry.arrays import Array
-
+from .arrays import Array
 from .nodes import Node, nodesOfClass
 
 # Plotly's names. HEAT is pale where a value is low, so a shape's shading still shows there.

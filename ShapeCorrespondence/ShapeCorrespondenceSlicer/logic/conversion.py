@@ -10,19 +10,19 @@ import numpy as np
 import slicer
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.arrays import unit
-from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.geometry.image import Image
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.polydata import from_polydata
-from ShapeCorrespondenceLib.io.images import write_image
-from ShapeCorrespondenceLib.io.marks import parse_description
-from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.io.shapes import write_shape
+from ShapeCorrespondenceLib import (
+    Contour,
+    Image,
+    Landmarks,
+    Plane,
+    ShapeCorrespondenceError,
+    host,
+    write_image,
+    write_shape,
+)
 
 from ..translation import _
+from .arrays import unit
 from .nodes import Node, toWorld, worldPosition
 
 SHAPE_CLASSES = (
@@ -44,12 +44,12 @@ def writeShapeNode(node: Node, stem: Path, segment: str | None, *, voxels: bool 
     elif node.IsA("vtkMRMLModelNode"):
         if not node.GetPolyData():
             raise _empty(node)
-        write_shape(path, from_polydata(_hardened(node).GetPolyData()))
+        write_shape(path, host.from_polydata(_hardened(node).GetPolyData()))
     else:
         node = _hardened(node)
         if voxels or (mesh := _segmentMesh(node.GetSegmentation(), segment)) is None:
             return _writeLabels(node, Path(f"{stem}.seg.nrrd"))
-        write_shape(path, from_polydata(mesh))
+        write_shape(path, host.from_polydata(mesh))
     return path
 
 
@@ -72,7 +72,8 @@ def landmarksOf(markups: Node) -> Landmarks:
     names = distinctLabels([markups.GetNthControlPointLabel(row) for row in rows])
     points = np.array([worldPosition(markups, row) for row in rows]).reshape(-1, 3)
     marks = [
-        parse_description(markups.GetNthControlPointDescription(row), points[row]) for row in rows
+        host.parse_description(markups.GetNthControlPointDescription(row), points[row])
+        for row in rows
     ]
     return Landmarks(names, points, *np.array(marks, float).reshape(-1, 3).T)
 
@@ -144,7 +145,11 @@ def _segmentMesh(segmentation: Node, wanted: str | None) -> Node | None:
     if segmentation.GetSourceRepresentationName() != _MESH:
         return None
     segments = map(segmentation.GetNthSegment, range(segmentation.GetNumberOfSegments()))
-    chosen = [one for one in segments if not wanted or name_key(one.GetName()) == name_key(wanted)]
+    chosen = [
+        one
+        for one in segments
+        if not wanted or host.name_key(one.GetName()) == host.name_key(wanted)
+    ]
     return chosen[0].GetRepresentation(_MESH) if len(chosen) == 1 else None
 
 

@@ -9,20 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.settings import DEFAULT_POINTS
-from ShapeCorrespondenceLib.study.manifest import PRIVATE
-from ShapeCorrespondenceLib.study.results import Results
-from ShapeCorrespondenceLib.study.source import remember_study
-from ShapeCorrespondenceLib.study.study import Study
+from ShapeCorrespondenceLib import Contour, Results, ShapeCorrespondenceError, host
 
 from ..translation import _
 from . import colours, folders, workspace
 from .base import StudyLogic, foundIn, hasFit
 from .drawing import drawCurve, drawLandmarks, drawShape
-from .export import checkKind, exportStudy, writeSettings
-from .folders import copyFiles, copyForUser, jobFolder, keepingPointer, resultFiles
+from .export import checkKind, exportStudy
+from .folders import copyForUser, copyResults, jobFolder, resultFiles
 from .gallery import drawGallery
 from .inputs import readInputs
 from .intake import copyIntoScene
@@ -63,7 +57,7 @@ class CorrespondenceLogic(StudyLogic):
     def needsFolder(self) -> bool:
         """Whether the next run's results would be too large for the scene, and have no folder."""
         study = self.study
-        points = study.settings.points or DEFAULT_POINTS[self.kind]
+        points = study.settings.points or host.DEFAULT_POINTS[self.kind]
         size = (
             folders.BYTES_PER_POINT * points * sum(x.included is not False for x in study.subjects)
         )
@@ -166,11 +160,11 @@ def correspond(study: SceneStudy, folder: Path | None = None) -> Job:
     ranOn = yield from readInputs(study)
     last, folder = study.results, folder or _linkedFolder(study)
     output = folder or jobFolder(study.key, "run")
-    with workspace.scratch() as inputs, keepingPointer(output):
+    with workspace.scratch() as inputs, host.RunFolder(output).keeping_study():
         table = yield from exportStudy(study, inputs)
         if last and last.info["inputs"].keys() & set(study.ids):
-            yield from _carryOver(last, output, Study(table), users=folder is not None)
-        options = [f"--settings={writeSettings(study.settings, inputs)}"]
+            yield from _carryOver(last, output, table, users=folder is not None)
+        options = [f"--settings={host.write_settings(study.settings, inputs)}"]
         if study.state.detectorLoaded and study.detectorPath:
             options += [f"--detector={study.detectorPath}"]
         yield Command("run", table, "-o", output, *options)
@@ -182,15 +176,15 @@ def correspond(study: SceneStudy, folder: Path | None = None) -> Job:
     study.shown = Results(output).subjects.index[0]
 
 
-def _carryOver(last: Results, output: Path, study: Study, *, users: bool) -> Job:
+def _carryOver(last: Results, output: Path, table: Path, *, users: bool) -> Job:
     """Put the last results in place as this study's, so that the run repeats their tests."""
     if not users:
-        yield from copyFiles(resultFiles(last.folder), output)
+        yield from copyResults(last.folder, output)
     elif output != last.folder:
-        if (output / PRIVATE).is_dir():
+        if host.RunFolder(output).claimed:
             return  # The run resumes there, or refuses another study's results.
         yield from copyForUser(last.folder, output)
-    remember_study(output, study)
+    host.RunFolder(output).point_to(table)
 
 
 def _linkedFolder(study: SceneStudy) -> Path | None:

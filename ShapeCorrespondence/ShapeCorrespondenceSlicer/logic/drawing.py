@@ -11,17 +11,10 @@ from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform
 
-from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.geometry.image import Image
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.polydata import to_polydata
-from ShapeCorrespondenceLib.geometry.shape import Shape
-from ShapeCorrespondenceLib.geometry.surface import Surface
-from ShapeCorrespondenceLib.io.marks import Marks, describe_point
+from ShapeCorrespondenceLib import Contour, Image, Landmarks, Plane, Shape, Surface, host
 
 from . import colours
+from .arrays import Array
 from .nodes import Folder, Node
 
 _LINE_WIDTH = 4
@@ -48,7 +41,7 @@ def drawShape(folder: Folder, name: str, shape: Shape, scalars: Mapping[str, Arr
 
 
 def toMesh(shape: Shape) -> vtkPolyData:
-    mesh = to_polydata(shape)
+    mesh = host.to_polydata(shape)
     moveMesh(mesh, shape)
     return mesh
 
@@ -99,11 +92,13 @@ def fillPointList(node: Node, landmarks: Landmarks) -> None:
     with slicer.util.NodeModify(node):
         for row, label in enumerate(landmarks.names):
             point = landmarks.points[row]
-            marks = Marks(landmarks.confidence[row], landmarks.found[row], landmarks.radius90[row])
+            marks = host.Marks(
+                landmarks.confidence[row], landmarks.found[row], landmarks.radius90[row]
+            )
             index = addUnplaced(node, label)
             if landmarks.present[row]:
                 node.SetNthControlPointPositionWorld(index, *point)
-            node.SetNthControlPointDescription(index, describe_point(point, marks))
+            node.SetNthControlPointDescription(index, host.describe_point(point, marks))
             node.SetNthControlPointSelected(index, not marks.found)
     display = node.GetDisplayNode()
     display.SetSelectedColor(colours.PLACED)

@@ -8,16 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.arrays import as_points
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.settings import ALIGNMENTS, SPACES
-from ShapeCorrespondenceLib.stats.description import LEVEL, is_diffuse
-from ShapeCorrespondenceLib.study.analysis.group_test import stored_tests
-from ShapeCorrespondenceLib.study.analysis.stored_test import SUMMARY, StoredTest
-from ShapeCorrespondenceLib.study.results import Results
-from ShapeCorrespondenceLib.study.source import remember_study
-from ShapeCorrespondenceLib.study.study import Study
+from ShapeCorrespondenceLib import Plane, Results, ShapeCorrespondenceError, host
 
 from ..translation import _
 from . import charts, colours, workspace
@@ -25,7 +16,7 @@ from .base import StudyLogic
 from .correspondence import correspond
 from .drawing import drawShape, moveMesh, setScalars
 from .export import exportCovariates, exportPatient
-from .folders import copyFiles, copyForUser, keepingPointer, resultFiles
+from .folders import copyForUser, copyResults, resultFiles
 from .jobs import Command, Job, Runner
 from .nodes import Node
 from .stage import Sight, clearStage, facingAxes, plotsOf
@@ -45,9 +36,9 @@ class ShapeModelExplorerLogic(StudyLogic):
         """The name of the test that was last run."""
 
     @property
-    def tests(self) -> dict[str, StoredTest]:
+    def tests(self) -> dict[str, host.StoredTest]:
         results = self.study.results
-        return {test.name: test for test in stored_tests(results)} if results else {}
+        return {test.name: test for test in host.stored_tests(results)} if results else {}
 
     def covariates(self) -> dict[str, dict[str, str]]:
         """Text by column, then by ID: the study's, or the run's if it has no subjects."""
@@ -78,7 +69,7 @@ class ShapeModelExplorerLogic(StudyLogic):
     def setWeights(self, weights: ArrayLike) -> None:
         """Move the mean by so many standard deviations along its first modes."""
         results = self.results
-        shape = results.mean.with_points(as_points(results.model.instance(weights)))
+        shape = results.mean.with_points(results.model.instance(weights))
         moveMesh(self._meanNode().GetPolyData(), shape)
 
     def plotScores(self, first: int = 1, second: int = 2, covariate: str | None = None) -> Node:
@@ -103,10 +94,10 @@ class ShapeModelExplorerLogic(StudyLogic):
         term: str,
         *,
         block: str | None = None,
-        space: str = SPACES[0],
+        space: str = host.SPACES[0],
         categorical: Sequence[str] = (),
         reference: Mapping[str, str] = {},
-        alignment: str = ALIGNMENTS[0],
+        alignment: str = host.ALIGNMENTS[0],
         ignoreAcquisition: bool = False,
     ) -> None:
         """Test a term of a linear model, as `shapecorr test` does. `lastTest` then names it."""
@@ -136,13 +127,13 @@ class ShapeModelExplorerLogic(StudyLogic):
             title = f"{test.summary['unit'] or _('file units')} {test.summary['rates']['per']}"
         elif which == "p_fwe":
             values = -np.log10(np.nan_to_num(maps["p_fwe"], nan=1.0))
-            colourMap, limits = colours.HEAT, (0.0, max(values.max(), -np.log10(LEVEL)))
+            colourMap, limits = colours.HEAT, (0.0, max(values.max(), -np.log10(host.LEVEL)))
             title = _("-log10 of the family-wise p")
         else:
             values = np.nan_to_num(maps["effect"])
             reach = float(np.abs(values).max())
             if which != "effect":
-                values = np.where(maps[f"p_{which}"] <= LEVEL, values, 0)
+                values = np.where(maps[f"p_{which}"] <= host.LEVEL, values, 0)
             colourMap, limits = colours.DIVERGING, (-reach, reach)
             title = test.summary["effect_label"]
         setScalars(model, "test", values)
@@ -153,7 +144,7 @@ class ShapeModelExplorerLogic(StudyLogic):
 
     def firstMap(self, name: str) -> str:
         """The one of `MAPS` with which to open a test."""
-        return "effect" if is_diffuse(self.tests[name].summary) else MAPS[0]
+        return "effect" if host.is_diffuse(self.tests[name].summary) else MAPS[0]
 
     def scorePatient(
         self,
@@ -212,20 +203,18 @@ class ShapeModelExplorerLogic(StudyLogic):
         with workspace.scratch() as folder:
             output = linked or folder / "results"
             if not linked:
-                yield from copyFiles(resultFiles(results.folder), output)
-            with keepingPointer(output):
+                yield from copyResults(results.folder, output)
+            with host.RunFolder(output).keeping_study():
                 if study.ids:
                     # The command takes up covariates edited since, and repeats old tests.
-                    remember_study(output, Study(exportCovariates(study, folder)))
+                    host.RunFolder(output).point_to(exportCovariates(study, folder))
                 yield Command("test", output, *options)
-            newest = max(
-                output.glob(f"tests/*/{SUMMARY}"), key=lambda path: path.stat().st_mtime_ns
-            )
+            newest = host.RunFolder(output).newest_test()
             if linked:
                 study.resultsArchive.link(linked)
             else:
                 yield from study.resultsArchive.store(resultFiles(output))
-        self.lastTest = newest.parent.name
+        self.lastTest = newest
 
     @staticmethod
     def _score(

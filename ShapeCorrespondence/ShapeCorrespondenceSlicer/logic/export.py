@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.shape import Shape
-from ShapeCorrespondenceLib.io.images import write_image
-from ShapeCorrespondenceLib.io.landmarks import write_landmarks
-from ShapeCorrespondenceLib.io.names import VOLUMES, extension, file_stem, subject_id
-from ShapeCorrespondenceLib.io.planes import write_planes
-from ShapeCorrespondenceLib.io.segments import read_mask
-from ShapeCorrespondenceLib.io.shapes import read_shape_file
-from ShapeCorrespondenceLib.io.tables import write_table
-from ShapeCorrespondenceLib.settings import Settings
+from ShapeCorrespondenceLib import (
+    Landmarks,
+    Plane,
+    Shape,
+    ShapeCorrespondenceError,
+    host,
+    write_image,
+    write_landmarks,
+    write_planes,
+)
 
 from ..translation import _
 from . import workspace
@@ -53,37 +49,23 @@ def exportStudy(
             with naming(subject.id):
                 row |= _fileCells(study, subject, folder, only[subject.id] if only else None)
         rows.append(row)
-    return _writeRows(folder, rows)
+    return host.write_rows(folder, rows)
 
 
 def exportCovariates(study: SceneStudy, folder: Path) -> Path:
     """The study's table alone, without its files."""
-    return _writeRows(folder, [_bareRow(study, subject) for subject in study.subjects])
+    return host.write_rows(folder, [_bareRow(study, subject) for subject in study.subjects])
 
 
 def exportPatient(
     folder: Path, shape: Node | Path, image: Node | None, plane: Plane | None, cells: Cells
 ) -> Path:
     """Write a study of one, and give its table."""
-    id = subject_id(shape) if isinstance(shape, Path) else plainName(shape)
+    id = host.subject_id(shape) if isinstance(shape, Path) else plainName(shape)
     row = {"id": id, **cells, **_shapeCells(shape, folder, id, cells.get("segment"), plane)}
     if image:
-        row["image"] = writeVolumeNode(image, folder / "images" / file_stem(id))
-    return _writeRows(folder, [row])
-
-
-def writeSettings(settings: Settings, folder: Path) -> Path:
-    def toml(value: object) -> str:
-        if not isinstance(value, Mapping):
-            return json.dumps(value, ensure_ascii=False)
-        return "{" + ", ".join(lines(value)) + "}"
-
-    def lines(table: Mapping[str, object]) -> list[str]:
-        return [f"{toml(key)} = {toml(value)}" for key, value in table.items() if value is not None]
-
-    path = folder / "settings.toml"
-    path.write_text("\n".join(lines(asdict(settings))), encoding="utf-8")
-    return path
+        row["image"] = writeVolumeNode(image, folder / "images" / host.file_stem(id))
+    return host.write_rows(folder, [row])
 
 
 def readShape(study: SceneStudy, subject: Subject) -> Shape:
@@ -91,7 +73,7 @@ def readShape(study: SceneStudy, subject: Subject) -> Shape:
     closed = subject.answer("closed")
     with workspace.scratch() as folder, naming(subject.id):
         cells = _ownShapeCells(study, subject, folder)
-        return read_shape_file(cells["shape"], cells["segment"], closed, subject.id).repaired.shape
+        return host.read_subject(cells["shape"], subject.id, cells["segment"], closed)
 
 
 def checkKind(study: SceneStudy, kind: str) -> None:
@@ -133,7 +115,7 @@ def _bareRow(study: SceneStudy, subject: Subject) -> Cells:
 def _fileCells(
     study: SceneStudy, subject: Subject, folder: Path, landmarks: Landmarks | None
 ) -> Cells:
-    stem = file_stem(subject.id)
+    stem = host.file_stem(subject.id)
     cells = _ownShapeCells(study, subject, folder)
     cells |= {role: study.file(subject, role) for role in ("image", "landmarks", "planes")}
     if image := study.nodeOf(subject, "image"):
@@ -168,24 +150,16 @@ def _ownShapeCells(study: SceneStudy, subject: Subject, folder: Path) -> Cells:
 def _shapeCells(
     source: Node | Path, folder: Path, id: str, segment: str | None, plane: Plane | None
 ) -> Cells:
-    stem, path = folder / "shapes" / file_stem(id), source
+    stem, path = folder / "shapes" / host.file_stem(id), source
     if not isinstance(source, Path):
         path = writeShapeNode(source, stem, segment, voxels=plane is not None)
-    if plane is None or extension(path) not in VOLUMES:
+    if plane is None or (mask := host.read_segment(path, segment)) is None:
         return {"shape": path, "segment": segment}
-    cut = sliceOf(read_mask(path, segment), plane)
+    cut = sliceOf(mask, plane)
     if not cut.values.any():
         raise ShapeCorrespondenceError(
             _("Its segment does not reach the chosen slice. Choose another slice for it.")
         )
-    path = folder / "slices" / f"{file_stem(id)}.nrrd"
+    path = folder / "slices" / f"{host.file_stem(id)}.nrrd"
     write_image(path, cut)
     return {"shape": path, "segment": "1"}
-
-
-def _writeRows(folder: Path, rows: list[Cells]) -> Path:
-    from pandas import DataFrame
-
-    texts = [{name: str(cell or "") for name, cell in row.items()} for row in rows]
-    write_table(folder / "subjects.csv", DataFrame(texts).fillna(""))
-    return folder / "subjects.csv"

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.work.archive import fingerprint
+from ShapeCorrespondenceLib import host
 
+from .arrays import Array
 from .nodes import Node, toWorld
 
 _DIGITS = 5  # Fewer than any file format loses.
@@ -22,7 +22,7 @@ _voxels: dict[tuple[int, int | None, bool], tuple[str, Array]] = {}
 
 def nodeHash(node: Node) -> str:
     """Of a shape or a volume, and where it lies in the world."""
-    return fingerprint([_content(node), pose(node)])
+    return host.fingerprint([_content(node), pose(node)])
 
 
 def pose(node: Node) -> list[object]:
@@ -73,10 +73,12 @@ def _mesh(data: Node) -> str | None:
     points = vtk_to_numpy(data.GetPoints().GetData())
     cells = [one for one in (data.GetPolys(), data.GetStrips(), data.GetLines()) if one]
     # Scripts move points without telling VTK.
-    key = fingerprint(points), max(one.GetMTime() for one in cells)
+    key = host.fingerprint(points), max(one.GetMTime() for one in cells)
     if key not in _meshes:
         single = points.astype(np.float32) + np.float32(0)  # Adding zero clears the sign of -0.
-        _meshes[key] = fingerprint([single[vtk_to_numpy(x.GetConnectivityArray())] for x in cells])
+        _meshes[key] = host.fingerprint(
+            [single[vtk_to_numpy(x.GetConnectivityArray())] for x in cells]
+        )
     return _meshes[key]
 
 
@@ -107,4 +109,4 @@ def _voxelsOf(data: Node, label: int | None, flipped: bool) -> tuple[str, Array]
         first = np.array([rows[0] for rows in used])
     if flipped:
         voxels, first[0] = voxels[::-1], first[0] + len(voxels) - 1
-    return fingerprint(voxels), first[::-1] + data.GetExtent()[::2]
+    return host.fingerprint(voxels), first[::-1] + data.GetExtent()[::2]

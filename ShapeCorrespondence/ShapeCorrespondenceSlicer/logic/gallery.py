@@ -7,14 +7,11 @@ from math import ceil, sqrt
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkAppendPolyData
 
-from ShapeCorrespondenceLib.geometry.arrays import Array, as_points
-from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.geometry.shape import Shape
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import Contour, Landmarks, Results, Shape
 
 from ..translation import _
 from . import colours
+from .arrays import Array
 from .drawing import drawLandmarks, drawShape, setScalars, toMesh
 from .nodes import Folder
 from .stage import Sight, facingAxes
@@ -36,7 +33,7 @@ def drawGallery(folder: Folder, results: Results) -> Sight:
     centres = (np.column_stack([across, -rows]) * cell) @ axes
     together = vtkAppendPolyData()
     for points, centre in zip(results.model.align(results.points(ids)[0]), centres, strict=True):
-        together.AddInputData(toMesh(mean.with_points(as_points(points) + centre)))
+        together.AddInputData(toMesh(mean.with_points(mean.with_points(points).points + centre)))
     together.Update()
 
     model = drawShape(folder, _("Gallery"), mean)

@@ -10,13 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.io.images import with_data_file
-from ShapeCorrespondenceLib.settings import Settings
-from ShapeCorrespondenceLib.study.current import Inputs
-from ShapeCorrespondenceLib.study.reading.cohort import input_hash
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, is_broken
-from ShapeCorrespondenceLib.work.archive import fingerprint
+from ShapeCorrespondenceLib import Settings, ShapeCorrespondenceError, host
 
 from ..translation import _
 from .conversion import planeOf
@@ -29,21 +23,23 @@ from .study import SceneStudy, referenceRole
 _FILE_ROLES = ("shape", "image", "planes")  # Landmarks count as points, in a file or in a node.
 
 
-def inputsOf(study: SceneStudy) -> Inputs:
+def inputsOf(study: SceneStudy) -> host.Inputs:
     """All that the scene gives a run, but for the covariates."""
     placed = PlacedLandmarks(study)
     placed.adoptMoved()
     # Defaults are left out, so that a new setting does not outdate every stored scene.
     defaults = asdict(Settings())
     whole = {
-        name: fingerprint(x) for name, x in asdict(study.settings).items() if x != defaults[name]
+        name: host.fingerprint(x)
+        for name, x in asdict(study.settings).items()
+        if x != defaults[name]
     }
     if study.state.detectorLoaded:
         whole["detector"] = study.detectorArchive.stamp or ""
     return {"": whole} | {one.id: _describe(study, placed, one) for one in study.subjects}
 
 
-def readInputs(study: SceneStudy) -> Generator[Progress, None, Inputs]:
+def readInputs(study: SceneStudy) -> Generator[Progress, None, host.Inputs]:
     """`inputsOf` within a job, which also marks the files so that they need not be read again."""
     subjects, marks = study.subjects, {}
     for done, subject in enumerate(subjects):
@@ -68,27 +64,26 @@ def fileMark(study: SceneStudy, subject: Subject, role: str) -> list[str] | None
 def _describe(study: SceneStudy, placed: PlacedLandmarks, subject: Subject) -> dict[str, Any]:
     if subject.included is False:
         return {"include": "no"}
-    parts: dict[str, Any] = {name: subject.columns.get(name) for name in OPTIONS}
-    parts |= {"slice": subject.slice, "broken": is_broken(subject.columns)}
+    parts = host.options_of(subject.columns) | {"slice": subject.slice}
     for role in _FILE_ROLES:
         if role != "planes" and (node := study.nodeOf(subject, role)):
             parts[role] = nodeHash(node)
         elif mark := fileMark(study, subject, role):
             parts[role] = mark[1]
     if planes := list(filter(None, map(planeOf, study.planeNodes(subject)))):
-        parts["planes"] = fingerprint([[rounded(x.origin), rounded(x.normal)] for x in planes])
+        parts["planes"] = host.fingerprint([[rounded(x.origin), rounded(x.normal)] for x in planes])
     if study.source(subject, "landmarks") and (marks := placed.readable(subject)).present.any():
         rows = marks.present
         names = np.array(marks.names)[rows].tolist()
         values = rounded(marks.points[rows]), rounded(marks.confidence[rows])
-        parts["landmarks"] = fingerprint([names, *values])
+        parts["landmarks"] = host.fingerprint([names, *values])
     return {name: part for name, part in parts.items() if part}
 
 
 def _status(path: Path) -> str:
     """The size and time of a file and of its voxels' file; "" if either is not there."""
     try:
-        parts = [part.stat() for part in with_data_file(path)]
+        parts = [part.stat() for part in host.with_data_file(path)]
     except OSError:
         return ""
     return " ".join(f"{part.st_size} {part.st_mtime_ns}" for part in parts)
@@ -97,6 +92,6 @@ def _status(path: Path) -> str:
 @cache
 def _hash(path: Path, _status: str) -> str:
     try:
-        return input_hash(path)
+        return host.input_hash(path)
     except ShapeCorrespondenceError:
         return ""  # A run says why it cannot be read.

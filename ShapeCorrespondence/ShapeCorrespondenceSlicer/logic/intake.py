@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import slicer
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.io.frames import MILLIMETRES
-from ShapeCorrespondenceLib.io.images import with_data_file
-from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.io.tables import read_cells
-from ShapeCorrespondenceLib.study.reading.affixes import pair_by_affix
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, match_rows, read_rows
-from ShapeCorrespondenceLib.study.reading.landmark_names import match_names
-from ShapeCorrespondenceLib.study.study import Entry, Study
-from ShapeCorrespondenceLib.wording import some_of
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study, host
 
 from ..translation import _
 from .conversion import SHAPE_CLASSES
@@ -33,7 +21,6 @@ from .units import unitOf
 MOST_COPIED_BYTES = 128 * 2**20
 """A study's files travel in the scene up to this size. The copy stays in memory."""
 
-_UNIT_NAMES: dict[object, str] = {size: name for name, size in MILLIMETRES.items()}
 _VOLUME, _POINTS = "vtkMRMLScalarVolumeNode", "vtkMRMLMarkupsFiducialNode"
 
 
@@ -57,7 +44,9 @@ def addNode(
             )
     with study.editing() as state:
         subject = _newSubject(state, id or plainName(shape))
-        for column, value in (_cells({"units": unitOf(shape, image)}, {}) | dict(columns)).items():
+        for column, value in (
+            host.as_cells({"units": unitOf(shape, image)}) | dict(columns)
+        ).items():
             state.setCell(subject, column, value)
     roles = [("shape", shape), ("image", image), ("landmarks", landmarks)]
     for role, node in roles + [("planes", plane) for plane in planes]:
@@ -87,15 +76,15 @@ def addScene(study: SceneStudy) -> list[str]:
 
 def addFiles(study: SceneStudy, path: Path, notes: list[str]) -> Job:
     """Add a folder or a table, and put what the user should know of it in `notes`."""
-    if path.is_file() and "shape" not in map(name_key, read_cells(path).header):
+    if path.is_file() and not host.lists_shapes(path):
         notes += _addCovariates(study, path)
         return
     found = Study(path)
     with study.editing() as state:
-        known = {name_key(subject.id): subject for subject in state.subjects}
+        known = {host.name_key(subject.id): subject for subject in state.subjects}
         new = []  # Those whose landmarks have yet to be matched by name.
         for entry in found.entries:
-            if subject := known.get(name_key(entry.id)):
+            if subject := known.get(host.name_key(entry.id)):
                 _checkSame(subject, entry)
             else:
                 subject = state.append(entry.id)
@@ -116,26 +105,15 @@ def matchLandmarks(study: SceneStudy, ids: Sequence[str]) -> list[str]:
     wanted = set(ids)
     for subject in (one for one in study.subjects if one.id in wanted):
         try:
-            lists[subject.id] = _numbered(placed.raw(subject).names)
+            lists[subject.id] = placed.raw(subject).names
         except ShapeCorrespondenceError as error:
             notes.append(f"{subject.id}: {error}")
-    # The study's own names go in as two more lists, so that they count as chosen.
-    own = dict.fromkeys(("", " "), _numbered(study.names))
-    known = set(map(name_key, study.names))
-    more = [name for name in match_names(lists | own).names if name_key(name) not in known]
-    matching = match_names(lists, study.names + more)
+    matched = host.match_labels(lists, study.names)
     with study.editing() as state:
-        state.names += more
-        for subject in (one for one in state.subjects if one.id in matching.landmarks):
-            marks, labels = matching.landmarks[subject.id], lists[subject.id].names
-            rows = zip(marks.names, marks.points[:, 0], strict=True)
-            pairs = ((labels[int(row)], name) for name, row in rows if np.isfinite(row))
-            subject.aliases = {label: name for label, name in pairs if label != name}
-    remarks: dict[str, list[str]] = {}
-    for id, issues in matching.issues.items():
-        for issue in issues:
-            remarks.setdefault(issue.sentence(panel=True), []).append(id)
-    return notes + [f"{some_of(who)}: {text}" for text, who in remarks.items()]
+        state.names += matched.names
+        for subject in (one for one in state.subjects if one.id in matched.aliases):
+            subject.aliases = matched.aliases[subject.id]
+    return notes + matched.notes
 
 
 def copyIntoScene(study: SceneStudy) -> Job:
@@ -145,7 +123,9 @@ def copyIntoScene(study: SceneStudy) -> Job:
     for role, original in {pair for subject in study.subjects for pair in subject.files.items()}:
         path = study.reachable(original)
         folder = copyName(original).partition("/")[0]
-        parts = {f"{folder}/{part.name}": part for part in with_data_file(path) if part.is_file()}
+        parts = {
+            f"{folder}/{part.name}": part for part in host.with_data_file(path) if part.is_file()
+        }
         files |= parts
         if role in ("landmarks", "planes") or path != Path(original):
             needed |= parts
@@ -158,25 +138,21 @@ def copyIntoScene(study: SceneStudy) -> Job:
         state.filesLeftOut = not whole
 
 
-def _numbered(names: Sequence[str]) -> Landmarks:
-    """Landmarks whose x is their row, so that they can be followed through a matching."""
-    return replace(Landmarks.missing(names), points=np.arange(len(names))[:, None] * np.ones(3))
-
-
 def _newSubject(state: State, id: str) -> Subject:
     id = id.strip()
-    if not id or any(name_key(id) == name_key(one.id) for one in state.subjects):
+    if not id or any(host.name_key(id) == host.name_key(one.id) for one in state.subjects):
         raise ShapeCorrespondenceError(
             _("Cannot call a subject '{id}'. Give each an ID of its own.").format(id=id)
         )
     return state.append(id)
 
 
-def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: Entry) -> None:
+def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: host.Entry) -> None:
     """Take up what is new or has changed in a subject's folder. The user's other edits stay."""
-    options = {name: getattr(entry, name) for name in OPTIONS} | {"units": entry.scale}
-    cells = _cells(options, entry.covariates)
-    for column in dict.fromkeys([*cells, *(name for name in OPTIONS if name in subject.listed)]):
+    cells = host.cells_of(entry)
+    for column in dict.fromkeys(
+        [*cells, *(name for name in host.OPTIONS if name in subject.listed)]
+    ):
         if cells.get(column) != subject.listed.get(column):
             state.setCell(subject, column, cells.get(column))
     paths = {role: path.as_posix() for role, path in entry.paths.items()}
@@ -188,14 +164,7 @@ def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: Entry) 
         subject.listed["landmarks"] = entry.specimen
 
 
-def _cells(options: Mapping[str, object], covariates: Mapping[str, str]) -> dict[str, str]:
-    """A table's row. The library has read its unit as a size, which may have a name."""
-    size = options.get("units")
-    row = {**options, "units": _UNIT_NAMES.get(size, size), **covariates}
-    return {column: str(value) for column, value in row.items() if value is not None}
-
-
-def _checkSame(subject: Subject, entry: Entry) -> None:
+def _checkSame(subject: Subject, entry: host.Entry) -> None:
     """Refuse another subject under a known ID. The same one may have moved."""
     old = subject.files.get("shape", "")
     moved = Path(old).name == entry.shape.name and not Path(old).is_file()
@@ -213,11 +182,10 @@ def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
         raise ShapeCorrespondenceError(
             _("{name} has no column 'shape'. Add the subjects first.").format(name=path.name)
         )
-    rows, notes = match_rows(study.ids, read_rows(path, study.ids))
+    rows, notes = host.read_covariates(path, study.ids)
     with study.editing() as state:
         for subject in (one for one in state.subjects if one.id in rows):
-            row = rows[subject.id]
-            for column, cell in _cells(row.options, row.covariates).items():
+            for column, cell in rows[subject.id].items():
                 state.setCell(subject, column, cell)
     text = _("{count} of {total} subjects have a row in {name}.")
     return [text.format(count=len(rows), total=len(study.ids), name=path.name), *notes]
@@ -233,7 +201,7 @@ def _namesakes(shapes: Sequence[Node], nodes: Sequence[Node]) -> dict[Node, Node
         return whole
     ours, theirs = ({plainName(node): node for node in group} for group in (shapes, nodes))
     # A lone node may be anybody's: nothing shows that a part of its name is an affix.
-    pairs = pair_by_affix(ours, theirs) if 1 < len(theirs) == len(nodes) else {}
+    pairs = host.pair_by_affix(ours, theirs) if 1 < len(theirs) == len(nodes) else {}
     return {ours[name]: theirs[other] for name, other in pairs.items()}
 
 
@@ -248,6 +216,6 @@ def _namesake(shape: Node, nodes: Sequence[Node]) -> Node | None:
 
 
 def _freeId(study: SceneStudy, name: str) -> str:
-    taken = set(map(name_key, study.ids))
+    taken = set(map(host.name_key, study.ids))
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
-    return next(id for id in (name, *numbered) if name_key(id) not in taken)
+    return next(id for id in (name, *numbered) if host.name_key(id) not in taken)

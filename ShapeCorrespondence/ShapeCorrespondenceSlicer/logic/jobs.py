@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Protocol
 
 import ShapeCorrespondenceLib
-from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
 
 from ..translation import _
 from . import workspace

@@ -16,8 +16,7 @@ import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from ShapeCorrespondenceLib.geometry.arrays import Array
-
+from .arrays import Array
 from .conversion import planeOf
 from .fingerprint import isEmpty, pose, rounded
 from .inputs import fileMark, inputsOf

@@ -10,8 +10,9 @@ import numpy as np
 import slicer
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
-from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.io.names import extension, subject_id
+from ShapeCorrespondenceLib import host
+
+from .arrays import Array
 
 Node = Any
 """An MRML node. Slicer's wrappers carry no type information."""
@@ -78,10 +79,10 @@ def isMade(node: Node) -> bool:
 def plainName(node: Node) -> str:
     """A node's name, less a file's extension, or the number that keeps two loaded files apart."""
     name, storage = node.GetName(), node.GetStorageNode()
-    loadedAs = subject_id(Path(storage.GetFileName() or "")) if storage else ""
+    loadedAs = host.subject_id(Path(storage.GetFileName() or "")) if storage else ""
     if loadedAs and re.fullmatch(rf"{re.escape(loadedAs)}_\d+", name):
         return loadedAs
-    return name[: len(name) - len(extension(Path(name)))] or name
+    return host.without_extension(name)
 
 
 def referencedNodes(owner: Node, role: str) -> list[Node]:

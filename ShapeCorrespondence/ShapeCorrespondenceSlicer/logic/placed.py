@@ -11,15 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.landmarks import UNSURE, Landmarks
-from ShapeCorrespondenceLib.io.files import reading
-from ShapeCorrespondenceLib.io.formats.points import PointList
-from ShapeCorrespondenceLib.io.frames import extra_scale, millimetres
-from ShapeCorrespondenceLib.io.landmarks import landmarks_of, parse_specimen
-from ShapeCorrespondenceLib.io.marks import Marks, describe_point
-from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.study.reading.on_pictures import in_pixels_of
+from ShapeCorrespondenceLib import Landmarks, ShapeCorrespondenceError, host
 
 from ..translation import _
 from .conversion import distinctLabels, landmarksOf
@@ -70,17 +62,12 @@ class PlacedLandmarks:
         source = self._study.source(subject, "landmarks")
         if not isinstance(source, Path):
             return landmarksOf(source) if source else Landmarks.missing()
-        with reading(source):
-            # A file of many may call the subject by another name than its ID.
-            specimen = subject.listed.get("landmarks") or subject.id
-            segment = subject.columns.get("segment") or self._study.settings.segment
-            shape = self._study.file(subject, "shape")
-            listed = _parsed(source, specimen, shape, segment, source.stat().st_mtime_ns)
-            marks = landmarks_of(listed)
-        # A file's own unit has been applied, and a run will apply the subject's `units` too.
-        units = millimetres(subject.columns.get("units") or "mm")
-        points = marks.points * extra_scale(listed.scale, units) / units
-        return replace(marks, names=distinctLabels(marks.names), points=points)
+        # A file of many may call the subject by another name than its ID.
+        specimen = subject.listed.get("landmarks") or subject.id
+        segment = subject.columns.get("segment") or self._study.settings.segment
+        shape, units = self._study.file(subject, "shape"), subject.columns.get("units")
+        modified = source.stat().st_mtime_ns if source.is_file() else 0
+        return _read(source, specimen, shape, segment, units, modified)
 
     def readable(self, subject: Subject) -> Landmarks:
         """As `of`, but with nothing placed where the points cannot be read. A run says why."""
@@ -129,7 +116,7 @@ class PlacedLandmarks:
         node.SetNthControlPointPositionMissing(row)
 
     def setUnsure(self, id: str, name: str, unsure: bool = True) -> None:
-        self._describe(*self._controlPoint(id, name), UNSURE if unsure else 1.0)
+        self._describe(*self._controlPoint(id, name), host.UNSURE if unsure else 1.0)
 
     def rename(self, old: str, new: str) -> None:
         study = self._study
@@ -184,9 +171,9 @@ class PlacedLandmarks:
         return moved
 
     def _studyNames(self, subject: Subject, raw: Landmarks) -> list[str]:
-        spelt = {name_key(name): name for name in self._study.names}
+        spelt = {host.name_key(name): name for name in self._study.names}
         names = (subject.aliases.get(label, label) for label in raw.names)
-        return [spelt.get(name_key(name), name) for name in names]
+        return [spelt.get(host.name_key(name), name) for name in names]
 
     def _controlPoint(self, id: str, name: str) -> tuple[Node, int]:
         """A landmark's place in the subject's point list. Either is made if need be."""
@@ -217,7 +204,9 @@ class PlacedLandmarks:
 
     @staticmethod
     def _describe(node: Node, row: int, confidence: float) -> None:
-        words = describe_point((), Marks(confidence), node.GetNthControlPointDescription(row))
+        words = host.describe_point(
+            (), host.Marks(confidence), node.GetNthControlPointDescription(row)
+        )
         node.SetNthControlPointDescription(row, words)
 
 
@@ -230,9 +219,9 @@ def _noteDrawn(node: Node, id: str) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _parsed(
-    path: Path, id: str, shape: Path | None, segment: str | None, _modified: int
-) -> PointList:
+def _read(
+    path: Path, id: str, shape: Path | None, segment: str | None, units: str | None, _modified: int
+) -> Landmarks:
     """Every refresh of a panel counts every subject's points."""
-    listed = parse_specimen(path, id)
-    return in_pixels_of(listed, shape, segment) if shape else listed
+    marks = host.read_placed(path, id, shape, segment, units)
+    return replace(marks, names=distinctLabels(marks.names))

@@ -6,7 +6,7 @@ import numpy as np
 import slicer
 from numpy.testing import assert_allclose, assert_array_less
 
-from ShapeCorrespondenceLib.samples.catalogue import generate
+from ShapeCorrespondenceLib import host
 
 from .correspondence import ContourCorrespondenceLogic
 from .explorer import ShapeModelExplorerLogic
@@ -19,7 +19,7 @@ _NEAR = 2.0  # In mm, on samples that are 50 to 100 mm across.
 def trainingFindsTheLandmarks() -> None:
     logic = LandmarkTrainingLogic()
     logic.trySample("peaks")
-    specimen = generate("peaks")[-1]
+    specimen = host.generate_sample("peaks")[-1]
     found = slicer.util.arrayFromMarkupsControlPoints(logic.showSubject(specimen.id).editable[0])
     assert_allclose(found, specimen.truth.points, atol=_NEAR)
 
@@ -28,7 +28,7 @@ def contoursCorrespond() -> None:
     logic = ContourCorrespondenceLogic()
     logic.trySample("peaks")
     numbers = []
-    for specimen in generate("peaks"):
+    for specimen in host.generate_sample("peaks"):
         points = slicer.util.arrayFromMarkupsControlPoints(logic.showSubject(specimen.id).model)
         numbers.append(np.linalg.norm(points - specimen.truth.points[0], axis=1).argmin())
     assert np.ptp(numbers) <= 2, f"The large peak is at different points: {numbers}"
@@ -37,7 +37,7 @@ def contoursCorrespond() -> None:
 def surfacesCorrespond() -> None:
     logic = SurfaceCorrespondenceLogic()
     logic.trySample("organ")
-    specimen = generate("organ")[-1]
+    specimen = host.generate_sample("organ")[-1]
     sight = logic.showSubject(specimen.id)
     assert_array_less(slicer.util.arrayFromModelPointData(sight.model, "error").mean(), _NEAR / 4)
     found = slicer.util.arrayFromMarkupsControlPoints(sight.editable[0])

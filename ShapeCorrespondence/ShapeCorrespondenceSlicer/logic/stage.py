@@ -6,13 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ShapeCorrespondenceLib.geometry.arrays import Array, unit
-from ShapeCorrespondenceLib.geometry.contour import Contour
-from ShapeCorrespondenceLib.geometry.flatten import plane_axes
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.geometry.shape import Shape
+from ShapeCorrespondenceLib import Contour, Plane, Shape, host
 
 from ..translation import _
+from .arrays import Array, unit
 from .nodes import Folder, Node, setVisible
 from .placed import PlacedLandmarks
 from .study import SceneStudy
@@ -41,7 +38,7 @@ class Sight:
 def facingAxes(shape: Shape, point: int | None = None) -> Array:
     """Across and up, (2, 3), to see a shape's broadest side, or to face one point of a surface."""
     if isinstance(shape, Contour):
-        return plane_axes(shape) * [[-1], [1]]  # At z = 0, as in an axial slice view.
+        return host.plane_axes(shape) * [[-1], [1]]  # At z = 0, as in an axial slice view.
     longest, middle = np.linalg.eigh(np.cov(shape.points.T))[1].T[:0:-1]
     if point is None:
         return np.array([longest, middle])

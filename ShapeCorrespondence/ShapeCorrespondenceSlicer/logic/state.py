@@ -6,12 +6,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.study.current import Inputs
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS, read_option
-from ShapeCorrespondenceLib.study.reading.pairing import ROLES
-from ShapeCorrespondenceLib.work.versions import check_stamp, stamp
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, host
 
 from ..translation import _
 
@@ -61,7 +56,7 @@ class State:
     """Whether the detector comes from a file, and so knows more than the study's own landmarks."""
     filesLeftOut: bool = False
     """Whether the subjects' files were too large to be copied into the scene."""
-    madeFrom: dict[str, Inputs] = field(default_factory=dict)
+    madeFrom: dict[str, host.Inputs] = field(default_factory=dict)
     """What the "results", the "detector" and the "found" landmarks were each made from."""
     fileMarks: dict[str, list[str]] = field(default_factory=dict)
     """The size and time, and the hash, of each of the subjects' files when it was last read."""
@@ -82,24 +77,19 @@ class State:
 
     def addColumn(self, column: str) -> str:
         """Add a covariate unless the column is known, and give the study's spelling of it."""
-        if name_key(column) in ("id", "", *ROLES):
+        if host.name_key(column) in ("id", "", *host.ROLES):
             raise ShapeCorrespondenceError(
                 _("A covariate cannot be called '{name}'. Give another name.").format(name=column)
             )
-        for known in (*OPTIONS, *self.covariates):
-            if name_key(known) == name_key(column):
+        for known in (*host.OPTIONS, *self.covariates):
+            if host.name_key(known) == host.name_key(column):
                 return known
         self.covariates.append(column.strip())
         return column.strip()
 
     def setCell(self, subject: Subject, column: str, value: object) -> None:
         name = self.addColumn(column)
-        text = "" if value is None else str(value).strip()
-        if name in OPTIONS and text:
-            meant = read_option(name, text, subject.id)
-            if isinstance(meant, bool):
-                text = "yes" if meant else "no"
-        subject.columns[name] = text
+        subject.columns[name] = host.tidy_cell(name, value, subject.id)
 
     def append(self, id: str) -> Subject:
         self.subjects.append(Subject(self.nextKey, id))
@@ -107,13 +97,13 @@ class State:
         return self.subjects[-1]
 
     def toText(self) -> str:
-        return json.dumps(stamp(FORMAT, FORMAT_VERSION) | {"study": asdict(self)})
+        return json.dumps(host.stamp(FORMAT, FORMAT_VERSION) | {"study": asdict(self)})
 
     @classmethod
     def fromText(cls, text: str, name: str) -> State:
         try:
             stored = json.loads(text)
-            check_stamp(stored, FORMAT, FORMAT_VERSION, name)
+            host.check_stamp(stored, FORMAT, FORMAT_VERSION, name)
             study = stored["study"]
             return cls(**study | {"subjects": [Subject(**row) for row in study["subjects"]]})
         except (ValueError, TypeError, KeyError) as error:

@@ -12,14 +12,7 @@ from typing import Any
 
 import slicer
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.plane import Plane
-from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.settings import Settings
-from ShapeCorrespondenceLib.study.current import Inputs
-from ShapeCorrespondenceLib.study.manifest import MANIFEST
-from ShapeCorrespondenceLib.study.reading.pairing import ROLES
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import Plane, Results, Settings, ShapeCorrespondenceError, host
 
 from ..translation import _
 from . import workspace
@@ -158,7 +151,7 @@ class SceneStudy:
         with self.editing() as state:
             for subject in [state.subject(id) for id in ids]:
                 state.subjects.remove(subject)
-                for role in ROLES:
+                for role in host.ROLES:
                     self.node.RemoveNodeReferenceIDs(referenceRole(subject, role))
             state.suggested = [id for id in state.suggested if id not in ids]
             if state.settings.get("template") in ids:
@@ -203,7 +196,7 @@ class SceneStudy:
             state.names = [other for other in state.names if other != name]
             state.settings.get("confidence", {}).pop(name, None)
 
-    def noteRun(self, inputs: Inputs) -> None:
+    def noteRun(self, inputs: host.Inputs) -> None:
         """Record what new results were made from, and drop what belonged to the old ones."""
         with self.editing() as state:
             state.madeFrom["results"], state.ranOn, state.ranFiles = inputs, None, {}
@@ -282,7 +275,7 @@ def selectionNode() -> Node:
 def checkedName(name: str, others: Iterable[str]) -> str:
     """A landmark's name, tidied as files' labels are."""
     name = " ".join(name.split())
-    if not name or name_key(name) in map(name_key, others):
+    if not name or host.name_key(name) in map(host.name_key, others):
         raise ShapeCorrespondenceError(
             _("Cannot call a landmark '{name}'. Give each a name of its own.").format(name=name)
         )
@@ -306,9 +299,8 @@ def _parsed(text: str, name: str) -> State:
 
 
 def _results(folder: Path | None) -> Results | None:
-    if not (folder and (folder / MANIFEST).is_file()):
-        return None
-    return _readResults(folder, (folder / MANIFEST).stat().st_mtime_ns)
+    finished = host.RunFolder(folder).finished_at if folder else None
+    return _readResults(folder, finished) if finished else None
 
 
 @lru_cache(maxsize=4)

@@ -7,18 +7,15 @@ from dataclasses import replace
 import numpy as np
 import slicer
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.arrays import Array
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.io.planes import read_planes
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import Landmarks, Results, ShapeCorrespondenceError, host, read_planes
 
 from ..translation import _
 from . import colours, workspace
+from .arrays import Array
 from .base import foundIn, hasFit
 from .correspondence import CorrespondenceLogic
 from .drawing import drawShape, drawSpline, setPlane, stylePlane
-from .export import exportStudy, readShape, writeSettings
+from .export import exportStudy, readShape
 from .jobs import Command, Job, Runner
 from .nodes import Folder, Node
 from .stage import Sight, clearStage, facingAxes, stageOf
@@ -99,7 +96,7 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
         settings = replace(results.settings, method="projection", template=template, confidence={})
         with workspace.scratch() as folder:
             table = yield from exportStudy(study, folder / "study", landmarks)
-            settingsFile = writeSettings(settings, folder)
+            settingsFile = host.write_settings(settings, folder)
             yield Command("run", table, "-o", folder / "out", "--settings", settingsFile)
             projected = Results(folder / "out")
             shape, scalars = projected.shape(id), projected.scalars(id)

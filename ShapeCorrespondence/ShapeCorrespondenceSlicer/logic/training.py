@@ -10,20 +10,19 @@ import numpy as np
 from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkCellLocator
 
-from ShapeCorrespondenceLib.api.detector import LandmarkDetector
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
-from ShapeCorrespondenceLib.io.meshes import read_vtp
-from ShapeCorrespondenceLib.io.names import name_key
-from ShapeCorrespondenceLib.study.current import Inputs, first_change
-from ShapeCorrespondenceLib.study.results import Results
-from ShapeCorrespondenceLib.study.writing.subjects import write_landmark_files
+from ShapeCorrespondenceLib import (
+    LandmarkDetector,
+    Landmarks,
+    Results,
+    ShapeCorrespondenceError,
+    host,
+)
 
 from ..translation import _
 from . import colours, workspace
 from .base import StudyLogic, foundIn, hasFit
 from .drawing import drawShape
-from .export import exportStudy, writeSettings
+from .export import exportStudy
 from .folders import copyForUser, jobFolder, resultFiles
 from .inputs import readInputs
 from .jobs import Command, Job, Progress, Runner
@@ -157,7 +156,7 @@ class LandmarkTrainingLogic(StudyLogic):
         self._detectorPath()
         now = _examples((yield from readInputs(study)))
         before = study.state.madeFrom.get("detector", {})
-        if now and not study.state.detectorLoaded and first_change(before, now):
+        if now and not study.state.detectorLoaded and host.first_change(before, now):
             yield from self._train(study)
         return self._detectorPath()
 
@@ -185,7 +184,7 @@ class LandmarkTrainingLogic(StudyLogic):
                 marks = placed.get(id).ordered(marks.names).completed(points, marks.radius90)
             everyone[id] = marks
         yield from copyForUser(found.folder, folder)
-        write_landmark_files(folder, everyone, found.unit)
+        host.RunFolder(folder).replace_landmarks(everyone, found.unit)
 
     def _trainAfresh(self, study: SceneStudy) -> Job:
         yield from self._train(study)
@@ -206,7 +205,7 @@ class LandmarkTrainingLogic(StudyLogic):
         with workspace.scratch() as folder:
             examples = {id: placed.get(id) for id, count in counts.items() if count}
             table = yield from exportStudy(study, folder / "study", examples)
-            settings = writeSettings(study.settings, folder)
+            settings = host.write_settings(study.settings, folder)
             command = Command("train", table, "-o", folder / DETECTOR, "--settings", settings)
             yield command
             self.notes = [
@@ -214,12 +213,12 @@ class LandmarkTrainingLogic(StudyLogic):
             ]
             yield from self._keepDetector(study, folder / DETECTOR, _examples(inputs))
 
-    def _keepDetector(self, study: SceneStudy, path: Path, examples: Inputs | None) -> Job:
+    def _keepDetector(self, study: SceneStudy, path: Path, examples: host.Inputs | None) -> Job:
         """`examples` are None for a detector from a file."""
         names = LandmarkDetector.load(path).names_
         yield from study.detectorArchive.store({DETECTOR: path})
-        known = set(map(name_key, study.names))
-        if new := [name for name in names if name_key(name) not in known]:
+        known = set(map(host.name_key, study.names))
+        if new := [name for name in names if host.name_key(name) not in known]:
             study.addNames(new)
         with study.editing() as state:
             state.detectorLoaded, state.madeFrom["detector"] = examples is None, examples or {}
@@ -243,7 +242,7 @@ class LandmarkTrainingLogic(StudyLogic):
             table = yield from exportStudy(study, folder / "study", {id: Landmarks.missing()})
             painted = folder / "scores.vtp"
             yield Command("paint", detector, table, f"--subject={id}", "-o", painted)
-            shape, scores = read_vtp(painted)
+            shape, scores = host.read_vtp(painted)
         if name not in scores:
             raise ShapeCorrespondenceError(
                 _("The detector does not know '{name}'. Train it again.").format(name=name)
@@ -259,7 +258,7 @@ class LandmarkTrainingLogic(StudyLogic):
             setVisible(points, False)  # A point would cover the peak of its own score.
 
 
-def _examples(inputs: Inputs) -> Inputs:
+def _examples(inputs: host.Inputs) -> host.Inputs:
     """What training depends on; nothing if no subject has landmarks."""
     examples = {id: parts for id, parts in inputs.items() if "landmarks" in parts}
     settings = {name: x for name, x in inputs[""].items() if name != "detector"}

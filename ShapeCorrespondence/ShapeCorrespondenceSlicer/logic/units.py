@@ -7,13 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.io.files import reading
-from ShapeCorrespondenceLib.io.formats.through_vtk import obj_unit
-from ShapeCorrespondenceLib.io.formats.voxels import header_unit, text_header
-from ShapeCorrespondenceLib.io.images import parse_volume
-from ShapeCorrespondenceLib.io.meshes import parse_mesh
-from ShapeCorrespondenceLib.io.names import extension
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, host
 
 from .nodes import Node
 
@@ -29,8 +23,8 @@ def unitOf(shape: Node, image: Node | None) -> float | None:
 def _unapplied(node: Node) -> float | None:
     storage = node.GetStorageNode()
     path = Path((storage and storage.GetFileName()) or "")
-    with suppress(ShapeCorrespondenceError), reading(path):
-        unit = obj_unit(path) if extension(path) == ".obj" else header_unit(text_header(path))
+    with suppress(ShapeCorrespondenceError):
+        unit = host.stated_unit(path)
         if unit and unit != 1:
             # The user, or a newer Slicer, may have converted it already.
             return unit if np.isclose(_ratio(node, path) or unit, unit, _SAME, 0) else None
@@ -40,9 +34,7 @@ def _unapplied(node: Node) -> float | None:
 def _ratio(node: Node, path: Path) -> float | None:
     """The size of the file's content in mm, against the node's, where the two can be compared."""
     if node.IsA("vtkMRMLVolumeNode"):
-        edges = parse_volume(path).to_world[:3, :3]
-        return float(np.linalg.norm(edges) / np.linalg.norm(node.GetSpacing()))
+        return host.diagonal(path) / float(np.linalg.norm(node.GetSpacing()))
     if node.IsA("vtkMRMLModelNode") and node.GetMesh():
-        extent = np.ptp(parse_mesh(path)[0].points, axis=0)
-        return float(np.linalg.norm(extent) / (node.GetMesh().GetLength() or 1))
+        return host.diagonal(path) / (node.GetMesh().GetLength() or 1)
     return None

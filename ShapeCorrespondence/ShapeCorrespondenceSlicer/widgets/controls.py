@@ -10,8 +10,7 @@ from typing import Any
 import qt
 import slicer
 
-from ShapeCorrespondenceLib.errors import Cancelled
-from ShapeCorrespondenceLib.settings import SPACES
+from ShapeCorrespondenceLib import Cancelled, host
 
 from ..translation import _
 
@@ -113,7 +112,7 @@ def checked(box: Widget) -> list[str]:
 
 
 def spaceChoices() -> dict[str, str]:
-    return dict(zip(SPACES, (_("Size and shape"), _("Shape only")), strict=True))
+    return dict(zip(host.SPACES, (_("Size and shape"), _("Shape only")), strict=True))
 
 
 def setText(label: Widget, text: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from ShapeCorrespondenceLib.settings import DEFAULT_POINTS, METHODS, POINT_RANGE
+from ShapeCorrespondenceLib import host
 
 from ..logic.correspondence import CorrespondenceLogic
 from ..logic.study import SceneStudy
@@ -35,9 +35,9 @@ class CorrespondencePanel(Panel[Logic]):
         ui = self.ui = self.loadMain(name)
         self.review, self.files = ReviewSection(self), FilesSection(self)
         self.sections += [self.subjects, self.review, self.files]
-        self._methods = dict(reversed(list(zip(METHODS[logic.kind], methods, strict=True))))
+        self._methods = dict(reversed(list(zip(host.METHODS[logic.kind], methods, strict=True))))
         self._reviewed: object = None
-        ui.pointsBox.setRange(*POINT_RANGE[logic.kind])
+        ui.pointsBox.setRange(*host.POINT_RANGE[logic.kind])
         ui.pointsBox.setKeyboardTracking(False)
         self.onChoice(ui.methodBox, lambda: self.configure(method=choice(ui.methodBox)))
         self.onChoice(ui.spaceBox, lambda: self.configure(space=choice(ui.spaceBox)))
@@ -60,7 +60,7 @@ class CorrespondencePanel(Panel[Logic]):
         fillBox(ui.spaceBox, spaceChoices(), settings.space)
         templates = {"": _("A typical subject")} | {name: name for name in study.ids}
         fillBox(ui.templateBox, templates, settings.template or "")
-        ui.pointsBox.value = settings.points or DEFAULT_POINTS[self.logic.kind]
+        ui.pointsBox.value = settings.points or host.DEFAULT_POINTS[self.logic.kind]
         ui.runButton.enabled = bool(study.ids)
         if self._reviewed != (run := (study.key, study.state.madeFrom.get("results"))):
             self._reviewed = run

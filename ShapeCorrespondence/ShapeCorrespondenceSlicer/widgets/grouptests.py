@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ShapeCorrespondenceLib.core.sample import person_column
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.settings import ALIGNMENTS
-from ShapeCorrespondenceLib.stats.design.covariates import read_column
-from ShapeCorrespondenceLib.stats.design.plan import SIZE
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, host
 
 from ..logic.explorer import MAPS, RATE, ShapeModelExplorerLogic
 from ..logic.study import SceneStudy
@@ -23,7 +19,7 @@ class GroupTestSection:
         self._chosen: list[str] = []
         self._opened: tuple[str, str] | None = None
         alignments = _("Robust: keep a local change local"), _("Procrustes")
-        fillBox(ui.alignmentBox, dict(zip(ALIGNMENTS, alignments, strict=True)))
+        fillBox(ui.alignmentBox, dict(zip(host.ALIGNMENTS, alignments, strict=True)))
         fillBox(ui.spaceBox, spaceChoices())
         panel.onChoice(ui.termBox, lambda: None)
         for box in (ui.adjustBox, ui.categoriesBox):
@@ -35,12 +31,12 @@ class GroupTestSection:
     def refresh(self, study: SceneStudy) -> None:
         ui, covariates = self._ui, self._logic.covariates()
         columns = {name: name for name in covariates}
-        terms = columns | {SIZE: _("centroid size")}
+        terms = columns | {host.SIZE: _("centroid size")}
         fillBox(ui.termBox, terms)
         term = choice(ui.termBox)
         fillChecks(ui.adjustBox, {name: label for name, label in terms.items() if name != term})
         fillChecks(ui.categoriesBox, columns)
-        person = person_column(columns)
+        person = host.person_column(columns)
         fillBox(
             ui.blockBox,
             {"": person or _("No repeats")} | {name: name for name in columns if name != person},
@@ -83,13 +79,13 @@ class GroupTestSection:
         text = ("{term}" if alone else _("{term} in {formula}")).format(
             term=summary["term"], formula=summary["formula"]
         )
-        alignment = "" if summary["alignment"] == ALIGNMENTS[0] else _(", Procrustes")
+        alignment = "" if summary["alignment"] == host.ALIGNMENTS[0] else _(", Procrustes")
         return f"{text} ({summary['space']}{block}{alignment})"
 
     def _levels(self, term: str, cells: dict[str, str]) -> list[str]:
         try:
             categorical = term in checked(self._ui.categoriesBox)
-            return read_column(term, cells, categorical=categorical).levels
+            return host.read_column(term, cells, categorical=categorical).levels
         except ShapeCorrespondenceError:
             return []  # Running the test says what is wrong with the column.
 

@@ -13,7 +13,7 @@ import qt
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand
 
-from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
 
 from .. import RESOURCES
 from ..logic.base import StudyLogic

@@ -9,8 +9,7 @@ from typing import Any
 
 import slicer
 
-from ShapeCorrespondenceLib.errors import ShapeCorrespondenceError
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import Results, ShapeCorrespondenceError
 
 from ..logic.explorer import ShapeModelExplorerLogic
 from ..logic.nodes import Node

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import isfinite
 
-from ShapeCorrespondenceLib.study.results import Results
+from ShapeCorrespondenceLib import Results
 
 from ..logic.correspondence import CorrespondenceLogic, ReviewRow
 from ..logic.study import SceneStudy

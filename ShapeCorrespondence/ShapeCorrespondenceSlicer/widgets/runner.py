@@ -10,7 +10,7 @@ from typing import Any
 import qt
 import slicer
 
-from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
 
 from ..logic import workspace
 from ..logic.jobs import LIBRARY_PARENT, Command, Job, Progress

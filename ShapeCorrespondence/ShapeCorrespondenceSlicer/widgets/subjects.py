@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import qt
 import slicer
 
-from ShapeCorrespondenceLib.study.reading.columns import OPTIONS
+from ShapeCorrespondenceLib import host
 
 from ..logic.nodes import Node
 from ..logic.study import SceneStudy
@@ -47,7 +47,7 @@ class SubjectsSection:
 
     def refresh(self, study: SceneStudy) -> None:
         ui, subjects = self.ui, study.subjects
-        self._columns = [*study.state.covariates, *OPTIONS]
+        self._columns = [*study.state.covariates, *host.OPTIONS]
         counts = self._logic.placed.counts()
         ui.subjectTable.setColumnCount(_FIXED_COLUMNS + len(self._columns))
         ui.subjectTable.setHorizontalHeaderLabels([_("Subject"), _("Placed"), *self._columns])

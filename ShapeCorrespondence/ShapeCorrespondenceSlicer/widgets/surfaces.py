@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ShapeCorrespondenceLib.settings import OPTIMISERS, UPDATES
+from ShapeCorrespondenceLib import host
 
 from ..logic.study import SceneStudy
 from ..logic.surfaces import SurfaceCorrespondenceLogic
@@ -53,8 +53,8 @@ class SurfacePanel(CorrespondencePanel[SurfaceCorrespondenceLogic]):
         super().refresh(study)
         ui, restoration = self.ui, study.settings.restoration
         ui.groupwiseBox.checked = study.settings.groupwise
-        fillBox(ui.updateBox, {name: name for name in UPDATES}, restoration.update)
-        fillBox(ui.optimiserBox, {name: name for name in OPTIMISERS}, restoration.optimiser)
+        fillBox(ui.updateBox, {name: name for name in host.UPDATES}, restoration.update)
+        fillBox(ui.optimiserBox, {name: name for name in host.OPTIMISERS}, restoration.optimiser)
         ui.sweepsBox.value = -1 if restoration.sweeps is None else restoration.sweeps
         for name in _NUMBERS:
             getattr(ui, f"{name}Box").value = getattr(restoration, name)

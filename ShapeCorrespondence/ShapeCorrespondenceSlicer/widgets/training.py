@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from math import isfinite
 
-from ShapeCorrespondenceLib.io.delimited import number
-from ShapeCorrespondenceLib.study.store.files import PRIVACY_NOTICE
+from ShapeCorrespondenceLib import host
 
 from ..logic.placed import Status
 from ..logic.study import SceneStudy
@@ -183,7 +182,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
             self.present()
         else:
             study.configure(
-                confidence={**study.settings.confidence, study.names[row]: number(text)}
+                confidence={**study.settings.confidence, study.names[row]: host.number(text)}
             )
 
     def _togglePlacing(self) -> None:
@@ -235,7 +234,7 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
     def _saveDetector(self) -> None:
         path = askPath(_("Save the detector"), "save", "*.detector", "landmarks.detector")
         self.logic.saveDetector(path)
-        text = _("Wrote {path}.").format(path=path) + " " + PRIVACY_NOTICE
+        text = _("Wrote {path}.").format(path=path) + " " + host.PRIVACY_NOTICE
         self.afterJob(lambda: self.say(text))
 
     def _loadDetector(self) -> None:

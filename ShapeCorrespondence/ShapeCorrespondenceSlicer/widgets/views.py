@@ -7,9 +7,9 @@ import qt
 import slicer
 from numpy.typing import ArrayLike
 
-from ShapeCorrespondenceLib.geometry.arrays import Array, unit
-from ShapeCorrespondenceLib.geometry.plane import Plane
+from ShapeCorrespondenceLib import Plane
 
+from ..logic.arrays import Array, unit
 from ..logic.nodes import Node
 from ..logic.stage import Sight
 from .controls import Widget

@@ -92,7 +92,7 @@ def test_corrections_reach_the_saved_landmarks_and_the_next_finding(tmp_path):
     assert_allclose(to_ras(rows[["x", "y", "z"]].to_numpy()), [found[0], moved])
     assert rows["origin"].tolist() == ["found", "placed"]
     logic.findLandmarks()
-    assert [one.examples for one in logic.detector.knowledge.summaries] == [1, 2]
+    assert [one.examples for one in logic.detector.summaries_] == [1, 2]
 
     shapes = tmp_path / "study" / "shapes"
     (shapes / "peaks03.vtp").write_bytes((shapes / "peaks01.vtp").read_bytes())

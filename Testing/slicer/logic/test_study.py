@@ -14,9 +14,9 @@ from ShapeCorrespondenceSlicer.logic import (
     SurfaceCorrespondenceLogic,
     intake,
 )
-from ShapeCorrespondenceSlicer.logic.export import exportStudy, readShape, writeSettings
+from ShapeCorrespondenceSlicer.logic.export import exportStudy, readShape
 
-from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study, read_settings
+from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study, host, read_settings
 from ShapeCorrespondenceLib.samples.outlines import textured_edge, two_peaks
 
 
@@ -125,7 +125,9 @@ def test_settings_reach_the_command_line_unchanged(logic, tmp_path):
     settings = logic.study.settings
     restoration = replace(settings.restoration, p=1.5, sweeps=0)
     logic.study.configure(template='a"\\b', confidence={"tip 🦴": 0.5}, restoration=restoration)
-    assert read_settings(writeSettings(logic.study.settings, tmp_path)) == logic.study.settings
+    assert (
+        read_settings(host.write_settings(logic.study.settings, tmp_path)) == logic.study.settings
+    )
 
 
 def test_a_table_without_shapes_gives_covariates_by_id(logic, tmp_path):

@@ -107,9 +107,9 @@ def test_results_are_never_taken_for_those_of_other_files(tmp_path):
 def test_a_saved_scene_works_where_neither_its_files_nor_its_scratch_folder_are(tmp_path):
     specimens = [
         replace(one, covariates={"group": "ab"[index % 2]})
-        for index, one in enumerate(two_peaks(9))
+        for index, one in enumerate(two_peaks(13))
     ]
-    write_study(specimens[:8], tmp_path / "study")
+    write_study(specimens[:12], tmp_path / "study")
     training, explorer = LandmarkTrainingLogic(), ShapeModelExplorerLogic()
     training.addFiles(tmp_path / "study")
     training.placed.place("peaks02", "large peak", specimens[1].truth.points[0])
@@ -123,25 +123,25 @@ def test_a_saved_scene_works_where_neither_its_files_nor_its_scratch_folder_are(
 
     assert not explorer.isStale()
     assert_allclose(training.placed.get("peaks02").points[0], specimens[1].truth.points[0])
-    assert training.detector.names == ("large peak", "small peak")
+    assert training.detector.names_ == ("large peak", "small peak")
     assert training.showSubject("peaks04").plane is not None
     assert_allclose(slicer.util.arrayFromModelPoints(explorer.showMean().model), mean)
 
     for index, id in enumerate(explorer.study.ids):
-        explorer.study.setColumn(id, "peak at", specimens[index].truth.points[0, 0])
+        explorer.study.setColumn(id, "peak at", specimens[index].truth.points[1, 0])
     explorer.test("`peak at` + group", "`peak at`")
     assert explorer.tests[explorer.lastTest].p < 0.05
     explorer.showTest(explorer.lastTest)
     legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(explorer.sight.model)
     assert "peak at" in legend.GetTitleText()
 
-    explorer.scorePatient(mrml.curve("new", specimens[8].shape))
+    explorer.scorePatient(mrml.curve("new", specimens[12].shape))
     assert explorer.showPatient().model.GetPolyData().GetNumberOfPoints() == 32
     chart = explorer.plotScores(covariate="group")
     assert [chart.GetNthPlotSeriesNode(row).GetName() for row in range(3)] == ["a", "b", "new"]
 
     explorer.export("tps", tmp_path / "points.tps")
-    assert (tmp_path / "points.tps").read_text().count("LM=32") == 8
+    assert (tmp_path / "points.tps").read_text().count("LM=32") == 12
     with pytest.raises(ShapeCorrespondenceError, match="not empty"):
         explorer.saveResults(tmp_path)
     explorer.saveResults(tmp_path / "results")
