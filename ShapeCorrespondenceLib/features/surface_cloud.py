@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, dots, norms, unit
-from ..geometry.closest import rim_edges
+from ..geometry.closest import boundary_edges
 from ..geometry.similarity import Similarity
 from ..geometry.surface import Surface
 
@@ -31,7 +31,7 @@ class Cloud:
     """(n, 3), outward."""
     areas: Array
     """(n,)."""
-    rim: Array
+    boundary: Array
     """(n,): the length of open edge in each patch."""
     cell: float
     """The side of the grid that cut the patches."""
@@ -120,8 +120,8 @@ def cloud_of(surface: Surface, frame: Similarity, count: int) -> Cloud:
     totals = np.bincount(patch, areas)
     sums = np.column_stack([np.bincount(patch, areas * x) for x in (*centres.T, *normals.T)])
     means = sums / totals[:, None]
-    rim = _rim_lengths(surface, points, means[:, :3], cell)
-    return Cloud(means[:, :3], unit(means[:, 3:]), totals, rim, cell)
+    boundary = _boundary_lengths(surface, points, means[:, :3], cell)
+    return Cloud(means[:, :3], unit(means[:, 3:]), totals, boundary, cell)
 
 
 def _pieces(points: Array, triangles: Array, cell: float) -> tuple[Array, Array, Array]:
@@ -157,10 +157,10 @@ def _z_order(points: Array) -> Array:
     return cells[:, 0] << 2 | cells[:, 1] << 1 | cells[:, 2]
 
 
-def _rim_lengths(surface: Surface, points: Array, patches: Array, cell: float) -> Array:
-    if not surface.rim.any():
+def _boundary_lengths(surface: Surface, points: Array, patches: Array, cell: float) -> Array:
+    if not surface.boundary.any():
         return np.zeros(len(patches))
-    starts, ends = (points[end] for end in rim_edges(surface))
+    starts, ends = (points[end] for end in boundary_edges(surface))
     lengths = norms(ends - starts)
     counts = 1 + (2 * lengths / cell).astype(int)
     edges = np.arange(len(counts)).repeat(counts)

@@ -59,7 +59,7 @@ def detail_of(
 
 def _boundary_closeness(cloud: Cloud) -> Array:
     """1 on an open edge, and a half at `_BOUNDARY_REACH` from one."""
-    distances = cKDTree(cloud.points[cloud.rim > 0]).query(cloud.points)[0]
+    distances = cKDTree(cloud.points[cloud.boundary > 0]).query(cloud.points)[0]
     return 1 / (1 + distances / _BOUNDARY_REACH)
 
 

@@ -47,10 +47,10 @@ class Closest:
         return unit(self.interpolate(self.surface.normals))
 
     @property
-    def on_rim(self) -> Array:
+    def on_boundary(self) -> Array:
         """Whether each place is on an open edge, as when the query lies beyond it, (n,)."""
         used = self.weights > 0
-        return (self.surface.rim[self.corners] | ~used).all(axis=1) & ~used.all(axis=1)
+        return (self.surface.boundary[self.corners] | ~used).all(axis=1) & ~used.all(axis=1)
 
     def interpolate(self, values: Array) -> Array:
         """Values given at the surface's points, (points, ...), at these places, (n, ...)."""
@@ -115,9 +115,9 @@ class Locator:
         weights = self._measure(queries, None, np.arange(len(queries)), triangles)[1]
         return self._places(queries, triangles, weights)
 
-    def closest_on_rim(self, queries: Array) -> Array:
+    def closest_on_boundary(self, queries: Array) -> Array:
         """The closest points on the surface's open edges, which it must have, (n, 3)."""
-        tree, halves = self._rim_pieces
+        tree, halves = self._boundary_pieces
         near = tree.query(queries, 3)[1]
         offsets, halves = queries[:, None] - tree.data[near], halves[near]
         along = np.clip(dots(offsets, halves) / (dots(halves, halves) + _TINY), -1, 1)
@@ -196,9 +196,9 @@ class Locator:
         return cKDTree(np.hstack([points, normals * self._detour / 2]), balanced_tree=False)
 
     @cached_property
-    def _rim_pieces(self) -> tuple[cKDTree, Array]:
+    def _boundary_pieces(self) -> tuple[cKDTree, Array]:
         """The open edges in short pieces: a tree of their midpoints, and half of each's span."""
-        starts, ends = (self.surface.points[end] for end in rim_edges(self.surface))
+        starts, ends = (self.surface.points[end] for end in boundary_edges(self.surface))
         lengths = norms(ends - starts)
         counts = 1 + (lengths / (1.7 * lengths.mean())).astype(np.intp)
         halves = ((ends - starts) / (2 * counts[:, None])).repeat(counts, axis=0)
@@ -211,13 +211,15 @@ def scattered(surface: Surface, count: int) -> Array:
     return _inside(surface, equal_shares(surface.areas, count))
 
 
-def rim_edges(surface: Surface) -> tuple[Array, Array]:
+def boundary_edges(surface: Surface) -> tuple[Array, Array]:
     """The start and the end of each open edge, in the direction of its triangle."""
-    near = Surface(surface.points, surface.triangles[surface.rim[surface.triangles].any(axis=1)])
+    near = Surface(
+        surface.points, surface.triangles[surface.boundary[surface.triangles].any(axis=1)]
+    )
     lone = np.flatnonzero(opposite_corners(near) == np.arange(near.triangles.size))
     starts, ends = (near.triangles[lone // 3, (lone + step) % 3] for step in (1, 2))
-    on_rim = surface.rim[starts] & surface.rim[ends]
-    return starts[on_rim], ends[on_rim]
+    on_boundary = surface.boundary[starts] & surface.boundary[ends]
+    return starts[on_boundary], ends[on_boundary]
 
 
 def opposite_corners(surface: Surface) -> Array:

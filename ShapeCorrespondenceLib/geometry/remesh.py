@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from .arrays import Array, dots, norms, unit
-from .closest import Locator, opposite_corners, rim_edges
+from .closest import Locator, boundary_edges, opposite_corners
 from .surface import Surface
 from .topology import compact
 
@@ -29,7 +29,7 @@ _CREASE = 0.2
 
 
 def remesh(surface: Surface, count: int) -> Surface:
-    """A mesh of about `count` evenly spaced points on `surface`, with its rims and handles.
+    """A mesh of about `count` evenly spaced points on `surface`, with its boundaries and handles.
 
     A surface with more handles or pieces than so many points can follow, such as a skull with its
     inner walls, is decimated instead: less evenly, and small handles close.
@@ -71,8 +71,8 @@ def coarsen(surface: Surface, count: int) -> Surface:
     joined = codes[starts] == codes[ends]
     links = np.ones(joined.sum(), bool), (starts[joined], ends[joined])
     labels = connected_components(csr_array(links, (len(codes),) * 2), directed=False)[1]
-    # A cluster on a rim sits on the rim, which would otherwise creep inward.
-    weights = np.where(surface.rim, 1e6, 1.0)
+    # A cluster on a boundary sits on the boundary, which would otherwise creep inward.
+    weights = np.where(surface.boundary, 1e6, 1.0)
     sums = np.column_stack([np.bincount(labels, axis * weights) for axis in surface.points.T])
     points = sums / np.bincount(labels, weights)[:, None]
     return _without_pockets(_without_fins(points, labels[surface.triangles]))
@@ -229,17 +229,17 @@ def _apart(candidates: Array, mesh: Surface) -> Array:
 
 
 def _merged_points(mesh: Surface, keep: Array, drop: Array) -> Array:
-    """Midpoints, except that rims and creases keep their place, and their sharper corners."""
+    """Midpoints, except that boundaries and creases keep their place, and their sharper corners."""
     sharpness = _sharpness(mesh)
     # Coarse steps keep rounding from deciding between the ends of an even crease.
     rank = np.where(sharpness > _CREASE, np.round(8.1 * sharpness), 0)
-    if mesh.rim.any():
-        starts, ends = rim_edges(mesh)
+    if mesh.boundary.any():
+        starts, ends = boundary_edges(mesh)
         directions = unit(mesh.points[ends] - mesh.points[starts])
         bends = np.zeros_like(mesh.points)
         np.add.at(bends, starts, directions)
         np.subtract.at(bends, ends, directions)
-        rank = np.where(mesh.rim, 10 + np.round(4.1 * norms(bends)), rank)
+        rank = np.where(mesh.boundary, 10 + np.round(4.1 * norms(bends)), rank)
     share = np.where(rank[keep] + rank[drop] > 0, rank[drop] > rank[keep], 0.5)
     return mesh.points[keep] + share[:, None] * (mesh.points[drop] - mesh.points[keep])
 
@@ -262,7 +262,7 @@ def _keeps_topology(mesh: Surface, keep: Array, drop: Array, sides: Array) -> Ar
     graph = csr_array((np.ones(len(starts), np.int8), (starts, ends)))
     shared = np.diff(graph[keep].multiply(graph[drop]).indptr)
     degrees = np.diff(graph.indptr)
-    bridge = mesh.rim[keep] & mesh.rim[drop] & (sides > 1)
+    bridge = mesh.boundary[keep] & mesh.boundary[drop] & (sides > 1)
     return (shared == sides) & ~bridge & (degrees[keep] + degrees[drop] - 2 - shared > sides)
 
 
@@ -305,7 +305,7 @@ def _relax(mesh: Surface, locator: Locator) -> Surface:
     """Move each point of a smooth part along the surface to the centre of its triangles."""
     centres = sum(mesh.points.take(corner, axis=0) for corner in mesh.triangles.T) / 3
     sums = np.column_stack([mesh.gather(mesh.areas * axis) for axis in np.transpose(centres)])
-    movable = (~mesh.rim & (mesh.weights > 0) & (_sharpness(mesh) < _CREASE))[:, None]
+    movable = (~mesh.boundary & (mesh.weights > 0) & (_sharpness(mesh) < _CREASE))[:, None]
     goals = np.divide(sums, 3 * mesh.weights[:, None], out=mesh.points.copy(), where=movable)
     goals -= dots(goals - mesh.points, mesh.normals)[:, None] * mesh.normals
     points = locator.closest(goals, mesh.normals).points

@@ -121,9 +121,11 @@ def repair_surface(surface: Surface) -> Repaired:
     On an open surface, outward is the side towards which it bulges.
     """
     mended: Counter[str] = Counter()
-    surface, rim = _manifold(_with_sound_corners(surface, mended), mended)
-    rims = np.bincount(rim // 3, _side_lengths(surface, rim), len(surface.triangles))
-    surface, bulge, issues = _sort_pieces(surface, rims, mended)
+    surface, boundary = _manifold(_with_sound_corners(surface, mended), mended)
+    boundaries = np.bincount(
+        boundary // 3, _side_lengths(surface, boundary), len(surface.triangles)
+    )
+    surface, bulge, issues = _sort_pieces(surface, boundaries, mended)
     if counts := +mended:
         issues.insert(0, Issue.of("mesh_repaired", **counts))
     return Repaired(Surface(surface.points, surface.triangles), tuple(issues), bulge)
@@ -192,16 +194,16 @@ def _side_lengths(surface: Surface, sides: Array) -> Array:
 
 
 def _sort_pieces(
-    surface: Surface, rims: Array, mended: Counter[str]
+    surface: Surface, boundaries: Array, mended: Counter[str]
 ) -> tuple[Surface, float, list[Issue]]:
-    """Drop the specks, and turn the other pieces outward. `rims` is each face's open length."""
+    """Drop the specks, and turn the rest outward. `boundaries` is each face's open length."""
     pieces = topology.pieces_of(surface)
     areas = np.bincount(pieces, surface.areas)
     main = areas.argmax()
     if not areas[main] > 0:
         raise ShapeCorrespondenceError(Issue.of("mesh_without_area"))
     centres = reduce(np.add, (surface.points.take(row, axis=0) for row in surface.triangles.T)) / 3
-    bulges = _bulges(surface, centres, pieces, rims)
+    bulges = _bulges(surface, centres, pieces, boundaries)
     turn, issues = np.full(len(areas), bulges[main] < 0), []
     triangles, sizes = surface.triangles, np.bincount(pieces)
     if sizes[main] < len(pieces):
@@ -219,14 +221,16 @@ def _sort_pieces(
     return topology.compact(surface.points, triangles), float(bulges[main]), issues
 
 
-def _bulges(surface: Surface, centres: Array, pieces: Array, rims: Array) -> Array:
-    """Each piece's volume about its own centre, against what closing its rim could add."""
+def _bulges(surface: Surface, centres: Array, pieces: Array, boundaries: Array) -> Array:
+    """Each piece's volume about its own centre, against what closing its boundary could add."""
     areas = np.maximum(np.bincount(pieces, surface.areas), np.finfo(float).tiny)
     middles = np.column_stack([np.bincount(pieces, surface.areas * axis) for axis in centres.T])
     offsets = centres - (middles / areas[:, None]).take(pieces, axis=0)
     volumes = np.bincount(pieces, dots(offsets, surface.area_vectors))
-    doubts = np.bincount(pieces, rims) * np.bincount(pieces, surface.areas * dots(offsets, offsets))
-    return np.divide(volumes * areas, doubts, out=np.copysign(inf, volumes), where=doubts > 0)
+    slack = np.bincount(pieces, boundaries) * np.bincount(
+        pieces, surface.areas * dots(offsets, offsets)
+    )
+    return np.divide(volumes * areas, slack, out=np.copysign(inf, volumes), where=slack > 0)
 
 
 def _placement(

@@ -63,7 +63,7 @@ class Surface(Record):
         return self._edge_uses[0]
 
     @cached_property
-    def rim(self) -> Array:
+    def boundary(self) -> Array:
         """Whether each point lies on an open edge, (n,)."""
         edges, uses = self._edge_uses
         return np.bincount(edges[uses == 1].ravel(), minlength=len(self.points)) > 0

@@ -76,6 +76,6 @@ def _splined(start: Start) -> Surface:
 
 
 def _projected(warped: Surface, sites: Sites) -> Array:
-    sites.on_boundary &= sites.locator.closest(warped.points).on_rim
+    sites.on_boundary &= sites.locator.closest(warped.points).on_boundary
     sites.project(warped.points)
     return sites.points

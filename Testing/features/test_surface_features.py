@@ -32,13 +32,13 @@ def test_patches_do_not_depend_on_pose_units_side_or_vertex_order():
     np.testing.assert_allclose(first.normals, second.normals, atol=1e-8)
 
 
-def test_two_large_triangles_give_even_patches_and_their_rim():
+def test_two_large_triangles_give_even_patches_and_their_boundary():
     cloud = cloud_of(Surface(SQUARE, [[0, 1, 2], [0, 2, 3]]), IDENTITY, 400)
     assert cloud.areas.sum() == pytest.approx(1)
     assert cloud.areas.max() < 3 * cloud.cell**2
-    assert cloud.rim.sum() == pytest.approx(4)
+    assert cloud.boundary.sum() == pytest.approx(4)
     beside = np.abs(cloud.points[:, :2] - 0.5).max(axis=1) > 0.5 - cloud.cell / 2
-    assert (cloud.rim[beside] > 0).mean() > 0.8
+    assert (cloud.boundary[beside] > 0).mean() > 0.8
 
 
 def test_averaging_does_not_cross_a_thin_wall():

@@ -44,11 +44,11 @@ def test_walking_reaches_the_closest_point_from_far_away():
     np.testing.assert_allclose(found.points, queries * [1, 1, 0], atol=1e-9)
 
 
-def test_a_query_beyond_an_open_edge_lands_on_the_rim():
+def test_a_query_beyond_an_open_edge_lands_on_the_boundary():
     locator, queries = Locator(grid(6, 6)), np.array([[1.5, 0.33, 0], [0.1, 0.47, 1]])
-    assert locator.closest(queries).on_rim.tolist() == [True, False]
+    assert locator.closest(queries).on_boundary.tolist() == [True, False]
     np.testing.assert_allclose(
-        locator.closest_on_rim(queries), [[1, 0.33, 0], [0, 0.47, 0]], atol=1e-12
+        locator.closest_on_boundary(queries), [[1, 0.33, 0], [0, 0.47, 0]], atol=1e-12
     )
 
 

@@ -12,13 +12,13 @@ CORNERS = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]
 FACES = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
 
 
-def test_a_tetrahedron_has_its_area_outward_normals_and_no_rim():
+def test_a_tetrahedron_has_its_area_outward_normals_and_no_boundary():
     solid = Surface(CORNERS, FACES)
     assert solid.weights.sum() == pytest.approx(1.5 + np.sqrt(3) / 2)
     assert (np.sum(solid.normals * (solid.points - 0.25), axis=1) > 0).all()
     assert len(solid.edges) == 6
-    assert not solid.rim.any()
-    assert Surface(CORNERS, FACES[:3]).rim.tolist() == [False, True, True, True]
+    assert not solid.boundary.any()
+    assert Surface(CORNERS, FACES[:3]).boundary.tolist() == [False, True, True, True]
 
 
 def test_contour_weights_share_out_the_length():

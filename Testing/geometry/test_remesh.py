@@ -28,7 +28,7 @@ def test_a_remesh_is_even_on_the_surface_and_of_the_same_topology(surface, count
 
 
 @pytest.mark.parametrize("surface", [grid(30, 30), box([1, 0.7, 0.01])])
-def test_rims_and_the_edges_of_thin_plates_do_not_wear_away(surface):
+def test_boundaries_and_the_edges_of_thin_plates_do_not_wear_away(surface):
     assert remesh(surface, 300).areas.sum() == pytest.approx(surface.areas.sum(), rel=0.04)
 
 

@@ -38,7 +38,7 @@ def test_any_grid_gives_the_same_ball_with_its_volume(tmp_path, end, direction, 
     radii = np.linalg.norm(surface.points - centre * LPS, axis=1) / size
     assert np.abs(radii - 10).max() < 1.1 and np.abs(radii - 10).mean() < 0.3
     assert volume(surface) == pytest.approx(mask.sum() * spacing.prod(), rel=1e-3)
-    assert not surface.rim.any() and not issues_of(path)
+    assert not surface.boundary.any() and not issues_of(path)
 
 
 def test_smoothing_removes_steps_and_keeps_a_small_bump_and_a_thin_plate(tmp_path):
@@ -135,7 +135,7 @@ def test_a_cut_mask_is_closed_and_flagged_but_a_tight_crop_is_not(tmp_path, pick
     path = save_image(tmp_path / "a.nrrd", ball(8)[pick, side])
     (issue,) = issues_of(path)
     assert issue.flag and issue.code == "mask_cut"
-    assert getattr(read_shape(path), "closed", None) or not read_shape(path).rim.any()
+    assert getattr(read_shape(path), "closed", None) or not read_shape(path).boundary.any()
     assert not issues_of(save_image(path, ball(8)[pick, 4:20, 4:20]))
 
 

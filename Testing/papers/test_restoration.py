@@ -101,9 +101,9 @@ def test_pose_and_units_do_not_change_the_restoration(variant):
 def test_sites_on_the_boundary_stay_there():
     source, graph = SHEET.with_points(SHEET.points * 0.8 + 0.1), Graph(SHEET)
     sites = projected(source.points, SHEET)
-    sites.on_boundary[:] = graph.rim
+    sites.on_boundary[:] = graph.boundary
     restore(source, graph, sites, Restoration())
-    assert np.abs(sites.points[graph.rim, :2] - 0.5).max(axis=1) == pytest.approx(0.5)
+    assert np.abs(sites.points[graph.boundary, :2] - 0.5).max(axis=1) == pytest.approx(0.5)
 
 
 def test_unfolding_mends_a_fold_and_leaves_the_rest_alone():

@@ -7,7 +7,7 @@ from ShapeCorrespondenceLib.samples.tubes import tubes
 
 def test_tubes_are_open_with_18_landmarks_of_varying_confidence_between_two_planes():
     for tube in tubes(3):
-        assert euler_number(tube.shape) == 0 and tube.shape.rim.any()
+        assert euler_number(tube.shape) == 0 and tube.shape.boundary.any()
         assert len(tube.truth.names) == 18 and np.ptp(tube.truth.confidence) > 0.5
         assert Locator(tube.shape).closest(tube.truth.points).distances.max() < 0.1
         first, last = (plane.heights(tube.truth.points) for plane in tube.planes)

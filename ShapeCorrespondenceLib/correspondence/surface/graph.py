@@ -17,7 +17,7 @@ class Graph:
     """What depends only on a mesh's triangles, and so is shared by all subjects."""
 
     def __init__(self, mesh: Surface) -> None:
-        self.edges, self.rim = mesh.edges, mesh.rim
+        self.edges, self.boundary = mesh.edges, mesh.boundary
         starts, ends = np.vstack([self.edges, self.edges[:, ::-1]]).T
         self.adjacency = csr_array((np.ones(len(starts)), (starts, ends)), (len(mesh.points),) * 2)
         self.degrees = np.diff(self.adjacency.indptr)

@@ -44,7 +44,7 @@ def missing_points(
     away = past_edge | (graph.grow(~matched, 2) & (found.distances > 3 * usual))
     patches = graph.patches(away)
     # Where the template merely overhangs an open edge that it shares, it is drawn back instead.
-    inner = ~np.isin(patches, patches[graph.grow(graph.rim)])
+    inner = ~np.isin(patches, patches[graph.grow(graph.boundary)])
     least = np.where(inner, parameters.least_gap, parameters.same_boundary) * scale
     broken = (~matched & (found.distances > least)) | (past_edge & inner)
     return away & np.isin(patches, patches[broken])
@@ -54,9 +54,9 @@ def shared_boundary(
     warped: Surface, locator: Locator, template: SurfaceTemplate, scale: float
 ) -> Array:
     """Which points of the template's open edge belong on the subject's."""
-    boundary = template.graph.rim
+    boundary = template.graph.boundary
     shared = np.zeros_like(boundary)
-    if boundary.any() and locator.surface.rim.any():
-        gaps = norms(locator.closest_on_rim(warped.points[boundary]) - warped.points[boundary])
+    if boundary.any() and locator.surface.boundary.any():
+        gaps = norms(locator.closest_on_boundary(warped.points[boundary]) - warped.points[boundary])
         shared[boundary] = gaps < template.parameters.same_boundary * scale
     return shared

@@ -64,7 +64,7 @@ class Start:
             breaks(warped, found) & (broken is not False),
             model.description.length_scale * warped.radius,
         )
-        at_edge = (found.on_rim | cuts[found.triangles]) & (broken is not False)
+        at_edge = (found.on_boundary | cuts[found.triangles]) & (broken is not False)
         matched = warp.has(model, own) | (not (broken or at_edge.any()))
         missing = missing_points(warped, found, at_edge, matched, template, scale)
         shared = shared_boundary(warped, locator, template, scale) & inside(planes, warped.points)

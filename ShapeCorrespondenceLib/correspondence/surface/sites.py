@@ -53,5 +53,5 @@ class Sites:
         on_boundary = self.on_boundary[rows]
         if on_boundary.any():
             goals = goals.copy()
-            goals[on_boundary] = self.locator.closest_on_rim(goals[on_boundary])
+            goals[on_boundary] = self.locator.closest_on_boundary(goals[on_boundary])
         return goals

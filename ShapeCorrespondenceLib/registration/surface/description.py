@@ -107,7 +107,7 @@ def describe(surface: Surface, broken: bool | None, parameters: SurfaceParameter
     cloud = cloud_of(surface, frame, int(parameters.patches * _complexity(area, parameters)))
     features = shape_features(cloud, parameters.feature_steps).reshape(len(cloud.points), -1)
     slopes = cloud.slopes(np.column_stack([cloud.normals, features]))
-    (boundary,) = diffused(cloud, cloud.rim * cloud.cell / cloud.areas, [1])
+    (boundary,) = diffused(cloud, cloud.boundary * cloud.cell / cloud.areas, [1])
     parts = cloud.points, cloud.normals, cloud.tangents, features, slopes
     points, normals, tangents, features, slopes = (part.astype(np.float32) for part in parts)
     salience = (features**2).mean(axis=1)
