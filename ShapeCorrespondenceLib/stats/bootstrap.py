@@ -156,7 +156,8 @@ def shape_test(
             total += fit.total_squares(values)
             residuals = fit.residuals(values)
             products += residuals @ residuals.T
-        statistic, inflate, sums = _Statistic(fit, 0), fit.null_inflation, fit.by_person
+        # The whole model's leverage keeps the rate at 5% where a few people decide the term.
+        statistic, inflate, sums = _Statistic(fit, 0), fit.inflation, fit.by_person
         variance = (statistic.weights.T @ statistic.weights) * (fit.persons[:, None] == fit.persons)
         variance += statistic.pooled * np.eye(len(products)) - fit.basis.T @ statistic.refit
         inflated, people = inflate @ (inflate @ products).T, slice(sums.shape[0])

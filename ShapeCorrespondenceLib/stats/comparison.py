@@ -16,7 +16,7 @@ from .regression import Design, Regression, regressions
 
 # The second alignment looks at the design, which the bootstrap does not allow for. It follows only
 # a clearly significant first pass, so it cannot raise the rate of findings where none is due.
-_PILOT_DRAWS, _PILOT_LEVEL = 499, 0.01
+_PILOT_DRAWS, _PILOT_LEVEL = (99, 499), 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +50,13 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
             point_tests(fits, scales.filtered(heights), flips, scales.penalties)
         )
 
-    realigned = False
-    if robust:
-        pilot, _ = tested(heights, replace(flips, count=_PILOT_DRAWS, on_batch=None))
-        if realigned := bool(np.nanmin(pilot.p_fwe) <= _PILOT_LEVEL):
-            heights = _realigned(shapes, own, np.nanmedian(pilot.errors, axis=1))
-    points, widths = tested(heights, flips)
+    draws = int(np.clip(flips.count, *_PILOT_DRAWS)) if robust else flips.count
+    points, widths = tested(heights, replace(flips, count=draws))
+    realigned = robust and bool(np.nanmin(points.p_fwe) <= _PILOT_LEVEL)
+    if realigned:
+        heights = _realigned(shapes, own, np.nanmedian(points.errors, axis=1))
+    if realigned or draws != flips.count:
+        points, widths = tested(heights, flips)
     p_fdr, known = points.p.copy(), np.isfinite(points.p)
     p_fdr[known] = false_discovery_control(points.p[known])
     # What a wider scale shows at the family-wise level holds at the weaker levels too.

@@ -173,7 +173,7 @@ def _leverage_correction(basis: Array, persons: Array) -> csr_array:
         rows = order[sizes == size].reshape(-1, size)
         own = basis.T[rows]
         left, axes = np.linalg.eigh(np.eye(size) - own @ own.mT)
-        factors = np.where(left > _COLLINEAR, left, np.inf) ** -0.5
+        factors = np.where(left > _COLLINEAR, left, 1) ** -0.5
         blocks = (axes * factors[:, None]) @ axes.mT
         parts.append(
             [x.ravel() for x in np.broadcast_arrays(blocks, rows[..., None], rows[:, None])]

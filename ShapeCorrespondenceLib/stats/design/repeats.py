@@ -19,8 +19,10 @@ from .plan import Plan
 _MOST_CORRELATION = 0.95  # At 1, the differences between people would not count at all.
 _POINTS, _MOST_SCANS = 300, 12  # Enough to tell people apart; and the most that one person has.
 # Twins' next neighbour is this many times further off than they are from each other, by a gap this
-# many times the cohort's usual one. Chance gives the second once in a thousand.
-_APART, _UNUSUAL = 1.25, 7.0
+# many times the usual one.
+_APART, _UNUSUAL = 1.25, 4.5
+# A cohort that varies in fewer ways than this has close pairs by chance. Only copies count there.
+_FEWEST_WAYS, _COPIES = 5, 100
 _MANY = 0.2  # With a smaller share of twins, the p-values hardly change.
 
 
@@ -77,21 +79,25 @@ def near_twins(rows: Array) -> list[list[int]]:
     """Sets of rows that lie far closer to each other than to any other row.
 
     Among independent rows, k times the step in log distance from the k-th neighbour to the next is
-    exponential, with one mean for all k (Denti et al., 2022). So a step is judged against the other
-    steps, whatever the number of ways in which the cohort varies.
+    exponential, with a mean of one over the number of ways in which they vary (Denti et al., 2022).
+    So a step is judged against the steps that follow it.
     """
     most = min(_MOST_SCANS, len(rows) // 3) - 1
     if most < 1 or not rows.any():
         return []
-    distances = squareform(pdist(rows))
+    # Half-whitened, or everyone of one size would be alike.
+    scores, strengths, _ = np.linalg.svd(rows, full_matrices=False)
+    distances = squareform(pdist(scores * np.sqrt(strengths) * (strengths > 1e-6 * strengths[0])))
     np.fill_diagonal(distances, -1)
-    order = np.argsort(distances, axis=1)[:, : max(len(rows) // 2, most + 2)][:, : 2 * _MOST_SCANS]
+    order = np.argsort(distances, axis=1)[:, : most + 5]
     near = np.maximum(np.take_along_axis(distances, order[:, 1:], 1), 1e-6 * distances.max())
     steps = np.diff(np.log(near), axis=1)
     gaps = steps * np.arange(1, steps.shape[1] + 1)
-    apart = (steps > np.log(_APART)) & (gaps > _UNUSUAL * np.median(gaps) / np.log(2))
+    usual = np.array([np.median(gaps[:, k + 1 : k + 4]) for k in range(most)])
+    least = np.log(np.where(usual < np.log(2) / _FEWEST_WAYS, _APART, _COPIES))
+    apart = (steps[:, :most] > least) & (gaps[:, :most] > _UNUSUAL * usual)
     found: set[frozenset[int]] = set()
-    for row, size in np.argwhere(apart[:, :most]) + np.array([0, 2]):
+    for row, size in np.argwhere(apart) + np.array([0, 2]):
         members = frozenset(order[row, :size].tolist())
         if all(set(order[other, :size]) == members for other in members):
             found.add(members)
