@@ -163,7 +163,7 @@ def released(design, heights, random):
     return (shares.max(axis=1)[:, None] >= shares[0] - 1e-6).mean(axis=0)
 
 
-def designs(population, random):
+def designs(population):
     print(f"False findings in {SPLITS} null studies, and power for a {BUMP[0]} mm bump, in %")
     print(
         "| Design | Map | Whole shape | Map in 0.1.0 | Power | Power in 0.1.0 |\n"
@@ -171,7 +171,8 @@ def designs(population, random):
         + "|"
     )
     worst = 0
-    for name, make in DESIGNS.items():
+    for seed, (name, make) in enumerate(DESIGNS.items()):
+        random = np.random.default_rng(seed)
         trials = (population.trial(make, random) for _ in range(SPLITS))
         rates = np.mean(
             [[now.min(), whole, old.min()] for now, old, whole, _ in trials] <= np.array(LEVEL), 0
@@ -181,6 +182,7 @@ def designs(population, random):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
         worst = max(worst, *rates[:2])
     for height in (1, 4):
+        random = np.random.default_rng(height)
         trials = [population.trial(DESIGNS["20 and 20"], random, height) for _ in range(SPLITS)]
         far, near = 100 * np.mean(
             [
@@ -198,7 +200,8 @@ def designs(population, random):
     return worst <= LIMIT
 
 
-def sizes(population, random):
+def sizes(population):
+    random = np.random.default_rng(0)
     print("Power for a 1 mm bump, now and in 0.1.0, in %, by the size of each of two groups")
     for width, counts in ((2, (12, 16, 20, 24, 30)), (4, (12, 16, 20, 24)), (8, (8, 10, 12, 15))):
         for count in counts:
@@ -214,7 +217,7 @@ def main(data, work, *checks):
         sc.run(Path(data, "hippocampi"), folder, sc.Settings(segment="1,2", points=POINTS), jobs=1)
     population = Population(sc.Results(folder).sample)
     chosen = [check for check in (designs, sizes) if check.__name__ in checks or not checks]
-    passed = [check(population, np.random.default_rng(0)) for check in chosen]
+    passed = [check(population) for check in chosen]
     sys.exit(None if all(passed) else f"A rate of false findings is over {LIMIT:.1%}.")
 
 
