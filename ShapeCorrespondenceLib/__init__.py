@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .api.in_memory import correspond_contours as correspond_contours
     from .api.in_memory import correspond_surfaces as correspond_surfaces
     from .api.in_memory import suggest as suggest
+    from .api.statistics import anova as anova
     from .api.statistics import group_test as group_test
     from .core.field import Field as Field
     from .core.issues import Issue as Issue
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from .io.shapes import write_shape as write_shape
     from .settings import Restoration as Restoration
     from .settings import Settings as Settings
+    from .stats.allometry import allometry as allometry
+    from .stats.allometry import remove_covariates as remove_covariates
     from .stats.shape_model import ShapeModel as ShapeModel
     from .study.analysis.export import export as export
     from .study.results import Results as Results
@@ -77,6 +80,9 @@ _HOMES = {
     "correspond_surfaces": "api.in_memory",
     "apply": "api.commands",
     "group_test": "api.statistics",
+    "anova": "api.statistics",
+    "allometry": "stats.allometry",
+    "remove_covariates": "stats.allometry",
     "place": "api.commands",
     "run": "api.commands",
     "suggest": "api.in_memory",

@@ -13,7 +13,7 @@ from ..methods import method_for
 from ..report.page import write_report
 from ..settings import Settings
 from ..study.job import Job, Known, start_job
-from ..study.manifest import write_manifest
+from ..study.manifest import ANALYSIS_FOLDERS, write_manifest
 from ..study.results import REFERENCE, Results, as_results
 from ..study.store.files import read_reference, write_reference
 from ..study.study import Study
@@ -138,7 +138,7 @@ def _known(detector: Reference) -> Known:
 
 
 def _repeat_tests(job: Job, draft: Path) -> None:
-    if not (job.folder.path / "tests").is_dir():
+    if not any((job.folder.path / name).is_dir() for name in ANALYSIS_FOLDERS):
         return
     from ..study.analysis.group_test import rerun_tests
 

@@ -1,18 +1,20 @@
-"""Testing a finished run, or a sample in memory, for group differences."""
+"""The analyses of a finished run, or of a sample in memory."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
+from typing import Any, TypedDict, Unpack, cast, overload
 
 from ..core.sample import ShapeSample
 from ..report.page import write_report
 from ..settings import ALIGNMENTS, SPACES
+from ..stats.analysis import Analysis
 from ..stats.design.plan import Request
-from ..stats.group_test import GroupTest, run_plan
-from ..study.analysis.group_test import make_plan, read_covariates, rerun_tests, run_test
+from ..stats.group_test import GroupTest
+from ..study.analysis.group_test import analyse, prepare, rerun_tests, run_test
+from ..study.analysis.own_table import read_covariates
+from ..study.analysis.stored import StoredAnalysis
 from ..study.analysis.stored_test import StoredTest
 from ..study.results import Results
 from ..study.source import check_current
@@ -32,6 +34,8 @@ class _Options(TypedDict, total=False):
     alignment: str
     ignore_acquisition: bool
     random_state: int
+    on: str
+    structure: str | None
     progress: Progress | None
 
 
@@ -58,6 +62,8 @@ def group_test(
     alignment: str = ALIGNMENTS[0],
     ignore_acquisition: bool = False,
     random_state: int = 0,
+    on: str = "points",
+    structure: str | None = None,
     progress: Progress | None = None,
 ) -> GroupTest:
     """Test one term of a linear model, for the whole shape and at each point.
@@ -66,7 +72,7 @@ def group_test(
     covariates that were edited in the study since the run are taken up, by stored tests too.
 
     Args:
-        formula: Columns and `centroid_size`, joined by + * : and brackets.
+        formula: Columns, `centroid_size` and `log()` of either, joined by + * : and brackets.
         term: The term to test, such as "group" or "group:age". The others are adjusted for.
         name: The stored test's folder. By default it is made from the arguments.
         block: The column that says whose each scan is, if it is not called `person`.
@@ -77,25 +83,65 @@ def group_test(
         reference: The level to compare with, by column. By default the first in sorted order.
         alignment: "robust" keeps a local change local; "procrustes" is least squares alone.
         ignore_acquisition: Test even if the term goes with how the scans were made.
+        on: What is tested: "points", "landmarks", or the name of a field or a measurement.
+        structure: Test only this one of the study's structures.
     """
-    named = [categorical] if isinstance(categorical, str) else list(categorical)
-    levels = {column: str(level) for column, level in (reference or {}).items()}
     request = Request(
         formula,
         term,
         block,
         space,
         permutations,
-        named,
-        levels,
+        *_categories(categorical, reference),
         alignment,
         ignore_acquisition,
         random_state,
+        on,
+        structure,
     )
+    return cast(GroupTest, _carry_out(results, request, name, covariates, progress))
+
+
+@overload
+def anova(results: ShapeSample, formula: str, **options: Unpack[_Options]) -> Analysis: ...
+@overload
+def anova(
+    results: Results | str | Path, formula: str, **options: Unpack[_Options]
+) -> StoredAnalysis: ...
+def anova(
+    results: ShapeSample | Results | str | Path, formula: str, **options: Unpack[_Options]
+) -> Analysis:
+    """Procrustes ANOVA: test every term, each adjusted for all that do not contain it.
+
+    The options are those of `group_test`. `tables()` of the result has "anova"; for categories
+    also "pairwise" and "disparity"; and for `log(centroid_size)`, "allometry".
+    """
+    given: dict[str, Any] = dict(options)
+    name, covariates, progress = (
+        given.pop(key, None) for key in ("name", "covariates", "progress")
+    )
+    named, levels = _categories(given.pop("categorical", ()), given.pop("reference", None))
+    request = Request(formula, categorical=named, reference=levels, **given)
+    return _carry_out(results, request, name, covariates, progress)
+
+
+def _categories(
+    categorical: Sequence[str], reference: Mapping[str, object] | None
+) -> tuple[list[str], dict[str, str]]:
+    named = [categorical] if isinstance(categorical, str) else list(categorical)
+    return named, {column: str(level) for column, level in (reference or {}).items()}
+
+
+def _carry_out(
+    results: ShapeSample | Results | str | Path,
+    request: Request,
+    name: str | None,
+    covariates: str | Path | None,
+    progress: Progress | None,
+) -> Analysis:
     if isinstance(results, ShapeSample):
         added = read_covariates(Path(covariates), results.ids) if covariates else {}
-        plan = make_plan(request, results.table, added, results.ids)
-        return run_plan(results, plan, partial(progress, "Testing") if progress else None)
+        return analyse(prepare(results, request, results.table, added, progress=progress))
     path = results.folder if isinstance(results, Results) else Path(results)
     with reopen(path) as folder, folder.replacing(whole=False) as draft:
         current = Results(path)
@@ -110,5 +156,5 @@ def group_test(
         )
         write_report(current, draft)
         notes += folder.keep_edits(whole=False)
-    test.folder, test.remarks = path / "tests" / test.name, tuple(notes)
+    test.folder, test.remarks = path / test.folder.relative_to(draft), tuple(notes)
     return test

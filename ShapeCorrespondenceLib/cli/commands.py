@@ -1,8 +1,10 @@
 """The commands. Each imports the library only when it runs, so that --help answers at once."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer, echo
 
@@ -19,6 +21,8 @@ from .options import (
     Jobs,
     LandmarksPath,
     Method,
+    On,
+    OneStructure,
     Output,
     RunPath,
     Scheduler,
@@ -300,7 +304,11 @@ def apply(
 def test(
     results: RunPath,
     formula: Annotated[str, Option(help='The linear model, such as "group + age".')],
-    term: Annotated[str, Option(help="The term of the formula to test.")],
+    term: Annotated[
+        str | None, Option(help="The term to map. Without it, all terms are tested in a table.")
+    ] = None,
+    on: On = "points",
+    structure: OneStructure = None,
     name: Annotated[str | None, Option(help="The test's folder under OUT/tests.")] = None,
     block: Annotated[
         str | None, Option(help="The column that says whose each scan is, if it is not 'person'.")
@@ -330,10 +338,14 @@ def test(
 ) -> None:
     """Test where a group or a covariate changes the shape, with corrected p-values."""
     with session(as_json, stop_file) as console:
-        tested = library.group_test(
+        analyse: Callable[..., Any] = library.anova
+        if term is not None:
+            analyse = partial(library.group_test, term=term)
+        tested = analyse(
             results,
             formula,
-            term,
+            on=on,
+            structure=structure,
             name=name,
             block=block,
             space=space,
@@ -345,7 +357,7 @@ def test(
             reference=reference_levels(reference or []),
             progress=console.advance,
         )
-        console.say("\n".join([*tested.describe(), f"The maps are in {tested.folder}"]))
+        summaries.show_analysis(console, tested)
 
 
 @app.command()

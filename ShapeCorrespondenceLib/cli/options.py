@@ -43,6 +43,10 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Option(help="The address of a Dask scheduler whose workers see the same files.")
 ]
+On = Annotated[
+    str, Option(help="What to analyse: points, landmarks, or a field's or a measurement's name.")
+]
+OneStructure = Annotated[str | None, Option(metavar="NAME", help="Analyse only this structure.")]
 AsJson = Annotated[bool, Option("--json", help="Print progress and messages as JSON lines.")]
 StopFile = Annotated[Path | None, Option(help="Cancel as soon as this file exists.")]
 

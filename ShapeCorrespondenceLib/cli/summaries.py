@@ -14,6 +14,7 @@ from .console import SOME_FAILED, Console
 if TYPE_CHECKING:
     from ..api.detector import LandmarkDetector
     from ..core.fit import LandmarkSummary
+    from ..study.analysis.stored import StoredAnalysis
     from ..study.reading.cohort import Cohort
     from ..study.results import Results
     from ..study.study import Study
@@ -46,6 +47,11 @@ def show_results(console: Console, results: Results) -> None:
     report = results.folder / "report.html"
     console.say(f"Open {report}" if report.is_file() else f"The results are in {results.folder}")
     _end(table["status"])
+
+
+def show_analysis(console: Console, analysis: StoredAnalysis) -> None:
+    what = "maps" if analysis.summary["analysis"] == "test" and analysis.mean else "results"
+    console.say("\n".join([*analysis.describe(), f"The {what} are in {analysis.folder}"]))
 
 
 def show_detector(console: Console, detector: LandmarkDetector, path: Path) -> None:

@@ -68,6 +68,11 @@ class ShapeTest:
     p: float
     explained: float
     """The term's share of the total sum of squares, after the other terms."""
+    z: float
+    """How many standard deviations the log of `f` lies above the mean of the draws'."""
+    squares: float
+    """The term's sum of squares, and `error`, the residual mean square, over the model's rows."""
+    error: float
 
 
 class _Statistic:
@@ -144,18 +149,15 @@ def point_tests(
     return PointTests(effects, errors, freedom, f, p, p_fwe)
 
 
-def shape_test(
-    fits: Sequence[Regression], offsets: Array, weights: Array, flips: Flips
-) -> ShapeTest:
-    """Test all coordinates at once: Procrustes ANOVA of `offsets` from the mean, (n, p, d)."""
-    forms, observed, total = np.zeros((2, flips.people, flips.people)), np.zeros(2), _TINY
+def shape_test(fits: Sequence[Regression], columns: Array, flips: Flips) -> ShapeTest:
+    """Test all `columns`, (n, k), at once: Procrustes ANOVA, if they are weighted coordinates."""
+    forms, observed = np.zeros((2, flips.people, flips.people)), np.zeros(2)
+    total, error = _TINY, 0.0
     for fit in fits:
-        products = np.zeros((len(fit.persons), len(fit.persons)))
-        for points in fit.chunks():
-            values = offsets[:, points] * np.sqrt(weights[points, None])
-            total += fit.total_squares(values)
-            residuals = fit.residuals(values)
-            products += residuals @ residuals.T
+        total += fit.total_squares(columns[:, fit.points])
+        residuals = fit.residuals(columns[:, fit.points])
+        products = residuals @ residuals.T
+        error += ((residuals - fit.tested.T @ (fit.tested @ residuals)) ** 2).sum() / fit.freedom
         # The whole model's leverage keeps the rate at 5% where a few people decide the term.
         statistic, inflate, sums = _Statistic(fit, 0), fit.inflation, fit.by_person
         variance = (statistic.weights.T @ statistic.weights) * (fit.persons[:, None] == fit.persons)
@@ -165,11 +167,18 @@ def shape_test(
             observed[row] += np.vdot(form, products)
             forms[row, people, people] += sums @ (sums @ (form * inflated)).T
 
-    f, reached = observed[0] / max(observed[1], _TINY), 0
-    for signs in flips:
-        squares, variances = dots(signs @ forms, signs)
-        reached += int((squares >= f * _TIE * variances).sum())
-    return ShapeTest(float(f), (reached + 1) / (flips.count + 1), float(observed[0] / total))
+    f = observed[0] / max(observed[1], _TINY)
+    squares, variances = np.hstack([dots(signs @ forms, signs) for signs in flips])
+    p, z = among_draws(f, squares / np.maximum(variances, _TINY))
+    return ShapeTest(float(f), p, float(observed[0] / total), z, float(observed[0]), float(error))
+
+
+def among_draws(ratio: float, drawn: Array) -> tuple[float, float]:
+    """The p-value of a ratio of sums of squares, and the standard score of its logarithm."""
+    ratios = np.maximum(np.append(drawn, ratio), 0)
+    logs = np.log(np.maximum(ratios, _FLOOR))
+    z = (logs[-1] - logs.mean()) / max(logs.std(), _FLOOR)
+    return float((ratios >= ratios[-1] * _TIE).mean()), float(z)
 
 
 def _drawn(statistic: _Statistic, signs: Array, residuals: Array) -> Array:

@@ -64,7 +64,8 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
         replace(points, p=np.minimum(points.p, points.p_fwe)),
         np.minimum(p_fdr, points.p_fwe),
     )
-    whole = shape_test(own, shapes.offsets, shapes.weights, flips)
+    columns, present = shapes.compact
+    whole = shape_test(regressions(design, present), columns, flips)
     return Comparison(whole, points, p_fdr, widths, heights, realigned)
 
 

@@ -22,6 +22,7 @@ _EXCHANGED = {
     "within blocks": " Scans were compared within each {block}.",
     "whole blocks": " Each {block}'s scans were averaged.",
     "mixed": " The term differs both within and between the values of {block}, and both count.",
+    "by term": " Each {block} counts once, so each term has an error of its own.",
 }
 ACQUISITION = {
     "voxel_size": "the size of the voxels",
@@ -34,34 +35,90 @@ _PATCHES_SHOWN = 5
 
 
 def describe(facts: Facts) -> list[str]:
-    reasons: dict[str, list[str]] = {}
-    for subject, reason in facts["left_out"].items():
-        reasons.setdefault(reason, []).append(subject)
+    """The sentences of a test of one term."""
+    on = facts["data"] if facts["of_values"] else _SPACES[facts["space"]]
+    if not facts["of_values"] and (facts["on"] != "points" or facts["structure"]):
+        on = facts["data"]
+    whole = ("Whole map" if facts["of_values"] else "Whole shape") if facts["mapped"] else on
     return [
-        f"Test of {facts['term']} in {facts['formula']}, on {_SPACES[facts['space']]}.",
-        f"Whole shape: p = {facts['p']:.3g}, with {facts['variance_explained']:.1%} of the "
+        f"Test of {facts['term']} in {facts['formula']}, on {on}.",
+        f"{whole}: p = {facts['p']:.3g}, with {facts['variance_explained']:.1%} of the "
         "variance explained.",
-        f"{facts['significant_points']:,} of {facts['points']:,} points have a family-wise p "
-        f"of {LEVEL} or less.",
-        *_findings(facts),
+        *(_map(facts) if facts["mapped"] else _estimates(facts)),
         facts["effect"],
         *_rates(facts),
-        _alignment(facts),
-        *_acquisition(facts),
-        _resampling(facts) + _EXCHANGED[facts["exchanged"]].format(block=facts["block"]),
-        *(_column(name, column) for name, column in facts["columns"].items()),
-        f"Subjects used, {'; '.join(_group(*group) for group in facts['groups'].items())}.",
-        *(f"Left out, {reason}: {', '.join(who)}." for reason, who in reasons.items()),
+        *facts["findings"],
+        *([] if facts["of_values"] else [_alignment(facts)]),
+        *acquisition_sentences(facts["acquisition"]),
+        *design_sentences(facts),
         *facts["notes"],
     ]
 
 
+def design_sentences(facts: Facts) -> list[str]:
+    """How p-values were drawn, what each column is, and who was used."""
+    people = _EXCHANGED[facts.get("exchanged", "by term" if facts["block"] else "subjects")]
+    return [
+        _resampling(facts) + people.format(block=facts["block"]),
+        *(_column(name, column) for name, column in facts["columns"].items()),
+        *subject_sentences(facts),
+    ]
+
+
+def subject_sentences(facts: Facts) -> list[str]:
+    reasons: dict[str, list[str]] = {}
+    for subject, reason in facts["left_out"].items():
+        reasons.setdefault(reason, []).append(subject)
+    return [
+        f"Subjects used, {'; '.join(_group(*group) for group in facts['groups'].items())}.",
+        *(f"Left out, {reason}: {', '.join(who)}." for reason, who in reasons.items()),
+    ]
+
+
+def squares_sentence(facts: Facts) -> str:
+    """The unit of an ANOVA table's sums of squares."""
+    if facts["space"] == "shape" and not facts["of_values"]:
+        return "Sums of squares are in Procrustes units: each shape has a centroid size of one."
+    unit = f"the square of {unit_of(facts)}" if unit_of(facts) else "the square of the values"
+    return f"Sums of squares are in {unit}{', summed over the points' * facts['mapped']}."
+
+
+def unit_of(facts: Facts) -> str:
+    """The unit of an effect, or "" if it has none."""
+    return "file units" if facts["unit"] is None else facts["unit"]
+
+
 def is_diffuse(facts: Facts) -> bool:
     """Whether the whole shape differs though no point does."""
-    return facts["p"] <= LEVEL and not facts["significant_points"]
+    return facts["mapped"] and facts["p"] <= LEVEL and not facts["significant_points"]
+
+
+def _map(facts: Facts) -> list[str]:
+    return [
+        f"{facts['significant_points']:,} of {facts['points']:,} points have a family-wise p "
+        f"of {LEVEL} or less.",
+        *_findings(facts),
+    ]
+
+
+def _estimates(facts: Facts) -> list[str]:
+    return [
+        f"{one['contrast']}: {_with_unit(one['effect'], facts)} (95% confidence interval "
+        f"{rounded(one['low'])} to {rounded(one['high'])})."
+        for one in facts["estimates"]
+    ]
+
+
+def _with_unit(value: float, facts: Facts) -> str:
+    return f"{rounded(value)} {unit_of(facts)}".rstrip()
 
 
 def _findings(facts: Facts) -> list[str]:
+    if is_diffuse(facts) and facts["of_values"]:
+        return [
+            "The map as a whole differs, but no single place does so clearly. The effect is shown "
+            "everywhere to suggest its pattern; no part of it is a finding alone."
+        ]
     if is_diffuse(facts):
         return [
             "The whole shape differs, but no single place does so clearly. The difference is "
@@ -78,23 +135,24 @@ def _findings(facts: Facts) -> list[str]:
 
 
 def _patch(number: int, patch: Facts, facts: Facts) -> str:
-    unit = facts["unit"] or "file units"
+    unit = facts["length_unit"] or "file units"
     size = f"Point {patch['peak_point']}"
     if patch["area"] is not None:
-        squared = "mm\N{SUPERSCRIPT TWO}" if facts["unit"] else "square file units"
+        squared = "mm\N{SUPERSCRIPT TWO}" if facts["length_unit"] else "square file units"
         extent = squared if facts["kind"] == "surface" else f"{unit} of the outline"
-        size = f"Patch {number} covers {_rounded(patch['area'])} {extent}"
+        size = f"Patch {number} covers {rounded(patch['area'])} {extent}"
         size += f" of {patch['part']}" if patch["part"] else ""
     where = ""
     if patch["landmark"]:
         away = patch["landmark_distance"]
-        where = f", {_rounded(away)} {unit} from" if away else ", at"
+        where = f", {rounded(away)} {unit} from" if away else ", at"
         where += f" the landmark {patch['landmark']}"
     low, high = sorted(np.sign(patch["peak"]) * patch[end] for end in ("peak_low", "peak_high"))
+    ways = ("lower", "higher") if facts["of_values"] else ("inward", "outward")
     return (
-        f"{size}. Its peak is {_rounded(abs(patch['peak']))} {unit} "
-        f"{'outward' if patch['peak'] > 0 else 'inward'} (95% confidence interval {_rounded(low)} "
-        f"to {_rounded(high)}; {patch['contrast']}){where}."
+        f"{size}. Its peak is {_with_unit(abs(patch['peak']), facts)} "
+        f"{ways[patch['peak'] > 0]} (95% confidence interval {rounded(low)} "
+        f"to {rounded(high)}; {patch['contrast']}){where}."
     )
 
 
@@ -102,10 +160,11 @@ def _rates(facts: Facts) -> list[str]:
     if not (rates := facts["rates"]):
         return []
     means = [person["mean_rate"] for person in rates["people"]]
+    mapped = " is mapped too. Averaged over the shape, it" * facts["mapped"]
     return [
-        f"Each person's own rate of change with {rates['column']} is mapped too. Averaged over the "
-        f"shape, it is from {_rounded(min(means))} to {_rounded(max(means))} "
-        f"{facts['unit'] or 'file units'} {rates['per']}, where outward is positive."
+        f"Each person's own rate of change with {rates['column']}{mapped} is from "
+        f"{rounded(min(means))} to {_with_unit(max(means), facts)} {rates['per']}"
+        + ("." if facts["of_values"] else ", where outward is positive.")
     ]
 
 
@@ -119,14 +178,14 @@ def _alignment(facts: Facts) -> str:
     return "Alignment: Procrustes, by least squares over the whole shape."
 
 
-def _acquisition(facts: Facts) -> list[str]:
+def acquisition_sentences(factors: dict[str, str], term: str = "") -> list[str]:
     endings = {
         "adjusted": "The test is adjusted for it.",
         "ignored": "As you asked, it was ignored, so any finding may be due to it.",
     }
     return [
-        f"The term goes with {ACQUISITION[name]}. {endings[done]}"
-        for name, done in facts["acquisition"].items()
+        f"The term {f'{term} ' * bool(term)}goes with {ACQUISITION[name]}. {endings[done]}"
+        for name, done in factors.items()
     ]
 
 
@@ -154,5 +213,5 @@ def _column(name: str, column: Facts) -> str:
     )
 
 
-def _rounded(value: float) -> str:
+def rounded(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"

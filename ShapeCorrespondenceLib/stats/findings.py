@@ -92,6 +92,16 @@ def find_patches(
     return sorted(patches, key=lambda patch: (-(patch["area"] or 0), -abs(patch["peak"])))
 
 
+def estimates(found: Comparison, labels: Sequence[str]) -> list[dict[str, Any]]:
+    """Each contrast of a single measurement, with its 95% confidence interval."""
+    tests = found.points
+    reach = stdtrit(tests.freedom[:, 0], 1 - LEVEL / 2) * tests.errors[:, 0]
+    return [
+        {"contrast": label, "effect": effect, "low": effect - half, "high": effect + half}
+        for label, effect, half in zip(labels, tests.effects[:, 0], reach, strict=True)
+    ]
+
+
 def rates_of_change(
     heights: Array, valid: Array, column: str, times: Array, persons: Array, names: Sequence[str]
 ) -> Rates:

@@ -2,80 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.sample import ShapeSample
 from ..geometry.arrays import Array
-from .aligned import Aligned
-from .bootstrap import Flips
+from ..geometry.shape import Shape
+from .allometry import allometry_table
+from .analysis import Analysis
 from .comparison import compare
 from .description import describe
-from .design.acquisition import allow_for_acquisition
-from .design.matrix import build_design, contrast_labels
-from .design.plan import Plan
-from .design.repeats import check_independent, with_correlation
-from .findings import Rates, find_patches, point_maps, rates_of_change
+from .design.matrix import build_design, contrast_labels, term_matrices
+from .findings import Rates, estimates, find_patches, point_maps, rates_of_change
+from .groups import compare_groups
+from .prepared import Prepared
 from .summary import summarise
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-class GroupTest:
-    """A finished test.
 
-    Attributes:
-        summary: What was tested and found, as in summary.json.
-        remarks: What else happened while it was made.
-    """
+class GroupTest(Analysis):
+    """A finished test of one term. Its maps are the columns of points.csv."""
 
     def __init__(
-        self, summary: dict[str, Any], maps: dict[str, Array], rates: Rates | None = None
+        self,
+        summary: dict[str, Any],
+        mean: Shape | None = None,
+        *,
+        tables: Mapping[str, DataFrame] = {},
+        maps: Mapping[str, Array] = {},
+        rates: Rates | None = None,
     ) -> None:
-        self.summary, self._maps, self._rates = summary, maps, rates
-        self.remarks: tuple[str, ...] = ()
+        super().__init__(summary, mean, tables=tables, maps=maps)
+        self._rates = rates
 
     @property
     def p(self) -> float:
         """The p-value of the whole shape."""
         return self.summary["p"]
 
-    def maps(self) -> dict[str, Array]:
-        """The columns of points.csv, each (points,), and `effect_significant`."""
-        return dict(self._maps)
-
     def rates(self) -> dict[str, Array]:
         """Each person's rate of change at each point. It is empty unless the term has a time."""
         return dict(zip(self._rates.people, self._rates.values, strict=True)) if self._rates else {}
 
     def describe(self) -> list[str]:
-        """The result and how it was reached, in sentences."""
         return [*describe(self.summary), *self.remarks]
 
 
-def run_plan(
-    sample: ShapeSample, plan: Plan, on_batch: Callable[[int, int], None] | None = None
-) -> GroupTest:
-    """Carry out a plan that was made from the sample's table."""
-    request, rows = plan.request, {name: row for row, name in enumerate(sample.ids)}
-    chosen = np.array([rows[name] for name in plan.ids])
-    shapes = Aligned(sample, chosen, scaling=request.space == "shape")
-    plan.set_sizes(shapes.sizes)
-    design = with_correlation(build_design(plan), shapes.heights)
-    made = [sample.acquisitions.get(name) for name in plan.ids]
-    notes = check_independent(plan, design, shapes, made)
-    design, acquisition = allow_for_acquisition(plan, design, shapes, made)
-    flips = Flips(design.persons.max() + 1, request.permutations, request.random_state, on_batch)
-    found = compare(shapes, design, flips, robust=request.alignment == "robust")
+def run_plan(prepared: Prepared) -> GroupTest:
+    """Test the term of a plan, for the whole shape and at each point."""
+    plan, shapes, response = prepared.plan, prepared.shapes, prepared.response
+    design = build_design(plan)
+    notes = prepared.check_independent(design)
+    design, acquisition = prepared.allowing(plan, design)
+    robust = plan.request.alignment == "robust" and response.values is None
+    found = compare(shapes, design, prepared.flips(design), robust=robust)
 
+    matrices = term_matrices(plan.terms, (), plan.columns, plan.levels, plan.ids)
+    model = np.hstack(list(matrices.values()))
+    tables, compared = compare_groups(prepared, {plan.tested: design}, model)
+    if set(plan.sizes) & set(plan.tested):
+        tables |= allometry_table(prepared, matrices)
     labels, rates = contrast_labels(plan.tested, plan.levels), None
-    summary = summarise(plan, found, sample.unit, notes) | {
-        "kind": sample.cells.kind if sample.cells else "landmarks",
+    summary = summarise(prepared, found, notes) | {
         "acquisition": acquisition,
-        "patches": find_patches(found, labels, shapes, sample),
+        "patches": find_patches(found, labels, shapes, response.sample) if response.mapped else [],
+        "estimates": [] if response.mapped else estimates(found, labels),
+        "findings": compared,
         "rates": None,
-        "arguments": asdict(request),
+        "arguments": asdict(plan.request),
     }
     if time := plan.time():
         times, names = plan.values(time), plan.person_names()
@@ -88,4 +86,5 @@ def run_plan(
             "per": rates.per,
             "people": [{"person": name, "scans": n, "mean_rate": x} for name, n, x in people],
         }
-    return GroupTest(summary, point_maps(found, labels, shapes.valid), rates)
+    maps = point_maps(found, labels, shapes.valid) if response.mapped else {}
+    return GroupTest(summary, prepared.mean, tables=tables, maps=maps, rates=rates)

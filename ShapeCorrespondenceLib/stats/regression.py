@@ -85,9 +85,13 @@ class Regression:
     def chunks(self) -> list[Array]:
         return np.array_split(self.points, -(-len(self.points) // _POINTS_AT_ONCE))
 
+    def rows(self, values: Array) -> Array:
+        """Values, (n, ...), as the model takes them: (rows, columns)."""
+        return self._to_rows @ values.reshape(len(values), -1)
+
     def residuals(self, values: Array) -> Array:
         """What the nuisance leaves of values, (n, ...), as (rows, columns)."""
-        rows = self._to_rows @ values.reshape(len(values), -1)
+        rows = self.rows(values)
         rows -= self._nuisance.T @ (self._nuisance @ rows)
         return rows
 
@@ -140,11 +144,36 @@ class Regression:
 
 def regressions(design: Design, valid: Array) -> list[Regression]:
     """One for each pattern in `valid`, (n, p), that leaves the contrasts estimable."""
-    packed = np.ascontiguousarray(np.packbits(valid, axis=0).T)
-    patterns = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
-    groups = np.split(np.argsort(patterns, kind="stable"), np.bincount(patterns).cumsum()[:-1])
-    fits = (Regression(design, valid[:, x[0]], x) for x in groups if valid[:, x[0]].any())
+    fits = (Regression(design, valid[:, x[0]], x) for x in patterns(valid) if valid[:, x[0]].any())
     return [fit for fit in fits if fit.estimable]
+
+
+def patterns(valid: Array) -> list[Array]:
+    """The columns of `valid`, (n, p), in sets that are alike."""
+    packed = np.ascontiguousarray(np.packbits(valid, axis=0).T)
+    codes = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+
+
+def coefficients(columns: Array, values: Array, valid: Array) -> Array:
+    """Least squares of values, (n, p, ...), on columns, (n, k), where they are `valid`.
+
+    Returns (1 + k, p, ...): the value where all columns are zero, then their slopes.
+    """
+    lengths = np.linalg.norm(columns, axis=0)
+    scales = np.r_[np.sqrt(len(columns)), np.where(lengths > 0, lengths, 1)]
+    matrix = np.column_stack([np.ones(len(columns)), columns]) / scales
+    found = np.empty((len(scales), *values.shape[1:]))
+    for points in patterns(valid):
+        solver = np.linalg.pinv(matrix * valid[:, points[:1]], _COLLINEAR) / scales[:, None]
+        found[:, points] = np.tensordot(solver, values[:, points], 1)
+    return found
+
+
+def residuals(columns: Array, values: Array, valid: Array) -> Array:
+    """What least squares on columns, (n, k), leaves of values, (n, p). It is 0 unless `valid`."""
+    fitted = coefficients(columns, values, valid)
+    return (values - fitted[0] - columns @ fitted[1:]) * valid
 
 
 def standardised(columns: Array) -> Array:

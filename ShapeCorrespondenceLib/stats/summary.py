@@ -9,10 +9,11 @@ import numpy as np
 
 from ..wording import some_of
 from .comparison import Comparison
-from .description import LEVEL
+from .description import LEVEL, unit_of
 from .design.covariates import declare_categorical
 from .design.matrix import contrast_labels
 from .design.plan import Plan
+from .prepared import Prepared
 
 # Whole numbers with no more values than this may well be codes for groups.
 _FEW_VALUES = 6
@@ -20,38 +21,45 @@ _FEW_DEGREES = 4.5  # Of freedom. Three people against three have four.
 _EXCHANGED = {"between": "whole blocks", "within": "within blocks", "mixed": "mixed"}
 
 
-def summarise(plan: Plan, found: Comparison, unit: str | None, notes: list[str]) -> dict[str, Any]:
+def summarise(prepared: Prepared, found: Comparison, notes: list[str]) -> dict[str, Any]:
+    plan, term = prepared.plan, ":".join(prepared.plan.tested)
+    facts = design_facts(plan) | prepared.facts("test", "")
+    others = [":".join(one) for one in plan.terms if one != plan.tested]
+    adjusted = f", adjusted for {', '.join(others)}" * bool(others)
     labels = contrast_labels(plan.tested, plan.levels)
     label = labels[0] if len(labels) == 1 else "largest contrast"
-    return {
-        "formula": " + ".join(map(":".join, plan.terms)),
-        "term": ":".join(plan.tested),
-        "space": plan.request.space,
+    what = facts["on"] if facts["of_values"] else plan.request.space
+    return facts | {
+        "title": f"The effect of {term} on {facts['data']}{adjusted}",
+        "term": term,
         "p": found.shape.p,
         "F": found.shape.f,
+        "z": found.shape.z,
         "variance_explained": found.shape.explained,
-        "n": len(plan.ids),
-        "people": len(set(plan.persons)),
         "points": len(found.points.p),
         "significant_points": int((found.points.p_fwe <= LEVEL).sum()),
-        "unit": unit,
-        "effect": _describe_effect(plan, labels, unit),
-        "effect_label": f"{label} ({unit or 'file units'}, {plan.request.space})",
+        "effect": _describe_effect(plan, labels, facts),
+        "effect_label": f"{label} ({', '.join(filter(None, [unit_of(facts), what]))})",
         "contrasts": labels,
-        "method": "wild bootstrap",
-        "permutations": plan.request.permutations,
-        "block": plan.block and plan.block.name,
         "exchanged": _EXCHANGED[plan.compared] if plan.block else "subjects",
         "alignment": plan.request.alignment,
         "realigned": found.realigned,
-        "columns": {name: _describe_column(plan, name) for name in plan.columns},
-        "groups": plan.groups(),
-        "left_out": dict(sorted(plan.left_out.items())),
-        "notes": notes + _notes(plan, found),
+        "notes": notes + design_notes(plan, facts) + _notes(found),
     }
 
 
-def _describe_effect(plan: Plan, labels: list[str], unit: str | None) -> str:
+def design_facts(plan: Plan) -> dict[str, Any]:
+    """What any analysis of a formula says of it."""
+    return {
+        "formula": " + ".join(map(":".join, plan.terms)),
+        "method": "wild bootstrap",
+        "permutations": plan.request.permutations,
+        "block": plan.block and plan.block.name,
+        "columns": {name: _describe_column(plan, name) for name in plan.columns},
+    }
+
+
+def _describe_effect(plan: Plan, labels: list[str], facts: dict[str, Any]) -> str:
     which = labels[0]
     if len(labels) > 1:
         which = f"the largest at each point of {'; '.join(labels)}, which are tested together"
@@ -66,10 +74,9 @@ def _describe_effect(plan: Plan, labels: list[str], unit: str | None) -> str:
         f", averaged over the levels of {name}" if name in plan.levels else f", at the mean {name}"
         for name in partners
     )
-    return (
-        f"The effect is the displacement along the outward normal, in {unit or 'file units'}: "
-        f"{which}{where}."
-    )
+    what, unit = "displacement along the outward normal", unit_of(facts)
+    what = f"difference in {facts['on']}" if facts["of_values"] else what
+    return f"The effect is the {what}{f', in {unit}' * bool(unit)}: {which}{where}."
 
 
 def _describe_column(plan: Plan, name: str) -> dict[str, Any]:
@@ -79,7 +86,7 @@ def _describe_column(plan: Plan, name: str) -> dict[str, Any]:
     return {"type": "number", "min": min(values), "mean": np.mean(values), "max": max(values)}
 
 
-def _notes(plan: Plan, found: Comparison) -> list[str]:
+def design_notes(plan: Plan, facts: dict[str, Any]) -> list[str]:
     notes = [
         f"{':'.join(term)} was added to the formula, because an interaction contains it."
         for term in plan.added
@@ -92,6 +99,17 @@ def _notes(plan: Plan, found: Comparison) -> list[str]:
         counts = Counter(column.values[subject] for subject in plan.ids)
         if lone := [level for level in column.levels if counts[level] == 1]:
             notes.append(f"Only one subject has {name} = {some_of(lone)}. Check the spelling.")
+    tested = set(plan.sizes) & set(plan.tested or plan.sizes)
+    if tested and facts["space"] != "shape" and not facts["of_values"]:
+        notes.append(
+            "Size is itself part of what was analysed, so it is bound to explain some of it. To "
+            "test allometry, give --space shape."
+        )
+    return notes
+
+
+def _notes(found: Comparison) -> list[str]:
+    notes = []
     if np.nanmedian(found.points.freedom) < _FEW_DEGREES and found.shape.p > LEVEL:
         notes.append(
             "The term rests on five people or fewer in a group, so only a very large effect can "

@@ -14,6 +14,7 @@ MANIFEST = "run.json"
 PRIVATE = ".shapecorr"
 """The sub-folder for the lock, the remembered steps and unfinished results."""
 REPORT = "report.html"
+ANALYSIS_FOLDERS = ("tests", "classifications", "symmetry")
 TEST_FILES = ("summary.json", "points.csv", "map.vtp", "covariates.csv")
 
 _FIELDS: dict[str, Any] = (

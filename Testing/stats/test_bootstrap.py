@@ -23,8 +23,9 @@ def run(design, values, valid=None, count=999, seed=0):
 
 
 def whole(design, offsets, weights, count=199):
-    fits = regressions(design, np.ones(offsets.shape[:2], bool))
-    return shape_test(fits, offsets, weights, Flips(len(offsets), count))
+    columns = (offsets * np.sqrt(weights)[:, None]).reshape(len(offsets), -1)
+    fits = regressions(design, np.ones(columns.shape, bool))
+    return shape_test(fits, columns, Flips(len(offsets), count))
 
 
 @pytest.mark.parametrize("contrasts", [1, 2])

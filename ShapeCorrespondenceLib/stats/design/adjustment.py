@@ -11,8 +11,8 @@ from ...core.text import name_key
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ..norms import FEWEST
-from .covariates import Column, check_codes, find_name, read_column, sorted_levels
-from .formula import parse_formula, with_lower_terms, without_casts
+from .covariates import Column, check_codes, find_name, logarithm, read_column, sorted_levels
+from .formula import parse_formula, with_logs, with_lower_terms, without_casts
 from .matrix import check_apart, check_terms, term_matrices
 from .plan import SIZE
 
@@ -27,12 +27,14 @@ class Adjustment:
 
     def __init__(self, formula: str, cohort: ShapeSample, sizes: Array) -> None:
         table = {SIZE: dict(zip(cohort.ids, map(str, sizes), strict=True))} | as_text(cohort.table)
+        self._usual_size = float(np.mean(sizes))
         formula, cast = without_casts(formula, table)
-        self._terms = with_lower_terms(parse_formula(formula, table))
+        formula, self._logs = with_logs(formula, table)
+        self._terms = with_lower_terms(parse_formula(formula, [*table, *self._logs]))
         self.formula = " + ".join(map(":".join, self._terms))
         declared = {find_name(name, table) for name in cast}
         self._columns = {
-            name: read_column(name, table[name], categorical=name in declared)
+            name: self._column(name, table[self._logs.get(name, name)], name in declared)
             for term in self._terms
             for name in term
         }
@@ -71,15 +73,20 @@ class Adjustment:
             name for name, (low, high) in ranges if not low <= own[name].values[subject] <= high
         ]
 
+    def _column(self, name: str, cells: Mapping[str, str], categorical: bool) -> Column:
+        column = read_column(self._logs.get(name, name), cells, categorical=categorical)
+        return logarithm(name, column) if name in self._logs else column
+
     def _read(
         self, subject: str, cells: Mapping[str, str], size: float | None
     ) -> dict[str, Column]:
-        given = {SIZE: str(size or self._centres.get(SIZE))}
+        given = {SIZE: str(size or self._usual_size)}
         given |= {name_key(name): text for name, text in cells.items()}
         own = {}
         for name, column in self._columns.items():
-            text, levels = given.get(name_key(name), ""), self._levels.get(name)
-            one = own[name] = read_column(name, {subject: text}, categorical=bool(levels))
+            source = self._logs.get(name, name)
+            text, levels = given.get(name_key(source), ""), self._levels.get(name)
+            one = own[name] = self._column(name, {subject: text}, bool(levels))
             value = one.values.get(subject)
             alike = [level for level in levels or () if name_key(level) == name_key(str(value))]
             if len(alike) == 1:
@@ -89,7 +96,7 @@ class Adjustment:
                 wanted = f"one of {', '.join(levels)}" if levels else "a number"
                 raise ShapeCorrespondenceError(
                     f"To adjust for {name}, {subject} needs a value for it, and has {has}. Give "
-                    f"{wanted} under '{name}' in the new subjects' table."
+                    f"{wanted} under '{source}' in the new subjects' table."
                 )
             check_codes(Column(name, column.kind, column.values | one.values))
         return own

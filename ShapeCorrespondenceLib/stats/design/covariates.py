@@ -77,6 +77,18 @@ def read_column(name: str, cells: Mapping[str, str], *, categorical: bool = Fals
     return column
 
 
+def logarithm(name: str, column: Column) -> Column:
+    """A column's natural logarithm, under a new name."""
+    check_codes(column)
+    for subject, value in column.values.items():
+        if column.kind != "number" or value <= 0:
+            raise ShapeCorrespondenceError(
+                f"{name} needs numbers above zero, but {subject} has {value} under "
+                f"'{column.name}'. Use the column without log, or mend that cell."
+            )
+    return Column(name, "number", {key: math.log(x) for key, x in column.values.items()})
+
+
 def declare_categorical(name: str) -> str:
     """How a user says that a column holds categories, to end a sentence with."""
     return f"give --categorical {name} (in Slicer, tick it under Advanced)"

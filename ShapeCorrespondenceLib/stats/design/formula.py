@@ -20,7 +20,8 @@ Term = tuple[str, ...]
 _MOST_CROSSINGS, _MOST_PARTS, _HIGHEST_ORDER = 8, 200, 6
 # How statsmodels and R say that a column holds categories.
 _CAST = re.compile(r"(?<![^\s+*:(~])(?:C|factor|as\.factor)\(([^()]+)\)")
-_ADVICE = 'Write column names joined by + * : and brackets, such as "group * sex + age".'
+_LOG = re.compile(r"(?<![^\s+*:(~])(?:log|ln)\s*\(\s*(`[^`]+`|[^()]+)\s*\)", re.IGNORECASE)
+_ADVICE = 'Write column names joined by + * : and brackets, such as "group * sex + log(age)".'
 
 
 def without_casts(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
@@ -34,6 +35,20 @@ def without_casts(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
         return f"`{marked[-1]}`"
 
     return _CAST.sub(plain, text), marked
+
+
+def with_logs(text: str, columns: Collection[str]) -> tuple[str, dict[str, str]]:
+    """The formula with each log(age) as a column of that name, and the column that each is of."""
+    logs = {}
+
+    def named(call: re.Match[str]) -> str:
+        if name_key(call[0]) in map(name_key, columns):
+            return call[0]
+        column = find_name(call[1].strip("` "), columns)
+        logs[f"log({column})"] = column
+        return f"`log({column})`"
+
+    return _LOG.sub(named, text), logs
 
 
 def parse_formula(text: str, columns: Collection[str]) -> list[Term]:

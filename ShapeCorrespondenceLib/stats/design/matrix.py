@@ -28,10 +28,20 @@ def build_design(plan: Plan) -> Design:
     """A plan's design. One that cannot be estimated is refused, with the reason."""
     # Each person has an intercept already.
     own = (plan.block.name,) if plan.block and plan.compared == "within" else None
-    terms, tested = [term for term in plan.terms if term != own], plan.tested
+    return design_of(plan, plan_matrices(plan, [term for term in plan.terms if term != own]))
+
+
+def plan_matrices(plan: Plan, terms: Sequence[Term]) -> dict[Term, Array]:
+    """The columns of some of a plan's terms, if they can all be estimated."""
     check_terms(terms, plan.columns, plan.levels, plan.ids)
-    matrices = term_matrices(terms, tested, plan.columns, plan.levels, plan.ids)
+    matrices = term_matrices(terms, plan.tested, plan.columns, plan.levels, plan.ids)
     check_apart(matrices)
+    return matrices
+
+
+def design_of(plan: Plan, matrices: Mapping[Term, Array]) -> Design:
+    """The design that tests the plan's term, adjusted for the other `matrices`."""
+    tested = plan.tested
     others = [matrix for term, matrix in matrices.items() if term != tested]
     nuisance = np.hstack([np.empty((len(plan.ids), 0)), *others])
     design = Design(matrices[tested], nuisance, plan.persons, plan.compared)

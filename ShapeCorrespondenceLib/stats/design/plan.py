@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,8 +16,16 @@ from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...settings import ALIGNMENTS, SPACES
 from ..regression import Compared, membership
-from .covariates import Column, Covariates, check_codes, find_name, read_column, sorted_levels
-from .formula import Term, find_term, parse_formula, with_lower_terms, without_casts
+from .covariates import (
+    Column,
+    Covariates,
+    check_codes,
+    find_name,
+    logarithm,
+    read_column,
+    sorted_levels,
+)
+from .formula import Term, find_term, parse_formula, with_logs, with_lower_terms, without_casts
 
 SIZE = "centroid_size"
 PERMUTATION_RANGE = (19, 1_000_000)
@@ -26,6 +35,7 @@ _REASONS = {
     "check": "flagged for checking",
     "failed": "failed in the run",
     "excluded": "left out by include = no",
+    "lacking": "no value to analyse",
 }
 
 
@@ -34,7 +44,7 @@ class Request:
     """The arguments of a test, as `group_test` describes them."""
 
     formula: str
-    term: str
+    term: str | None = None
     block: str | None = None
     space: str = SPACES[0]
     permutations: int = 10_000
@@ -43,6 +53,8 @@ class Request:
     alignment: str = ALIGNMENTS[0]
     ignore_acquisition: bool = False
     random_state: int = 0
+    on: str = "points"
+    structure: str | None = None
 
     def __post_init__(self) -> None:
         low, high = PERMUTATION_RANGE
@@ -64,8 +76,9 @@ class Plan:
 
     Attributes:
         terms: All of the model's, and `added`, those that the formula left implicit.
-        tested: The term that is tested.
+        tested: The term that is tested, or () if the request names none.
         columns: The formula's columns by name. Centroid size has no values until it is measured.
+        sources: For each of those, the table's column: `age` for `log(age)`.
         categorical: The columns that the user declared to be categories.
         block: The column that says whose each scan is, if any: the request's, or `person`.
         persons: A code for each of `ids`, and `compared`, which differences the term rests on.
@@ -83,29 +96,37 @@ class Plan:
         self.request, self._table = request, table
         known = [*table, *([] if SIZE in table else [SIZE])]
         formula, cast = without_casts(request.formula, known)
-        tested, _ = without_casts(request.term, known)
+        formula, logs = with_logs(formula, known)
+        tested, more = with_logs(without_casts(request.term or "", known)[0], known)
+        self._known = known = [*known, *(logs | more)]
         written = parse_formula(formula, known)
         self.terms = with_lower_terms(written)
         self.added = [term for term in self.terms if set(term) not in map(set, written)]
-        self.tested: Term = find_term(tested, self.terms, known)
+        self.tested: Term = () if request.term is None else find_term(tested, self.terms, known)
         reference = {find_name(name, known): str(x) for name, x in request.reference.items()}
         declared = [*request.categorical, *cast, *reference]
         self.categorical = {find_name(name, known) for name in declared}
 
         self.ids, self.left_out = list(ids), {key: _REASONS[why] for key, why in flagged.items()}
+        self._leave_out([], "none has the data to analyse")
         self._person = person_column(table)
         self.knows_persons = bool(request.block or self._person)
+        names = dict.fromkeys(name for term in self.terms for name in term)
+        self.sources = {name: logs.get(name, name) for name in names}
         self.block = self._read_block(known)
         if self.block and request.block:
             self._leave_out_blanks(self.block)
-        names = dict.fromkeys(name for term in self.terms for name in term)
         self.columns = {name: self._read(name, name in self.categorical) for name in names}
         for column in self.columns.values():
-            if column.name in table:
+            if self.sources[column.name] in table:
                 self._leave_out_blanks(column)
             if column.name not in (self._person, self.block and self.block.name):
                 check_codes(column)
         self.compared = self._comparison()
+        if self.block and self.compared == "within":
+            scans = np.bincount(persons := self._persons())[persons]
+            alone = [key for key, count in zip(self.ids, scans, strict=True) if count == 1]
+            self._leave_out(alone, f"the only usable scan of its {self.block.name}")
         self.persons = self._persons()
         self.levels = {
             name: self._levels(column, reference.get(name))
@@ -113,18 +134,40 @@ class Plan:
             if column.kind == "category"
         }
 
+    def testing(self, term: Term) -> Plan:
+        """The plan of the same scans for one of its terms."""
+        other = copy(self)
+        other.tested = term
+        if self.block and self.block.name in term:
+            other.block = None
+        other.compared, other.persons = other._comparison(), other._persons()
+        return other
+
+    def terms_of(self, formula: str) -> list[Term]:
+        """Those of `terms` that a part of the formula names or implies."""
+        plain = with_logs(without_casts(formula, self._table)[0], [*self._table, SIZE])[0]
+        named = list(map(set, with_lower_terms(parse_formula(plain, self._known))))
+        return [term for term in self.terms if set(term) in named]
+
+    @property
+    def sizes(self) -> list[str]:
+        """The columns that are centroid size or its logarithm."""
+        return [name for name, source in self.sources.items() if source == SIZE]
+
     def values(self, name: str) -> Array:
         """A column's values for `ids`."""
         return np.array([self.columns[name].values[subject] for subject in self.ids])
 
     def set_sizes(self, sizes: Array) -> None:
         """Give the centroid sizes of `ids`, unless the table has its own."""
-        if SIZE in self.columns and SIZE not in self._table:
-            self.columns[SIZE].values.update(zip(self.ids, sizes.tolist(), strict=True))
+        for name in [] if SIZE in self._table else self.sizes:
+            values = sizes if name == SIZE else np.log(sizes)
+            self.columns[name].values.update(zip(self.ids, values.tolist(), strict=True))
 
     def time(self) -> str | None:
         """The number in the term that changes between each person's scans, if there is one."""
         numbers = [name for name in self.tested if name not in self.levels and name != SIZE]
+        numbers = [name for name in numbers if self.sources[name] == name]
         changing = [name for name in numbers if self._varying([name]).any()]
         return changing[0] if self.compared != "between" and len(changing) == 1 else None
 
@@ -149,6 +192,8 @@ class Plan:
         }
 
     def _read(self, name: str, categorical: bool, ids: Sequence[str] = ()) -> Column:
+        if (source := self.sources.get(name, name)) != name:
+            return logarithm(name, self._read(source, False))
         if name not in self._table:
             return Column(name, "number", {})
         cells = {subject: self._table[name].get(subject, "") for subject in ids or self.ids}
@@ -173,7 +218,7 @@ class Plan:
 
     def _leave_out_blanks(self, column: Column) -> None:
         blank = [subject for subject in self.ids if subject not in column.values]
-        self._leave_out(blank, f"no value for {column.name}")
+        self._leave_out(blank, f"no value for {self.sources.get(column.name, column.name)}")
 
     def _leave_out(self, subjects: Sequence[str], reason: str) -> None:
         self.left_out |= dict.fromkeys(subjects, reason)
@@ -204,16 +249,11 @@ class Plan:
         """Compare within people where most of them allow it, or where the request says so."""
         if self.block is None or not (varying := self._varying(self.tested)).any():
             return "between"
-        persons = self._persons()
-        repeated = np.bincount(persons) > 1
+        repeated = np.bincount(self._persons()) > 1
         # One person's scans hardly differ in size, so its effect lies between people.
-        mostly = varying.mean() > 0.5 and SIZE not in self.tested
+        mostly = varying.mean() > 0.5 and not set(self.sizes) & set(self.tested)
         asked = self.request.block and (varying == repeated).all()
-        if not (mostly or asked or (self.block.name,) in self.terms):
-            return "mixed"
-        alone = [key for key, person in zip(self.ids, persons, strict=True) if not repeated[person]]
-        self._leave_out(alone, f"the only usable scan of its {self.block.name}")
-        return "within"
+        return "within" if mostly or asked or (self.block.name,) in self.terms else "mixed"
 
     def _levels(self, column: Column, reference: str | None) -> list[str]:
         levels = sorted_levels(column.values[subject] for subject in self.ids)

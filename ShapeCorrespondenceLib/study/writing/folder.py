@@ -17,10 +17,18 @@ from filelock import FileLock, Timeout
 from ...errors import ShapeCorrespondenceError
 from ...io.files import file_hash
 from ...work.atomic import move, patiently
-from ..manifest import MANIFEST, PRIVATE, REPORT, TEST_FILES, read_manifest, write_manifest
+from ..manifest import (
+    ANALYSIS_FOLDERS,
+    MANIFEST,
+    PRIVATE,
+    REPORT,
+    TEST_FILES,
+    read_manifest,
+    write_manifest,
+)
 from ..overwrite import check_empty, is_users, keep_aside
 
-_WRITTEN = ("correspondence", "landmarks", "model", "tests", PRIVATE)
+_WRITTEN = ("correspondence", "landmarks", "model", *ANALYSIS_FOLDERS, PRIVATE)
 
 
 class ResultsFolder:
@@ -37,7 +45,7 @@ class ResultsFolder:
     def replacing(self, *, whole: bool = True) -> Iterator[Path]:
         """Give an empty folder, whose contents replace the results once the block succeeds.
 
-        Unless `whole`, they replace only the files and the tests of the same names.
+        Unless `whole`, they replace only the files and the analyses of the same names.
         """
         shutil.rmtree(self._draft, ignore_errors=True)
         self._draft.mkdir()
@@ -95,8 +103,8 @@ class ResultsFolder:
     def _replaced(self, whole: bool) -> list[str]:
         """The files that are there now, and that the draft will put an end to."""
         drafted = set(self._drafted())
-        tests = {PurePosixPath(name).parent for name in drafted if name.startswith("tests/")}
-        ended = {name for name in self._written() if whole or PurePosixPath(name).parent in tests}
+        anew = {PurePosixPath(x).parent for x in drafted if x.split("/")[0] in ANALYSIS_FOLDERS}
+        ended = {name for name in self._written() if whole or PurePosixPath(name).parent in anew}
         # A name in run.json counts only if it is found here, so it cannot lead out of the folder.
         present = {path.name for path in self.path.iterdir()}
         present.update(list_files(self.path, *_WRITTEN[:-1]))

@@ -220,6 +220,8 @@ def test_patches_and_rates_are_written_and_leave_with_their_test(tmp_path):
         "summary.json",
         "points.csv",
         "map.vtp",
+        "pairwise.csv",
+        "disparity.csv",
     }
 
 

@@ -1,0 +1,173 @@
+"""The groups of a category: the distances between their means, and how much each varies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame
+
+from ..core.sample import ShapeSample, person_column
+from ..geometry.arrays import Array
+from ..wording import some_of
+from .aligned import Aligned
+from .bootstrap import ShapeTest, shape_test
+from .description import LEVEL, rounded
+from .design.formula import Term
+from .design.repeats import with_correlation
+from .prepared import Prepared
+from .regression import Design, membership, regressions, residuals, span, standardised
+
+_MOST_GROUPS = 30  # They make 435 pairs.
+# A landmark's mean squared error over its squared radius90, if errors are normal: along an outline,
+# and within a surface.
+_ERROR_SQUARES = {2: 1 / 2.706, 3: 2 / 4.605}
+
+
+def compare_groups(
+    prepared: Prepared, designs: Mapping[Term, Design], model: Array
+) -> tuple[dict[str, DataFrame], list[str]]:
+    """The tables "pairwise" and "disparity" of those terms that are categories, and sentences.
+
+    `model`, (n, k), holds the columns of the whole formula, about which disparity is measured.
+    """
+    plan, pairs, spreads, sentences = prepared.plan, [], [], []
+    people = {person_column(plan.columns), plan.block and plan.block.name}
+    for term, design in designs.items():
+        if not set(term) <= set(plan.levels) - people:
+            continue
+        groups = _Groups(prepared, term, design, model)
+        spreads += list(groups.disparity())
+        if len(groups.names) > _MOST_GROUPS:
+            sentences.append(f"{groups.term} has over {_MOST_GROUPS} groups, so no pair is tested.")
+        else:
+            pairs += (own := groups.pairwise())
+            sentences += _pairs_sentence(own) if len(own) > 1 else []
+        sentences.append(_disparity_sentence(prepared, spreads[-len(groups.names) :]))
+    if spreads and (lost := variance_lost(prepared)):
+        spreads = [row | {"variance_lost": lost} for row in spreads]
+        sentences.append(
+            f"Found landmarks vary less than those that people place. Finding is expected to have "
+            f"lost about {lost:.0%} of the landmarks' variance, so disparity is understated."
+        )
+    tables = {"pairwise": pairs, "disparity": spreads}
+    return {name: DataFrame(rows) for name, rows in tables.items() if rows}, sentences
+
+
+def variance_lost(prepared: Prepared) -> float:
+    """The share of the landmarks' true variance that finding them is expected to have lost.
+
+    A found landmark is a best guess, so the true variance is the guesses' plus their error's.
+    """
+    marks: ShapeSample = prepared.response.sample
+    if prepared.response.values is not None or "radius90" not in marks.fields:
+        return 0.0
+    shapes = Aligned(marks, prepared.rows, scaling=prepared.geometry.scaling)
+    radii = np.nan_to_num(marks.fields["radius90"].values[prepared.rows])
+    radii = radii * (shapes.sizes.mean() / shapes.sizes[:, None] if shapes.scaling else 1)
+    error = _ERROR_SQUARES[marks.shape[2]] * (radii**2).sum()
+    return float(error / (error + (shapes.offsets**2).sum())) if error else 0.0
+
+
+class _Groups:
+    """The cells of a term that is a category, or an interaction of categories."""
+
+    def __init__(self, prepared: Prepared, term: Term, design: Design, model: Array) -> None:
+        plan, shapes = prepared.plan, prepared.shapes
+        self._prepared, self.term = prepared, ":".join(term)
+        cells = list(product(*(plan.levels[name] for name in term)))
+        self.names = [":".join(cell) for cell in cells]
+        own = zip(*(plan.values(name).tolist() for name in term), strict=True)
+        self._members = membership(np.array([cells.index(cell) for cell in own])).toarray().T
+        # The lower terms of an interaction are differences between its cells.
+        basis, others = span(standardised(self._members)), standardised(design.nuisance)
+        apart = np.linalg.norm(others - basis.T @ (basis @ others), axis=0) > 1e-6
+        self._design = replace(design, nuisance=design.nuisance[:, apart])
+        if len(term) > 1 and design.compared == "within":  # Some cells differ between people.
+            self._design = with_correlation(replace(self._design, compared="mixed"), shapes.heights)
+
+        shares = shapes.valid @ shapes.weights / shapes.weights.sum()
+        self._squares = (residuals(model, *shapes.compact) ** 2).sum(axis=1) / shares
+        # A small group lies close to its own mean, which is no sign that it varies less.
+        free = 1 - 1 / len(model) - (span(standardised(model)) ** 2).sum(axis=0)
+        self._distances = np.sqrt(self._squares / np.maximum(free, 1e-9))[:, None]
+        self._free = free[:, None] > 1e-6
+        self._size = shapes.length / np.sqrt(len(shapes.mean))
+
+    def pairwise(self) -> list[dict[str, Any]]:
+        columns, present = self._prepared.shapes.compact
+        rows = []
+        for pair in combinations(range(len(self.names)), 2):
+            others, second = np.delete(self._members, pair, 1), self._members[:, pair[1:]]
+            nuisance = np.hstack([others, self._design.nuisance])
+            fits = regressions(
+                design := replace(self._design, tested=second, nuisance=nuisance), present
+            )
+            squares = sum((fit.effects(columns[:, fit.points]) ** 2).sum() for fit in fits)
+            distance = float(np.sqrt(squares)) if fits else np.nan
+            found = self._test(design, columns, present)
+            rows.append(
+                {"term": self.term, "first": self.names[pair[0]], "second": self.names[pair[1]]}
+                | {"distance": distance, "rms": distance * self._size}
+                | {"z": found.z if found else np.nan, "p": found.p if found else np.nan}
+                | {"p_holm": np.nan, "disparity_p": self._spread_p(second, others)}
+            )
+        for name in ("p", "disparity_p"):
+            for row, p in zip(rows, holm(np.array([row[name] for row in rows])), strict=True):
+                row[f"{name}_holm"] = p
+        return rows
+
+    def disparity(self) -> Iterator[dict[str, Any]]:
+        p = self._spread_p(self._members[:, 1:], self._members[:, :0])
+        for name, members in zip(self.names, self._members.T > 0, strict=True):
+            variance = self._squares[members].mean()
+            yield {
+                "term": self.term,
+                "group": name,
+                "n": int(members.sum()),
+                "people": len(set(self._design.persons[members])),
+                "variance": variance,
+                "rms": np.sqrt(variance) * self._size,
+                "p": p,
+            }
+
+    def _spread_p(self, tested: Array, nuisance: Array) -> float:
+        """Levene's test: whether scans lie further from their fitted shape in some groups."""
+        tested = tested[:, tested.T @ self._free[:, 0] > 0]
+        design = replace(self._design, tested=tested, nuisance=nuisance)
+        found = self._test(design, self._distances, self._free) if tested.size else None
+        return found.p if found else np.nan
+
+    def _test(self, design: Design, columns: Array, present: Array) -> ShapeTest | None:
+        fits = regressions(design, present)
+        return shape_test(fits, columns, self._prepared.flips(design)) if fits else None
+
+
+def holm(p: Array) -> Array:
+    """Holm's adjustment of the p-values that are not NaN."""
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
+def _pairs_sentence(pairs: list[dict[str, Any]]) -> list[str]:
+    differing = [f"{x['first']} from {x['second']}" for x in pairs if x["p_holm"] <= LEVEL]
+    which = f": {'; '.join(differing)}" if 0 < len(differing) <= 6 else ""
+    return [
+        f"Of the {len(pairs)} pairs of {pairs[0]['term']}, {len(differing)} differ after Holm's "
+        f"adjustment{which}. See pairwise.csv."
+    ]
+
+
+def _disparity_sentence(prepared: Prepared, rows: list[dict[str, Any]]) -> str:
+    unit = "file units" if prepared.unit is None else prepared.unit
+    each = some_of(f"{row['group']} {rounded(row['rms'])}" for row in rows)
+    test = f"; p = {rows[0]['p']:.3g} for a difference" if np.isfinite(rows[0]["p"]) else ""
+    return (
+        f"Disparity by {rows[0]['term']}, as the RMS residual{f' in {unit}' * bool(unit)}: "
+        f"{each}{test}."
+    )

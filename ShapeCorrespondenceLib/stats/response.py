@@ -1,0 +1,55 @@
+"""The one place where the data of an analysis are chosen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.sample import ShapeSample
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
+from .design.covariates import find_name
+
+POINTS = "points"
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """What is analysed: the coordinates of a `sample`, or `values` in their place."""
+
+    sample: ShapeSample
+    name: str = POINTS
+    values: Array | None = None
+    """(n, p) at the sample's points, or (n, 1) unless `mapped`. NaN where there is none."""
+    unit: str | None = None
+    """Of `values`. None is the sample's unit of length, and "" is no unit."""
+    mapped: bool = True
+
+    @property
+    def lacking(self) -> list[str]:
+        """The scans that have no value at all."""
+        if self.values is None:
+            return []
+        return [self.sample.ids[row] for row in np.flatnonzero(np.isnan(self.values).all(axis=1))]
+
+
+def choose_response(
+    sample: ShapeSample, on: str = POINTS, structure: str | None = None
+) -> Response:
+    """The data that the options `on` and `structure` name."""
+    if structure is not None:
+        raise ShapeCorrespondenceError(
+            f"There is no structure called '{structure}', as the study has one shape for each "
+            "scan. Leave that option out."
+        )
+    fields = {
+        name: field
+        for name, field in sample.fields.items()
+        if field.kind in ("length", "scalar") and field.values.ndim == 2
+    }
+    name = find_name(on, [POINTS, *fields], "set of data")
+    if name == POINTS:
+        return Response(sample)
+    field = fields[name]
+    return Response(sample, name, field.values, None if field.kind == "length" else "")
