@@ -17,6 +17,7 @@ LIMITS = {
     "voxels": (2**31, "Crop or resample the image"),
     "pixels": (80_000_000, "Crop or resample the picture"),
     "landmarks": (10_000, "Keep the anatomical landmarks only; the run makes the dense points"),
+    "landmarks where some slide": (3000, "Keep fewer semilandmarks, or remove the sliders"),
     "subjects": (100_000, "Run a part of the study, and apply the result to the rest"),
     "bytes of text": (64 * 2**20, "Check that this is the right file"),
     "bytes in a workbook": (2**29, "Save the sheet of subjects alone, or as CSV"),

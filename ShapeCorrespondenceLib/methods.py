@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from .core.issues import Issue
 from .correspondence.contour.method import Joint
 from .correspondence.method import Method
 from .correspondence.surface.method import Fitted
+from .errors import ShapeCorrespondenceError
 from .papers.paulsen_hilger import Mrf, Projection, RestoredFit
 from .papers.ward_hamarneh import Guided, Mdl
 from .settings import Restoration, Settings
@@ -12,6 +14,8 @@ from .settings import Restoration, Settings
 
 def method_for(kind: str, settings: Settings) -> Method:
     """The method for a study whose shapes are of `kind`, "contour" or "surface"."""
+    if kind == "landmarks":
+        raise ShapeCorrespondenceError(Issue.of("shapes_needed"))
     size, restoration = settings.points_for(kind), settings.restoration
     fitted = Fitted(size, settings.groupwise)
     return {

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from ..configurations import cohort as configurations
 from ..correspondence import cohort as driver
 from ..correspondence.method import Reference
 from ..errors import ShapeCorrespondenceError
@@ -15,7 +17,7 @@ from ..settings import Settings
 from ..study.job import Job, Known, start_job
 from ..study.manifest import ANALYSIS_FOLDERS, write_manifest
 from ..study.results import REFERENCE, Results, as_results
-from ..study.store.files import read_reference, write_reference
+from ..study.store.files import read_consensus, read_reference, write_consensus, write_reference
 from ..study.study import Study
 from ..study.writing.modelling import write_model
 from ..study.writing.subjects import field_kinds, write_fits, write_subjects
@@ -46,22 +48,26 @@ def run(
     guide = None if detector is None else as_detector(detector).reference
     known = _known(guide) if guide else None
     with start_job("run", study, Path(output), settings, known, **options) as job:
-        method = method_for(job.cohort.kind, settings)
-        found = driver.correspond(job.cohort.subjects, method, job.work, settings.template, guide)
+        details: dict[str, Any]
+        if study.landmarks_alone:
+            consensus, fits = configurations.learn(job.cohort.subjects, job.cohort.scheme, job.work)
+            store = partial(write_consensus, consensus=consensus)
+            details = {"summaries": (), "template": "", "measures": {}, "side": consensus.side}
+        else:
+            method, scans = method_for(job.cohort.kind, settings), job.cohort.subjects
+            found = driver.correspond(scans, method, job.work, settings.template, guide)
+            fits, store = found.fits, partial(write_reference, reference=found.reference)
+            details = {
+                "summaries": found.reference.summaries,
+                "template": found.template,
+                "measures": found.reference.measures,
+            }
         with job.drafting() as draft:
-            write_subjects(
-                draft,
-                job,
-                write_fits(draft, job, found.fits),
-                found.reference.summaries,
-                template=found.template,
-                fields=field_kinds(found.fits),
-                measures=found.reference.measures,
-                detector=guide is not None,
-            )
+            details |= {"fields": field_kinds(fits), "detector": guide is not None}
+            write_subjects(draft, job, write_fits(draft, job, fits), **details)
             job.work.report("Building the shape model")
-            write_reference(draft / REFERENCE, found.reference)
-            write_model(Results(draft), found.fits)
+            store(draft / REFERENCE)
+            write_model(Results(draft), fits)
             _repeat_tests(job, draft)
             _finish(job, draft)
     return Results(output)
@@ -111,17 +117,22 @@ def apply(
         )
     settings = replace(frozen.settings, segment=segment or frozen.settings.segment)
     known = Known(f"The run in {frozen.folder}", frozen.kind, tuple(frozen.info["landmark_names"]))
-    reference = read_reference(frozen.folder / REFERENCE)
+    read = read_consensus if frozen.kind == "landmarks" else read_reference
+    reference = read(frozen.folder / REFERENCE)
     study = as_study(study)
     adjustment = read_adjustment(frozen, adjust, study) if adjust else None
     with start_job("apply", study, output, settings, known, **options) as job:
-        if frozen.info.get("detector") and not reference.guide:
-            job.cohort.study_notes.append(_NO_DETECTOR)
-        method = method_for(frozen.kind, settings)
-        fits = driver.extend(reference, job.cohort.subjects, method, job.work)
+        if isinstance(reference, Reference):
+            if frozen.info.get("detector") and not reference.guide:
+                job.cohort.study_notes.append(_NO_DETECTOR)
+            method = method_for(frozen.kind, settings)
+            fits = driver.extend(reference, job.cohort.subjects, method, job.work)
+        else:
+            fits = configurations.extend(reference, job.cohort.subjects, frozen.scheme, job.work)
         with job.drafting() as draft:
             details: dict[str, Any] = {
                 "side": frozen.info["side"],
+                "scheme": frozen.info.get("scheme", {}),
                 "fields": field_kinds(fits),
                 "reference": {"subjects": len(frozen.ids)},
             }

@@ -105,6 +105,7 @@ def check(
     stop_file: StopFile = None,
 ) -> None:
     """List what was paired and every problem with the files and the placed landmarks."""
+    from ..configurations import cohort as configurations
     from ..correspondence.cohort import check
     from ..methods import method_for
     from ..study.reading.cohort import load_cohort
@@ -117,7 +118,10 @@ def check(
         )
         chosen = settings_from(settings, segment=segment)
         cohort = load_cohort(paired, chosen, work)
-        issues = check(cohort.subjects, method_for(cohort.kind, chosen), work)
+        if paired.landmarks_alone:
+            issues = configurations.check(cohort.subjects, cohort.scheme, work)
+        else:
+            issues = check(cohort.subjects, method_for(cohort.kind, chosen), work)
         summaries.show_study(console, paired, cohort, judge_examples(cohort, work.failures, issues))
 
 
@@ -162,6 +166,9 @@ def run(
         int | None, Option(help="Points per subject. By default 5000, or 128 on contours.")
     ] = None,
     method: Method = None,
+    space: Annotated[
+        str | None, Option(help="size-and-shape, the default, or shape to scale size away.")
+    ] = None,
     study: StudyPath = None,
     shapes: Shapes = None,
     landmarks: LandmarksPath = None,
@@ -183,7 +190,7 @@ def run(
             study, shapes=shapes, landmarks=landmarks, images=images, table=table
         )
         chosen = settings_from(
-            settings, template=template, points=points, method=method, segment=segment
+            settings, template=template, points=points, method=method, segment=segment, space=space
         )
         options = console.options(jobs, scheduler)
         summaries.show_results(
@@ -365,13 +372,16 @@ def export(
     results: RunPath,
     output: Output,
     form: Annotated[str, Option("--format", help="tps, csv or particles.")],
+    on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
-    """Write the corresponding points for geomorph, MorphoJ, a spreadsheet or ShapeWorks."""
+    """Write the points or landmarks for geomorph, MorphoJ, a spreadsheet or ShapeWorks."""
     with session(as_json, stop_file) as console:
         loaded = library.Results(results)
-        library.export(loaded, form, output)
+        written = library.export(loaded, form, output, on=on)
         console.say(f"{len(loaded.ids)} subjects are in {output}")
+        if tables := [path.name for path in written if path.suffix == ".csv" and path != output]:
+            console.say(f"With them are {', '.join(tables)}, which count landmarks from 1.")
         if loaded.left_out:
             console.say(f"Left out, as from the model: {', '.join(loaded.left_out)}")

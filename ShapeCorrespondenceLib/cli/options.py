@@ -12,7 +12,9 @@ from ..settings import Settings
 StudyPath = Annotated[
     Path | None,
     Argument(
-        metavar="STUDY", help="A folder of shapes, or a table that lists them.", show_default=False
+        metavar="STUDY",
+        help="A folder of shapes or landmarks, a table that lists them, or one file of landmarks.",
+        show_default=False,
     ),
 ]
 Shapes = Annotated[

@@ -25,13 +25,17 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
     status = {verdict.id: verdict.status for verdict in verdicts}
     rows: list[tuple[str, ...]] = [("id", "status", "shape", "landmarks", "image", "planes")]
     for entry in study.entries:
-        paths = (entry.shape, entry.landmarks, entry.image, entry.planes)
+        shape = None if study.landmarks_alone else entry.shape
+        paths = (shape, entry.landmarks, entry.image, entry.planes)
         names = (path.name if path else "-" for path in paths)
         rows.append((entry.id, status.get(entry.id, "left out"), *names))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     examples = sum(subject.landmarks.present.any() for subject in cohort.subjects)
-    lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} of the {cohort.kind}s.")
+    where = "subjects, with no shapes" if study.landmarks_alone else f"of the {cohort.kind}s"
+    lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} {where}.")
+    if sliding := len(cohort.scheme.curves) + len(cohort.scheme.surfaces):
+        lines.append(f"{sliding:,} of them slide.")
     console.say("\n".join([*lines, *cohort.study_notes]))
     _show_subjects(console, [(verdict.status, verdict.message) for verdict in verdicts], every=True)
     _end(status.values())

@@ -11,14 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array, as_shares, norms
+from ..geometry.arrays import Array, as_shares, centroid_sizes, norms
 from ..geometry.contour import Contour
 from ..geometry.flatten import plane_axes
+from ..geometry.landmarks import Landmarks
+from ..geometry.point_set import PointSet
 from ..geometry.surface import Surface
 from ..work.archive import Lazy
 from .acquisition import Acquisition
 from .field import Field
 from .fit import Fit
+from .scheme import Scheme
 from .text import BLANKS, name_key
 
 if TYPE_CHECKING:
@@ -43,6 +46,8 @@ class ShapeSample:
         cells: Any shape with the cohort's triangles or line, or None for landmarks alone.
         parts: Named sets of points, such as structures, as indices.
         landmarks: The index of the point at which each named landmark lies.
+        marks: The sample of the scans' own landmarks, unslid and NaN where missing, or None.
+        scheme: Which landmarks slide, and which are pairs.
         fields: Values at the points of each scan, by name.
         table: Covariates, with a row for each ID.
         acquisitions: How each scan was made, by ID, where that is known.
@@ -78,6 +83,8 @@ class ShapeSample:
         self.fields = dict(fields or {})
         self.table = table
         self.acquisitions: dict[str, Acquisition] = {}
+        self.marks: ShapeSample | None = None
+        self.scheme = Scheme()
 
     @classmethod
     def from_fits(
@@ -92,6 +99,7 @@ class ShapeSample:
         if not fits:
             raise ShapeCorrespondenceError("No subject has status ok. Mend or accept some first.")
         distances: dict[str, list[Array]] = {}
+        marked = []
         for row, stored in enumerate(fits.values()):
             fit = stored.load() if isinstance(stored, Lazy) else stored
             axes = sample_axes(fit.shape, fit.placement.mirrored)
@@ -107,20 +115,50 @@ class ShapeSample:
             for name in fields.keys() & own.keys():
                 fields[name].values[row] = own[name].values
             marks = fit.placement.landmarks
+            marked.append((marks, axes, _landmarks_valid(fit)))
+            if isinstance(cells, PointSet):
+                continue
             for name, point, present in zip(marks.names, marks.points, marks.present, strict=True):
                 if present and len(distances.setdefault(name, [])) < _SCANS_FOR_LANDMARKS:
                     distances[name].append(norms(fit.shape.points - point).astype(np.float32))
-        return cls(
+        sample = cls(
             points,
             list(fits),
             valid=valid,
             weights=weights,
-            cells=cells,
+            cells=None if isinstance(cells, PointSet) else cells,
             landmarks={name: int(np.sum(x, axis=0).argmin()) for name, x in distances.items()},
             fields=fields,
             table=table,
             unit=unit,
         )
+        sample.marks = _sample_of_marks(sample.ids, marked)
+        if sample.marks and sample.cells is None:
+            sample.landmarks = sample.marks.landmarks
+            sample.fields |= sample.marks.fields
+        return sample
+
+    @property
+    def of_landmarks(self) -> bool:
+        """Whether the points are named landmarks, and not points on a surface or an outline."""
+        return self.cells is None and len(self.landmarks) == self.shape[1]
+
+    @property
+    def pairs(self) -> Array | None:
+        """The left and right landmarks, (k, 2), if the points are landmarks and have pairs."""
+        pairs = self.scheme.indices(list(self.landmarks))[2]
+        return pairs if self.of_landmarks and len(pairs) else None
+
+    @property
+    def centroid_sizes(self) -> Array | None:
+        """If the points are landmarks, their root summed squares before sliding, (n,)."""
+        return centroid_sizes((self.marks or self).points) if self.of_landmarks else None
+
+    def shape_of(self, points: Array) -> Contour | Surface:
+        """Points like one scan's, (p, d), as a shape to draw or to write."""
+        if self.cells is not None:
+            return self.cells.with_points(points)
+        return PointSet(points, links=self.scheme.links(list(self.landmarks)))
 
     @property
     def table(self) -> DataFrame:
@@ -160,6 +198,7 @@ class ShapeSample:
         some.ids = [self.ids[row] for row in rows]
         some.points, some.valid = self.points[rows], self.valid[rows]
         some.fields = {name: replace(x, values=x.values[rows]) for name, x in self.fields.items()}
+        some.marks = self.marks and self.marks[rows]
         return some
 
     def __repr__(self) -> str:
@@ -231,7 +270,8 @@ def as_shapes(points: ArrayLike, like: Array | None = None) -> Array:
 
 def sample_axes(shape: Contour | Surface, mirrored: bool) -> Array:
     """A sample's axes in a scan's own coordinates: (3, 3), or (2, 3) in a contour's plane."""
-    axes = plane_axes(shape) if isinstance(shape, Contour) else np.eye(3)
+    flat = isinstance(shape, PointSet) and shape.flat
+    axes = plane_axes(shape) if isinstance(shape, Contour) else np.eye(3)[: 2 if flat else 3]
     axes[0] *= -1 if mirrored else 1
     return axes
 
@@ -257,6 +297,41 @@ def person_codes(names: Iterable[str]) -> Array:
             codes.setdefault(row if key in BLANKS else key, len(codes))
             for row, key in enumerate(keys)
         ]
+    )
+
+
+def _landmarks_valid(fit: Fit) -> Array:
+    """Which of a fit's landmarks are there, and not on a part that is missing."""
+    marks = fit.placement.landmarks
+    if isinstance(fit.shape, PointSet):
+        return fit.valid
+    if fit.valid.all():
+        return marks.present
+    nearest = [norms(fit.shape.points - point).argmin() for point in marks.points]
+    return marks.present & (fit.valid[nearest] | ~marks.found)
+
+
+def _sample_of_marks(
+    ids: Sequence[str], marked: Sequence[tuple[Landmarks, Array, Array]]
+) -> ShapeSample | None:
+    """From each scan's landmarks, the sample's axes in its coordinates, and which are valid."""
+    lists = dict.fromkeys(marks.names for marks, _, _ in marked)
+    names = tuple(dict.fromkeys(name for own in lists for name in own))
+    points, valid, radii = [], [], []
+    for marks, axes, sound in marked:
+        if marks.names != names:
+            sound, marks = marks.without(~sound).ordered(names).present, marks.ordered(names)
+        points.append(marks.points @ axes.T)
+        valid.append(sound)
+        radii.append(np.nan_to_num(marks.radius90))
+    if not (kept := np.isfinite(points).all(axis=2).any(axis=0)).any():
+        return None
+    return ShapeSample(
+        np.array(points)[:, kept],
+        ids,
+        valid=np.array(valid)[:, kept],
+        landmarks={names[place]: index for index, place in enumerate(np.flatnonzero(kept))},
+        fields={"radius90": Field(np.array(radii)[:, kept], "length")},
     )
 
 

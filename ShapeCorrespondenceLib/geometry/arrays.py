@@ -42,6 +42,11 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(norms(vectors), np.finfo(vectors.dtype).tiny)[..., None]
 
 
+def centroid_sizes(points: Array) -> Array:
+    """The root of the summed squares about the centre, of shapes, (..., p, d)."""
+    return np.linalg.norm(points - points.mean(axis=-2, keepdims=True), axis=(-2, -1))
+
+
 def rms_radius(points: Array, weights: Array) -> float:
     """The weighted root-mean-square distance of points from their centre."""
     offsets = points - np.average(points, axis=0, weights=weights)

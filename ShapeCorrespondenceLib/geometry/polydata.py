@@ -8,23 +8,34 @@ from vtkmodules.vtkFiltersCore import vtkTriangleFilter
 
 from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
+from .arrays import Array
 from .contour import Contour
+from .point_set import PointSet
 from .shape import Shape
 from .surface import Surface
 
 
 def to_polydata(shape: Shape) -> vtkPolyData:
-    """A copy of a surface as triangles, or of a contour as one line."""
-    mesh, points, cells = vtkPolyData(), vtkPoints(), vtkCellArray()
+    """A copy of a surface as triangles, a contour as one line, or landmarks as vertices."""
+    mesh, points = vtkPolyData(), vtkPoints()
     points.SetData(numpy_to_vtk(shape.points, deep=True))
     mesh.SetPoints(points)
-    rows = shape.triangles if isinstance(shape, Surface) else np.arange(len(shape.path))[None]
-    corners = (rows % len(shape.points)).astype(np.int64).ravel()
+    if isinstance(shape, PointSet):
+        mesh.SetVerts(_cells(np.arange(len(shape.points))[:, None]))
+        mesh.SetLines(_cells(shape.links))
+    elif isinstance(shape, Surface):
+        mesh.SetPolys(_cells(shape.triangles))
+    else:
+        mesh.SetLines(_cells(np.arange(len(shape.path))[None] % len(shape.points)))
+    return mesh
+
+
+def _cells(rows: Array) -> vtkCellArray:
+    cells, corners = vtkCellArray(), rows.astype(np.int64).ravel()
     # VTK 9.6 can leave the offsets implicit, but some of its writers then crash.
     offsets = np.arange(len(rows) + 1, dtype=np.int64) * rows.shape[1]
     cells.SetData(*(numpy_to_vtkIdTypeArray(values, deep=True) for values in (offsets, corners)))
-    (mesh.SetPolys if isinstance(shape, Surface) else mesh.SetLines)(cells)
-    return mesh
+    return cells
 
 
 def from_polydata(mesh: vtkPolyData) -> Shape:

@@ -9,6 +9,7 @@ import numpy as np
 from ..damage import Unreadable, Unsupported
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
+from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
 from ..geometry.surface import Surface
 from ..limits import check_limit
@@ -40,6 +41,8 @@ def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array], float | None]:
     for indices in (mesh.triangles, mesh.lines.corners):
         if indices.size and not 0 <= indices.min() <= indices.max() < len(points):
             raise Unreadable(f"a cell refers to a vertex beyond the {len(points):,} that it has")
+    if mesh.landmarks:
+        return PointSet(points, links=mesh.lines.corners.reshape(-1, 2)), mesh.scalars, mesh.scale
     if len(mesh.triangles):
         return Surface(points, mesh.triangles), mesh.scalars, mesh.scale
     if not len(mesh.lines.corners):

@@ -10,8 +10,9 @@ from ..stats.description import ACQUISITION
 from ..study.analysis.stored_test import StoredTest
 from ..study.results import Results
 from ..wording import counted, some_of
+from .landmark_methods import REFERENCES, describe_preparation
 
-_REFERENCES = {
+_REFERENCES = REFERENCES | {
     "Bell and McCaffrey, 2002": "Bias reduction in standard errors for linear regression with "
     "multi-stage samples. Survey Methodology 28, 169-181",
     "Benjamini and Hochberg, 1995": "Controlling the false discovery rate: a practical and "
@@ -57,7 +58,7 @@ def describe_methods(results: Results, tests: Sequence[StoredTest]) -> tuple[str
     parts = [_software, _landmarks, _correspondence, _cohort, _model]
     sentences = [sentence for part in parts for sentence in part(results)] + _tests(tests)
     text = " ".join(sentences)
-    return text, [f"{key}. {rest}." for key, rest in _REFERENCES.items() if key in text]
+    return text, [f"{key}. {rest}." for key, rest in sorted(_REFERENCES.items()) if key in text]
 
 
 def _software(results: Results) -> list[str]:
@@ -65,9 +66,12 @@ def _software(results: Results) -> list[str]:
     libraries = ", ".join(f"{name} {version}" for name, version in info["libraries"].items())
     segments = sorted(set(info.get("segments", {}).values()))
     segment = f"; segment{'s' * (len(segments) > 1)} {some_of(segments)}" if segments else ""
+    kind, method = results.kind, f"method {results.settings.method}{segment}; "
+    if kind == "landmarks":
+        kind, method = "landmark configuration", ""
     return [
-        f"We processed {counted(len(results.subjects), results.kind)} with ShapeCorrespondence "
-        f"{info['version']} (method {results.settings.method}{segment}; {libraries})."
+        f"We processed {counted(len(results.subjects), kind)} with ShapeCorrespondence "
+        f"{info['version']} ({method}{libraries})."
     ]
 
 
@@ -80,7 +84,7 @@ def _landmarks(results: Results) -> list[str]:
     if len(placed):
         subjects = counted(placed["id"].nunique(), "subject")
         sentences.append(f"{len(placed):,} of their positions were supplied, on {subjects}.")
-    if len(found):
+    if len(found) and results.kind != "landmarks":
         source = "those examples"
         if results.info.get("detector") or results.command == "apply":
             source = "the examples of an earlier cohort"
@@ -98,6 +102,8 @@ def _correspondence(results: Results) -> list[str]:
     if results.command == "apply":
         cohort = counted(results.info["reference"]["subjects"], "subject")
         return [f"Each was fitted on its own to a finished model of {cohort}, which stayed fixed."]
+    if results.kind == "landmarks":
+        return describe_preparation(results)
     size = len(results.mean.points) if results.ids else results.settings.points
     how = _contours(results) if results.kind == "contour" else _surfaces(results)
     return [f"{size:,} corresponding points were placed on each {how}."]
@@ -177,9 +183,10 @@ def _model(results: Results) -> list[str]:
     if results.command == "apply":
         formula = results.info["reference"].get("adjusted_for")
         adjusted = f" from the shape predicted by the linear model {formula}" if formula else ""
+        along = "of its landmarks" if results.kind == "landmarks" else "along the mean's normals"
         return [
             "Its distance from that cohort was a regularised Mahalanobis distance of the "
-            f"displacement along the mean's normals{adjusted}, with a 95% limit calibrated by "
+            f"displacement {along}{adjusted}, with a 95% limit calibrated by "
             "leaving out each of the cohort's people in turn."
         ] * ("distance" in results.subjects)
     if len(results.ids) < 2:
@@ -188,10 +195,12 @@ def _model(results: Results) -> list[str]:
         "with scaling (shape)" if results.model.scaling else "without scaling (size and shape)"
     )
     measure = "length" if results.kind == "contour" else "area"
+    how = f", with each point weighted by the {measure} that it stands for"
+    if results.kind == "landmarks":
+        how = " in the tangent plane" * results.model.scaling
     return [
         f"The {len(results.ids)} subjects of the model were aligned by generalised Procrustes "
-        f"analysis (Gower, 1975) {scaling} and decomposed into principal components, with each "
-        f"point weighted by the {measure} that it stands for."
+        f"analysis (Gower, 1975) {scaling} and decomposed into principal components{how}."
     ]
 
 

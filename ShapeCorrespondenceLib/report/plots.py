@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
+from ..geometry.point_set import PointSet
 from ..stats.description import is_diffuse
 from ..stats.design.covariates import read_column
 from ..stats.displacement import outward_normals
@@ -51,6 +52,9 @@ def _shape(results: Results) -> dict[str, Any]:
         "modes": [[_packed(axis) for axis in span.T] for span in spans],
         "normals": [_packed(axis) for axis in outward_normals(mean).T],
     }
+    if isinstance(mean, PointSet):
+        names, y_up = results.info["landmark_names"], results.info["y_up"]
+        return shape | {"links": mean.links.tolist(), "names": names, "yUp": y_up}
     if isinstance(mean, Contour):
         return shape | {"closed": mean.closed}
     return shape | {"triangles": [_encoded(corner.astype("<u4")) for corner in mean.triangles.T]}

@@ -2,12 +2,13 @@
 
 Only displacement along the normal counts. A cohort's points were slid along its own shapes to
 agree, which no later subject enjoys, so sliding would make every newcomer look unusual.
+Landmarks have no normals, and count in every direction.
 Each person counts once, however many scans they have.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ FEWEST = 3
 _COVERAGE = 0.95
 # The middle of this many modes is a minor one. Contours have fewer that can be trusted: they are
 # optimised together, which shrinks the later modes for the cohort's own members alone.
-_LEADING = {"contour": 12, "surface": 50}
+_LEADING = {"contour": 12, "surface": 50, "landmarks": 12}
 _TINY = 1e-150
 
 
@@ -37,7 +38,10 @@ class Score:
     p: float
     """The share of such subjects that lie further out. It is at least 1 / (cohort + 1)."""
     standard_scores: Array
-    """(p,): outward displacement in standard deviations; 0 where the point is missing."""
+    """(p,): outward displacement in standard deviations; 0 where the point is missing.
+
+    For a landmark it is the root mean square over the axes.
+    """
 
 
 class Norms:
@@ -46,10 +50,11 @@ class Norms:
     def __init__(
         self, model: ShapeModel, sample: ShapeSample, covariates: Array | None = None
     ) -> None:
-        assert sample.cells is not None
-        mean = sample.cells.with_points(model.mean_)
+        mean = sample.shape_of(model.mean_)
         self._model, self._valid, self._leading = model, sample.valid, _LEADING[mean.kind]
-        self._motions = SmallMotions(model.mean_, outward_normals(mean), model.weights_)
+        self._motions = sample.cells and SmallMotions(
+            model.mean_, outward_normals(mean), model.weights_
+        )
         self._offsets = model.align(sample.points)
         self._offsets -= model.mean_
         self._persons = sample.persons
@@ -62,15 +67,22 @@ class Norms:
         """Score a shape, (p, d). A partial one is compared with the same part of the cohort."""
         spread = self._whole if valid.all() else self._spread(valid)
         offsets = self._model.align(points[None]) - self._model.mean_
-        return spread.score(self._heights(offsets, valid[None])[0], np.append(1, covariates))
+        score = spread.score(self._heights(offsets, valid[None])[0], np.append(1, covariates))
+        if self._motions:
+            return score
+        squares = score.standard_scores.reshape(len(points), -1) ** 2
+        return replace(score, standard_scores=np.sqrt(squares.mean(axis=1)))
 
     def _spread(self, part: Array) -> _Spread:
         known = self._valid & part
         heights = self._heights(self._offsets, known)
-        weights = self._model.weights_
+        each = heights.shape[1] // known.shape[1]
+        weights, known = self._model.weights_.repeat(each), known.repeat(each, axis=1)
         return _Spread(heights, known, weights, self._design, self._persons, self._leading)
 
     def _heights(self, offsets: Array, known: Array) -> Array:
+        if not self._motions:
+            return offsets.reshape(len(offsets), -1)
         return self._motions.heights(offsets, known, scaling=self._model.scaling)
 
 

@@ -79,6 +79,13 @@ def superimpose(points: Array, mean: Array, weights: Array, size: float | None =
     return shapes @ (_rotations(shapes, mean, shares) * factors[:, None, None])
 
 
+def to_tangent(points: Array, mean: Array, weights: Array) -> Array:
+    """Aligned shapes of one size, (..., p, d), in the plane that touches shape space at `mean`."""
+    pulls = weights[:, None] * mean
+    along = np.tensordot(points, pulls, 2) / np.vdot(pulls, mean)
+    return points + (1 - along)[..., None, None] * mean
+
+
 def _centre(shapes: Array, shares: Array) -> Array:
     """Centre shapes in place, and give their sizes."""
     shapes -= (shares @ shapes)[:, None]

@@ -19,7 +19,7 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_shares, dots, rms_radius
 from ..geometry.similarity import Similarity
 from ..work import archive
-from .procrustes import align, superimpose
+from .procrustes import align, superimpose, to_tangent
 
 # Modes are rounding error below these shares of the first mode's variance and of the squared size.
 _NOISE, _STILL = 1e-12, 1e-20
@@ -59,6 +59,8 @@ class ShapeModel(Estimator):
         residuals_: (n,), the sum of squares that the kept modes leave of each subject.
         sizes_: (n,), centroid sizes, as RMS distances from the centre.
         weights_: (p,), with a mean of one.
+        of_landmarks_: whether the points were landmarks. Their gaps are then filled already, and
+            with `scaling` they are projected to the tangent plane, as morphometrics has it.
 
     Example:
         >>> model = ShapeModel().fit(points)
@@ -81,13 +83,17 @@ class ShapeModel(Estimator):
         # A point that stands for nothing must still move with the modes.
         self.weights_ = np.maximum(as_shares(weights, size) * size, _NOISE)
         shapes = sample.points.copy()
-        for row, whole in completions(shapes, sample.valid, self.weights_, scaling=self.scaling):
+        self.of_landmarks_ = sample.of_landmarks
+        valid = sample.valid | self.of_landmarks_
+        for row, whole in completions(shapes, valid, self.weights_, scaling=self.scaling):
             shapes[row] = whole
         alignment = align(shapes, self.weights_, scaling=self.scaling, overwrite=True)
         self.mean_, self.sizes_ = alignment.mean, alignment.sizes
+        if self.of_landmarks_ and self.scaling:
+            self.mean_ = self.mean_ * self.sizes_.mean() / rms_radius(self.mean_, self.weights_)
 
         roots = np.sqrt(self.weights_).repeat(shapes.shape[2])
-        rows = alignment.points.reshape(count, -1)
+        rows = self._projected(alignment.points).reshape(count, -1)
         rows -= self.mean_.ravel()
         rows *= roots
         floor = _STILL * count * size * self.sizes_.mean() ** 2
@@ -132,11 +138,16 @@ class ShapeModel(Estimator):
         """
         given = points.points if isinstance(points, ShapeSample) else points
         shapes, valid = as_shapes(given, like=self.mean_), getattr(points, "valid", None)
-        if valid is not None and len(broken := _broken(valid)):
+        if valid is not None and not self.of_landmarks_ and len(broken := _broken(valid)):
             shapes = shapes.copy()
             shapes[broken] = [self.complete(shapes[row], valid[row]) for row in broken]
         size = float(self.sizes_.mean()) if self.scaling else None
-        return superimpose(shapes, self.mean_, self.weights_, size).reshape(np.shape(given))
+        aligned = superimpose(shapes, self.mean_, self.weights_, size)
+        return self._projected(aligned).reshape(np.shape(given))
+
+    def _projected(self, aligned: Array) -> Array:
+        tangent = self.of_landmarks_ and self.scaling
+        return to_tangent(aligned, self.mean_, self.weights_) if tangent else aligned
 
     def transform(self, points: Shapes) -> Array:
         """The scores, like `scores_`, of shapes in any pose, (n, p, d), or of one, (p, d)."""
@@ -190,7 +201,8 @@ class ShapeModel(Estimator):
     def save(self, path: str | Path) -> None:
         """Store the fitted model as JSON and arrays in one .npz file."""
         fitted = {name: getattr(self, f"{name}_") for name in _STORED}
-        archive.write(Path(path), fitted | {"scaling": self.scaling})
+        kind = {"of_landmarks": True} if self.of_landmarks_ else {}
+        archive.write(Path(path), fitted | {"scaling": self.scaling} | kind)
 
     @classmethod
     def load(cls, path: str | Path) -> ShapeModel:
@@ -198,9 +210,10 @@ class ShapeModel(Estimator):
         with opening_stored(Path(path), "a shape model", "Give a run's model/model.npz."):
             # Format version 1 had the same names, as the fields of a record.
             state = archive.read(Path(path), dict, lambda _, fields: fields)
-            if state.keys() != {"scaling", *_STORED}:
+            if state.keys() - {"of_landmarks"} != {"scaling", *_STORED}:
                 raise Unreadable("it holds something else")
             model = cls(state["scaling"])
+            model.of_landmarks_ = "of_landmarks" in state
             for name in _STORED:
                 setattr(model, f"{name}_", state[name])
         return model

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
+from ..core.issues import Issue
 from ..errors import ShapeCorrespondenceError
 from ..settings import Settings
 from ..wording import some_of
@@ -85,6 +86,10 @@ def start_job(
 
 def check_settings(cohort: Cohort, settings: Settings, work: Workers) -> None:
     """Refuse a method, a number of points or a template that does not suit the cohort."""
+    if cohort.kind == "landmarks":
+        if settings.method or settings.points or settings.template:
+            raise ShapeCorrespondenceError(Issue.of("shapes_needed"))
+        return
     settings.method_for(cohort.kind)
     settings.points_for(cohort.kind)
     name = settings.template
@@ -102,7 +107,8 @@ def check_settings(cohort: Cohort, settings: Settings, work: Workers) -> None:
 def check_kind(cohort: Cohort, kind: str, source: str) -> None:
     """Refuse a cohort of the other kind than a stored detector or run."""
     if cohort.kind != kind:
+        wanted, own = (x + (" alone" if x == "landmarks" else "s") for x in (kind, cohort.kind))
         raise ShapeCorrespondenceError(
-            f"{source} is for {kind}s, but these subjects are {cohort.kind}s. "
-            f"Give {kind}s of the same structure."
+            f"{source} is for {wanted}, but these subjects are {own}. "
+            f"Give {wanted} of the same structure."
         )

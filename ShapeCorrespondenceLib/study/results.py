@@ -15,10 +15,12 @@ from ..core.acquisition import Acquisition
 from ..core.field import Field
 from ..core.fit import Fit, LandmarkSummary, Placement
 from ..core.sample import ShapeSample
+from ..core.scheme import Scheme
 from ..damage import Unreadable, decoding, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
+from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
 from ..io.fields import read_fields
 from ..io.frames import to_ras
@@ -27,6 +29,7 @@ from ..io.meshes import read_vtp
 from ..io.names import file_stem
 from ..io.tables import read_own_table
 from ..settings import Settings
+from ..stats.landmark_sample import landmark_sample, placed_landmarks
 from ..stats.shape_model import ShapeModel
 from ..work.archive import Lazy
 from .manifest import read_manifest
@@ -63,7 +66,7 @@ class Results:
 
     @property
     def kind(self) -> str:
-        """Either "contour" or "surface"."""
+        """One of "contour", "surface" and "landmarks", for a study of those alone."""
         return self.info["kind"]
 
     @property
@@ -169,8 +172,30 @@ class Results:
         """The subjects of `ids` in correspondence, with their table and the model's weights."""
         fits, weights = self.fits(self.ids), self.model.weights_
         sample = ShapeSample.from_fits(fits, weights=weights, table=self.table, unit=self.unit)
-        sample.acquisitions = self._acquisitions()
+        sample.acquisitions, sample.scheme = self._acquisitions(), self.scheme
         return sample
+
+    @cached_property
+    def landmark_sample(self) -> ShapeSample:
+        """The same subjects' landmarks, with missing ones estimated and semilandmarks slid."""
+        return landmark_sample(self.sample)
+
+    def placed_landmarks(self) -> ShapeSample:
+        """The landmarks of `ids` on one side, with missing ones estimated and none slid."""
+        if self.command != "place":
+            return placed_landmarks(self.sample)
+        rows = dict(list(self.landmark_table.groupby("id")))
+        fits = {}
+        for name in self.ids:
+            placement = self._placement(name, rows.get(name))
+            marks = placement.landmarks
+            fits[name] = Fit(PointSet(marks.points), marks.present, placement)
+        return placed_landmarks(ShapeSample.from_fits(fits, table=self.table, unit=self.unit))
+
+    @property
+    def scheme(self) -> Scheme:
+        """Which landmarks slide, and which are pairs."""
+        return Scheme.from_dict(self.info.get("scheme", {}))
 
     @property
     def table(self) -> DataFrame:
@@ -186,16 +211,24 @@ class Results:
     def _fit(self, subject: str, rows: DataFrame | None) -> Fit:
         shape, fields = self._fields(subject)
         valid, scale = fields.pop("valid").values > 0, self.info["scales"].get(subject, 1.0)
-        marks = Landmarks.missing()
-        if rows is not None:
-            marks = Landmarks(tuple(rows["landmark"]), to_ras(rows[["x", "y", "z"]].to_numpy()))
-        mirrored = self.subjects.at[subject, "reflected"] == "yes"
         return Fit(
             shape.with_points(shape.points * scale),
             valid,
-            Placement(marks.scaled(scale), mirrored, {}),
+            self._placement(subject, rows),
             {name: field.scaled(scale) for name, field in fields.items()},
         )
+
+    def _placement(self, subject: str, rows: DataFrame | None) -> Placement:
+        marks = Landmarks.missing()
+        if rows is not None:
+            marks = Landmarks(
+                tuple(rows["landmark"].tolist()),
+                to_ras(rows[["x", "y", "z"]].to_numpy()),
+                found=rows["origin"].isin(("found", "estimated")).to_numpy(),
+                radius90=rows["radius90"].to_numpy(),
+            )
+        mirrored = self.subjects.at[subject, "reflected"] == "yes"
+        return Placement(marks.scaled(self.info["scales"].get(subject, 1.0)), mirrored, {})
 
     def _acquisitions(self) -> dict[str, Acquisition]:
         made = dict.fromkeys(self.ids, Acquisition())

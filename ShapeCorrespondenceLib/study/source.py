@@ -18,8 +18,9 @@ from .current import Inputs, first_change
 from .manifest import MANIFEST, PRIVATE, read_manifest
 from .reading.cohort import input_hash
 from .reading.columns import OPTIONS, Row, is_broken, match_rows, read_rows
+from .reading.scheme_files import find_scheme
 from .results import Results
-from .study import EmptyStudy, Entry, Study, locate
+from .study import EmptyStudy, Entry, Study, folders_of, locate
 
 # Not in run.json, which is shared: a path can name a person or a project.
 POINTER = Path(PRIVATE, "study.json")
@@ -51,7 +52,12 @@ def check_same_study(folder: Path, study: Study, hashes: Inputs) -> None:
     """
     if not (folder / MANIFEST).is_file():
         return
-    before = read_manifest(folder)["inputs"]
+    before, kind = (read_manifest(folder)[name] for name in ("inputs", "kind"))
+    if study.landmarks_alone and kind != "landmarks":
+        raise ShapeCorrespondenceError(
+            f"{folder} holds the results of {kind}s, and the study now has only landmarks. Put "
+            "its shapes back, or choose another folder."
+        )
     shapes = {files["shape"] for files in hashes.values()}
     shared = sum(files.get("shape") in shapes for files in before.values())
     if 2 * shared > len(before):
@@ -86,8 +92,9 @@ def check_current(results: Results) -> Update:
     stored = results.covariates.to_dict("index")
     table = locate(places)[1]
     rows = match_rows(list(stored), read_rows(table, list(stored)))[0] if table else {}
-    entries = _entries(places)
-    if change := _changed_options(results, options, rows) or _changed_files(results, entries):
+    entries = _entries(places, results.kind)
+    change = _changed_options(results, options, rows) or _changed_files(results, entries)
+    if change := change or _changed_scheme(results, places):
         raise ShapeCorrespondenceError(
             f"{change} Run again first: only what the change affects is recomputed. To use these "
             f"results as they are, delete {results.folder / POINTER}."
@@ -120,11 +127,20 @@ def _read_pointer(folder: Path) -> tuple[list[dict[str, Path]], Inputs]:
     raise ShapeCorrespondenceError(f"{folder / POINTER} is damaged. Run again to mend it.")
 
 
-def _entries(places: Mapping[str, Path]) -> dict[str, Entry]:
+def _entries(places: Mapping[str, Path], kind: str) -> dict[str, Entry]:
     try:
-        return {entry.id: entry for entry in Study(**places).entries}
+        study = Study(**places)
     except EmptyStudy:
         return {}
+    put_away = study.landmarks_alone and kind != "landmarks"
+    return {} if put_away else {entry.id: entry for entry in study.entries}
+
+
+def _changed_scheme(results: Results, places: Mapping[str, Path]) -> str | None:
+    if results.command != "run" or "scheme_files" not in results.info:
+        return None
+    now = {path.name: input_hash(path) for path in find_scheme(folders_of(places)).values()}
+    return first_change({"": results.info["scheme_files"]}, {"": now})
 
 
 def _changed_options(results: Results, before: Inputs, rows: Mapping[str, Row]) -> str | None:

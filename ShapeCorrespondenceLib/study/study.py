@@ -14,14 +14,18 @@ from ..errors import ShapeCorrespondenceError
 from ..io.files import reading
 from ..io.images import with_data_file
 from ..io.landmarks import parse_point_lists, parse_specimen
-from ..io.names import COLLECTIONS, PICTURES, TABLES, extension, name_key, subject_id
+from ..io.names import COLLECTIONS, PICTURES, POINT_LISTS, TABLES, extension, name_key, subject_id
 from ..limits import check_limit
+from ..stats.landmark_sample import FEWEST_LANDMARKS
 from ..wording import some_of
+from .reading.alone import own_rows
 from .reading.columns import Row, as_path, file_key, is_broken, match_rows, person_of, read_rows
 from .reading.layouts import find_files, find_table
 from .reading.pairing import ROLES, Found, Source, specimens_in
+from .reading.scheme_files import find_scheme
 
 _KEYWORDS = {"shapes": "shape", "landmarks": "landmarks", "images": "image"}
+_MAIN = ("path", "shapes", "table", "landmarks")  # The first that is given says where a study is.
 
 
 class EmptyStudy(ShapeCorrespondenceError):
@@ -34,6 +38,7 @@ class Entry:
 
     id: str
     shape: Path
+    """In a study of landmarks alone, the file of its landmarks."""
     image: Path | None = None
     landmarks: Path | None = None
     planes: Path | None = None
@@ -78,6 +83,8 @@ class Study:
 
     `shapes`, `landmarks` and `images` are folders under any name, or files of many specimens, and
     `table` has the covariates. Each takes the place of what `path` has, which may then be left out.
+
+    With landmarks and no shapes, it is a study of `landmarks_alone`. `path` may then be their file.
     """
 
     def __init__(
@@ -97,16 +104,23 @@ class Study:
         }
         """The arguments that were given, as absolute paths."""
         root, self._table = locate(self.places)
-        self.path = next(
-            self.places[name] for name in ("path", "shapes", "table") if name in self.places
-        )
-        roles = {role: self.places[name] for name, role in _KEYWORDS.items() if name in self.places}
+        self.path = next(self.places[name] for name in _MAIN if name in self.places)
+        places = _with_landmarks(self.places)
+        roles = {role: places[name] for name, role in _KEYWORDS.items() if name in places}
         found, notes = find_files(root, roles, self._table)
         self.notes: list[str] = notes
         """Sentences about files and rows that were not paired, or not by their whole names."""
-        ids = [source.name for source in found["shape"].sources]
+        self.scheme_files = find_scheme(folders_of(self.places))
+        """The tables of sliding and of paired landmarks."""
+        ids = [source.name for source in found["shape"].sources or found["landmarks"].sources]
         rows = read_rows(self._table, ids) if self._table else []
-        if self._table and not (root or shapes):
+        shaped = shapes or found["shape"].sources or any("shape" in row.files for row in rows)
+        marked = found["landmarks"].sources or any("landmarks" in row.files for row in rows)
+        self.landmarks_alone = bool(marked and not shaped)
+        if self.landmarks_alone:
+            found["shape"], found["landmarks"] = found["landmarks"], Found()
+            rows = list(map(_landmarks_as_shape, rows or own_rows(found["shape"])))
+        elif self._table and not (root or shapes):
             _check_shapes_named(self._table, rows)
         entries = self._with_shapes(rows, found)
         if not entries:
@@ -121,9 +135,12 @@ class Study:
                 )
             )
         check_limit("subjects", len(entries))
-        for role in ("image", "landmarks", "planes"):
-            entries = self._with_role(entries, role, found[role])
-        entries = self._with_pixel_sizes(list(map(_with_own_landmarks, entries)))
+        if self.landmarks_alone:
+            entries = [replace(entry, landmarks=entry.shape) for entry in entries]
+        else:
+            for role in ("image", "landmarks", "planes"):
+                entries = self._with_role(entries, role, found[role])
+            entries = self._with_pixel_sizes(list(map(_with_own_landmarks, entries)))
         self.entries = sorted(entries, key=lambda entry: entry.id)
 
     @property
@@ -140,7 +157,7 @@ class Study:
         """Every input file."""
         paths = {path for entry in self.entries for path in entry.paths.values()}
         files = {file for path in paths for file in with_data_file(path)}
-        return sorted(files | {self._table} if self._table else files)
+        return sorted({*files, *self.scheme_files.values(), *filter(None, [self._table])})
 
     def only(self, ids: Iterable[str]) -> Study:
         """The same study with some of its subjects."""
@@ -234,10 +251,11 @@ def locate(places: Mapping[str, Path]) -> tuple[Path | None, Path | None]:
                 else f"are no {name}"
             )
             raise ShapeCorrespondenceError(f"There {what} at {place}. Check the path.")
-    if places.keys().isdisjoint(("path", "shapes", "table")):
+    if places.keys().isdisjoint(_MAIN):
         raise ShapeCorrespondenceError(
-            "No study was given. Give its folder, or that of its shapes."
+            "No study was given. Give its folder, or that of its shapes or landmarks."
         )
+    places = _with_landmarks(places)
     path, table = places.get("path"), places.get("table")
     if path and not path.is_dir():
         if table or extension(path) not in TABLES:
@@ -246,8 +264,36 @@ def locate(places: Mapping[str, Path]) -> tuple[Path | None, Path | None]:
                 f"{path.name} {cause}. Give its folder, or a CSV or xlsx table."
             )
         return None, path
-    folder = path or places.get("shapes")
-    return path, table or (find_table(folder) if folder and folder.is_dir() else None)
+    folder = path or places.get("shapes") or folders_of(places)[0]
+    return path, table or (find_table(folder) if folder.is_dir() else None)
+
+
+def folders_of(places: Mapping[str, Path]) -> list[Path]:
+    """Where a study's small tables may lie: in its folder, or with its landmarks or its table."""
+    main = [places[name] for name in ("path", "landmarks", "table") if name in places]
+    folders = [place if place.is_dir() else place.parent for place in main]
+    if "path" in places and places["path"].is_dir():
+        folders.insert(1, places["path"] / "landmarks")
+    return folders
+
+
+def _with_landmarks(places: Mapping[str, Path]) -> Mapping[str, Path]:
+    """The same, with a `path` that is a file of many specimens as the landmarks."""
+    path = places.get("path")
+    if not (path and path.is_file() and places.keys() <= {"path", "table"}):
+        return places
+    if extension(path) not in POINT_LISTS or (extension(path) in TABLES and not _is_many(path)):
+        return places
+    return {"landmarks": path} | {name: x for name, x in places.items() if name == "table"}
+
+
+def _is_many(path: Path) -> bool:
+    specimens = specimens_in(path)
+    return len(specimens) > 1 and len(specimens[0].labels) >= FEWEST_LANDMARKS
+
+
+def _landmarks_as_shape(row: Row) -> Row:
+    return replace(row, files={"shape": row.files["landmarks"]} if "landmarks" in row.files else {})
 
 
 def _check_shapes_named(table: Path, rows: list[Row]) -> None:

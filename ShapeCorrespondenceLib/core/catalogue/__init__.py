@@ -1,8 +1,8 @@
 """The severity and sentence of every issue, by code. docs/quality-flags.md lists the same codes."""
 
-from . import fitting, inputs, refusals, shapes
+from . import configurations, fitting, inputs, refusals, shapes
 from .message import Message
 
 CATALOGUE: dict[str, Message] = (
     shapes.MESSAGES | inputs.MESSAGES | fitting.MESSAGES | refusals.MESSAGES
-)
+) | configurations.MESSAGES

@@ -72,6 +72,8 @@ class Mesh:
     scalars: dict[str, Array] = field(default_factory=dict)
     scale: float | None = 1.0
     """The size in mm of the file's unit; None if that is not known."""
+    landmarks: bool = False
+    """Whether it is one of our files of landmarks, whose lines only join them in a drawing."""
 
 
 def tagged_frame(header: bytes) -> str:

@@ -96,10 +96,13 @@ def vtp_bytes(shape: Shape, scalars: Mapping[str, Array]) -> bytes:
     """A file of a shape whose points are LPS."""
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
-    data, space = to_polydata(shape), vtkStringArray()
-    space.SetName("SPACE")
-    space.InsertNextValue("LPS")
-    data.GetFieldData().AddArray(space)
+    data = to_polydata(shape)
+    tags = {"SPACE": "LPS"} | ({"LANDMARKS": "yes"} if shape.kind == "landmarks" else {})
+    for name, value in tags.items():
+        tag = vtkStringArray()
+        tag.SetName(name)
+        tag.InsertNextValue(value)
+        data.GetFieldData().AddArray(tag)
     for cells in (data.GetPolys(), data.GetLines()):
         cells.ConvertTo32BitStorage()
     for name, values in scalars.items():

@@ -49,7 +49,9 @@ def parse_vtp(data: bytes) -> Mesh:
     space = arrays.root.find("PolyData/FieldData/*[@Name='SPACE']")
     ras = space is not None and arrays.text(space).startswith(b"RAS")
     triangles = np.vstack([polygons.triangles(), strips.triangles(strips=True)])
-    return Mesh(points, triangles, "RAS" if ras else "LPS", lines, scalars)
+    landmarks = arrays.root.find("PolyData/FieldData/*[@Name='LANDMARKS']") is not None
+    landmarks &= not len(triangles) and bool((lines.sizes == 2).all())
+    return Mesh(points, triangles, "RAS" if ras else "LPS", lines, scalars, landmarks=landmarks)
 
 
 class _Arrays:

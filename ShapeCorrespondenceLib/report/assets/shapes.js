@@ -42,7 +42,7 @@ function drawShape(id, points, values, { label, limit, reach }) {
     cmax: limit || 1,
     colorbar: { title: { text: plain(label), side: "right" }, thickness: 14, len: 0.85 },
   };
-  (triangles ? drawSurface : drawContour)(id, points, values, colouring, axes);
+  (data.shape.links ? drawLandmarks : triangles ? drawSurface : drawContour)(id, points, values, colouring, axes);
 }
 
 function drawSurface(id, [x, y, z], values, colouring, axes) {
@@ -74,6 +74,33 @@ function viewpoint(values) {
   const oblique = direction.map((n) => n + 0.1);
   const [x, y, z] = oblique.map((n) => (2.55 * n) / Math.hypot(...oblique));
   return { x, y, z };
+}
+
+function drawLandmarks(id, points, values, colouring, [xaxis, yaxis, zaxis]) {
+  const { links, names, yUp } = data.shape;
+  const at = ([x, y, z]) => (z ? { type: "scatter3d", x, y, z } : { x, y });
+  const joined = (ends, pairs) => mean.map((_, a) => pairs.flatMap((pair) => [...ends(a, pair), null]));
+  const lines = (axes, width) => ({ ...at(axes), mode: "lines", line: { color: GREY, width }, hoverinfo: "skip" });
+  const traces = [
+    lines(joined((a, [i, j]) => [points[a][i], points[a][j]], links), 2),
+    lines(joined((a, i) => [mean[a][i], points[a][i]], [...names.keys()]), 1),
+    {
+      ...at(points),
+      mode: "markers",
+      marker: { color: values, size: zaxis ? 6 : 11, line: { color: "#333", width: 1 }, ...colouring },
+      text: names.map((name, i) => `${plain(name)}: ${values[i].toPrecision(3)}`),
+      hoverinfo: "text",
+    },
+  ];
+  // Digitising programs count y upward, and memory holds their points half a turn round.
+  const turned = (axis) => ({ ...axis, range: [...axis.range].reverse() });
+  const layout = zaxis
+    ? { scene: { xaxis, yaxis, zaxis, aspectmode: "data", dragmode: "orbit" } }
+    : {
+        xaxis: { ...turned(xaxis), constrain: "domain" },
+        yaxis: { ...(yUp ? turned(yaxis) : yaxis), scaleanchor: "x", constrain: "domain" },
+      };
+  draw(id, traces, { ...layout, uirevision: id });
 }
 
 function drawContour(id, points, values, colouring, axes) {

@@ -27,7 +27,8 @@ _WRONG_UNITS = 4.0
 
 def read_adjustment(frozen: Results, formula: str, study: Study) -> Adjustment:
     """What to adjust for. A subject that lacks a value is refused, before any is fitted."""
-    adjustment = Adjustment(formula, frozen.sample, frozen.model.sizes_)
+    sizes = frozen.sample.centroid_sizes
+    adjustment = Adjustment(formula, frozen.sample, frozen.model.sizes_ if sizes is None else sizes)
     for entry in study.entries:
         if entry.include is not False:
             adjustment.row(entry.id, {"side": entry.side or "", **entry.covariates})
@@ -50,13 +51,12 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
     for subject, fit in new.fits(table.index[table["status"] != "failed"]).items():
         one = ShapeSample.from_fits({subject: fit}, weights=model.weights_)
         (points,), (valid,) = one.points, one.valid
-        if not valid.all():
+        if one.cells and not valid.all():
             points = model.complete(points, valid)
             fill_gaps(new, subject, one.points[0], points)
-        size, modes = (
-            rms_radius(points, model.weights_),
-            model.transform(points) / model.deviations_,
-        )
+        radius, sizes = rms_radius(points, model.weights_), one.centroid_sizes
+        size = radius if sizes is None else sizes[0]
+        modes = model.transform(points) / model.deviations_
         row = {f"mode_{number}": value for number, value in enumerate(modes[:listed], 1)}
         rows[subject] = {"centroid_size": size, **row}
         if norms:
@@ -65,7 +65,7 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
             rows[subject] |= _write_score(new, subject, norms.score(points, valid, values))
             if adjustment and (beyond := adjustment.beyond(subject, cells, size)):
                 _add_issue(table, subject, Issue.of("unlike_cohort", columns=beyond))
-        ratio = size / np.median(model.sizes_)
+        ratio = radius / np.median(model.sizes_)
         plausible = model.scaling or 1 / _WRONG_UNITS < ratio < _WRONG_UNITS
         if table.at[subject, "status"] == "ok" and not plausible:
             table.at[subject, "status"] = "check"

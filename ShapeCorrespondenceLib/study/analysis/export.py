@@ -1,4 +1,4 @@
-"""Writing a run's corresponding points for other programs. Coordinates are LPS."""
+"""Writing a run's corresponding points or landmarks for other programs. Coordinates are LPS."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from ..manifest import PRIVATE
 from ..overwrite import save_files
 from ..results import Results, as_results
 from ..source import check_current
+from .exported import Exported, choose_points
 
 _EXPORTED = Path(PRIVATE, "exported.txt")
 _log = logging.getLogger(__name__)
@@ -30,26 +31,37 @@ _log = logging.getLogger(__name__)
 _BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE)
 
 
-def export(results: Results | str | Path, format: str, path: str | Path) -> list[Path]:
+def export(
+    results: Results | str | Path, format: str, path: str | Path, *, on: str = "points"
+) -> list[Path]:
     """Write the subjects whose status is ok, and give the files written.
 
     "tps" and "csv" are one file of unaligned points in the study's unit, with reflected subjects
     on the template's side, and contours in two dimensions. "particles" is a folder of
     ID_local.particles, in each subject's own coordinates, and ID_world.particles, aligned.
+
+    `on` is "points", those that the run modelled, or "landmarks", which are not slid. Landmarks
+    come with tables of their names, sliders and pairs, in files named after `path`.
     """
     writers = {"tps": _write_tps, "csv": _write_csv, "particles": _write_particles}
     results, path, format = as_results(results), Path(path), format.lower()
     if format not in writers:
         raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(writers)}.")
-    if results.command == "place" or not results.ids:
+    if on not in ("points", "landmarks"):
+        raise ShapeCorrespondenceError(f"'{on}' cannot be exported. Use points or landmarks.")
+    if (results.command == "place" and on == "points") or not results.ids:
         raise ShapeCorrespondenceError(
             f"{results.folder} has no corresponding points with status ok. Give a run that has."
         )
     for note in check_current(results).notes:
         _log.warning(note)
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        draft = Path(scratch, "export")
-        sources = {path / new.relative_to(draft): new for new in writers[format](results, draft)}
+        draft, chosen = Path(scratch, "export"), choose_points(results, on)
+        sources = {path / new.relative_to(draft): new for new in writers[format](chosen, draft)}
+        for name, table in chosen.tables().items():
+            write_table(new := Path(scratch, name), table)
+            beside = path.with_name(f"{path.stem}_{name}")
+            sources[path / name if format == "particles" else beside] = new
         if format == "particles" and (path.is_file() or {*path.glob("*.particles")} - {*sources}):
             raise ShapeCorrespondenceError(
                 f"{path} is a file, or holds the particles of other subjects. Give a new folder."
@@ -73,10 +85,12 @@ def record_exports(folder: Path, hashes: Iterable[str]) -> None:
         )
 
 
-def _write_tps(results: Results, path: Path) -> list[Path]:
+def _write_tps(chosen: Exported, path: Path) -> list[Path]:
+    results = chosen.results
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        for subject, points, valid in _subjects(results):
+        for subject, points, valid in _subjects(chosen):
             facts = ["LPS", results.unit or "no unit", f"{(~valid).sum()} points estimated"]
+            facts += chosen.facts
             if results.subjects.at[subject, "reflected"] == "yes":
                 facts.append("reflected")
             name = _BREAKS_TPS.sub(lambda match: f"{match[1] or ''}_", subject)
@@ -85,16 +99,19 @@ def _write_tps(results: Results, path: Path) -> list[Path]:
     return [path]
 
 
-def _write_csv(results: Results, path: Path) -> list[Path]:
-    points = np.array([points for _, points, _ in _subjects(results)])
+def _write_csv(chosen: Exported, path: Path) -> list[Path]:
+    points = np.array([points for _, points, _ in _subjects(chosen)])
     _, size, dimensions = points.shape
     header = [f"{axis}{point + 1}" for point in range(size) for axis in "xyz"[:dimensions]]
-    table = DataFrame(points.reshape(len(points), -1), results.ids, header)
+    table = DataFrame(points.reshape(len(points), -1), chosen.results.ids, header)
+    if chosen.landmarks:
+        table["unit"] = chosen.results.unit or "none"
     write_table(path, table.reset_index(names="id"))
     return [path]
 
 
-def _write_particles(results: Results, folder: Path) -> list[Path]:
+def _write_particles(chosen: Exported, folder: Path) -> list[Path]:
+    results = chosen.results
     paths = {
         subject: [
             folder / f"{file_stem(subject)}_{frame}.particles" for frame in ("local", "world")
@@ -102,15 +119,14 @@ def _write_particles(results: Results, folder: Path) -> list[Path]:
         for subject in results.ids
     }
     for subject, (local, world) in paths.items():
-        aligned = results.model.align(results.points([subject])[0][0])
-        for path, points in ((local, results.shape(subject).points), (world, aligned)):
+        for path, points in ((local, chosen.own(subject)), (world, chosen.aligned(subject))):
             write_bytes(path, _lines(to_lps(as_points(points))).encode())
     return [path for pair in paths.values() for path in pair]
 
 
-def _subjects(results: Results) -> Iterator[tuple[str, Array, Array]]:
-    for subject in results.ids:
-        (points,), (valid,) = results.points([subject])
+def _subjects(chosen: Exported) -> Iterator[tuple[str, Array, Array]]:
+    for subject in chosen.results.ids:
+        points, valid = chosen.points(subject)
         yield subject, to_lps(as_points(points))[:, : points.shape[1]], valid
 
 

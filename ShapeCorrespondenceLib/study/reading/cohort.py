@@ -14,6 +14,7 @@ import numpy as np
 from ...core.acquisition import Acquisition
 from ...core.issues import Issue
 from ...core.scan import Scan
+from ...core.scheme import Scheme
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
@@ -39,6 +40,7 @@ from .comparison import common_kind, compare
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
 from .landmark_names import Matching, match_names
 from .on_pictures import in_pixels_of
+from .scheme_files import read_scheme
 from .segment_choice import check_one_structure
 
 _FAILURES_SHOWN = 10
@@ -49,7 +51,7 @@ class Cohort:
     """A study, read, repaired and checked. Those that could not be read are in `work.failures`."""
 
     kind: str
-    """"contour" or "surface"."""
+    """"contour", "surface", or "landmarks" if it has no shapes."""
     unit: str | None
     """"mm", or None if the files have no scale."""
     names: tuple[str, ...]
@@ -69,15 +71,27 @@ class Cohort:
     segments: dict[str, str] = field(default_factory=dict)
     """What was chosen from each label image, if anything."""
     acquisitions: dict[str, Acquisition] = field(default_factory=dict)
+    scheme: Scheme = field(default_factory=Scheme)
+    y_up: bool = False
+    """Whether its landmarks, if they are alone, were digitised with y running up."""
+
+
+def included(study: Study) -> dict[str, Entry]:
+    """The subjects that are not left out, by ID."""
+    if entries := {entry.id: entry for entry in study.entries if entry.include is not False}:
+        return entries
+    raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
 
 
 def load_cohort(
     study: Study, settings: Settings, work: Workers, names: Sequence[str] | None = None
 ) -> Cohort:
     """Read, repair and check a study. `names` are landmark names to match the study's to."""
-    entries = {entry.id: entry for entry in study.entries if entry.include is not False}
-    if not entries:
-        raise ShapeCorrespondenceError("Every subject has include = no. Include some of them.")
+    if study.landmarks_alone:
+        from .configurations import load_configurations
+
+        return load_configurations(study, work, names)
+    entries = included(study)
     check_one_structure(entries.values(), settings.segment)
     hashes, subjects, steps, segments = {}, {}, {}, {}
     hash_of = cache(input_hash)
@@ -117,7 +131,16 @@ def load_cohort(
         covariates=study.covariates,
         hashes=hashes,
         segments=segments,
+        scheme=_scheme(study, subjects, cohort.names) if names is None else Scheme(),
     )
+
+
+def _scheme(study: Study, subjects: Mapping[str, _Companions], used: Sequence[str]) -> Scheme:
+    if not study.scheme_files:
+        return Scheme()
+    # A landmark that nobody has still has its place in the list.
+    listed = match_names({id: item.landmarks for id, item in subjects.items()}).names
+    return read_scheme(study.scheme_files, listed).among(used)
 
 
 def _read_shapes(
@@ -272,20 +295,29 @@ def _assemble(
         remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
     if kind == "contour" and any(subject.planes for subject in subjects):
         remarks.append("Cutting planes bound only surfaces, and were not used.")
+    unit, ids = unit_of(inspected, subjects, issues, remarks), sorted(companions)
+    cohort = Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
+    return replace(cohort, acquisitions={id: item.acquisition for id, item in inspected.items()})
+
+
+def unit_of(
+    inspected: Mapping[str, Inspection],
+    subjects: Sequence[Scan],
+    issues: Mapping[str, tuple[Issue, ...]],
+    remarks: list[str],
+) -> str | None:
+    """A cohort's unit. If only some have one, a sentence is added to `remarks`."""
     # A subject that is flagged for its lack of a scale is in no model.
     apart = {
         one.id for one in subjects if not one.trusted and Issue.of("no_scale") in issues[one.id]
     }
     unscaled = [id for id, item in inspected.items() if not item.scale and id not in apart]
-    unit = None if unscaled else "mm"
     if 0 < len(unscaled) < len(inspected):
         remarks.append(
             f"The files of {some_of(unscaled)} have no scale, while the others are in mm. Sizes "
             "are compared as they stand. Give the unit in the column 'units'."
         )
-    ids = sorted(companions)
-    cohort = Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
-    return replace(cohort, acquisitions={id: item.acquisition for id, item in inspected.items()})
+    return None if unscaled else "mm"
 
 
 def _placed_landmarks(

@@ -61,6 +61,7 @@ def read_rows(path: Path, ids: Sequence[str] = ()) -> list[Row]:
                 "no one column is plainly the subjects' IDs. Add or rename one."
             )
     rows: dict[str, tuple[int, Row]] = {}
+    meant = [key for key in OPTIONS if key != "side" or not _sides_are_codes(table, keys)]
     for line, cells in table.rows.items():
         where, values = f"Line {line} of {path.name}", dict(zip(keys, cells, strict=True))
         id = values[id_key] if id_key is not None else subject_id(as_path(values["shape"]))
@@ -73,16 +74,22 @@ def read_rows(path: Path, ids: Sequence[str] = ()) -> list[Row]:
             )
         given = {key: value for key, value in values.items() if value.lower() not in BLANKS}
         files = {role: given[role] for role in ROLES if role in given}
-        options = {key: read_option(key, given[key], where) for key in OPTIONS if key in given}
+        options = {key: read_option(key, given[key], where) for key in meant if key in given}
         if "broken" in given:
             read_option("broken", given["broken"], where)
         covariates = {
             name: values[key]
             for name, key in zip(table.header, keys, strict=True)
-            if key not in (id_key, "id", "", *ROLES, *OPTIONS)
+            if key not in (id_key, "id", "", *ROLES, *meant)
         }
         rows[name_key(id)] = line, Row(id, files, options, covariates)
     return [row for _, row in rows.values()]
+
+
+def _sides_are_codes(table: Table, keys: list[str]) -> bool:
+    """Whether the sides are two numbers, which tell them apart but do not say which is the left."""
+    cells = {own[keys.index("side")].lower() for own in table.rows.values() if "side" in keys}
+    return len(cells - BLANKS) == 2 and all(cell.isdigit() for cell in cells - BLANKS)
 
 
 def _id_column(table: Table, by_header: str | None, ids: Sequence[str]) -> str | None:

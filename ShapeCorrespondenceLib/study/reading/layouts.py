@@ -13,7 +13,9 @@ from ...io.names import extension, format_of, name_key, subject_id, words_of
 from ...wording import some_of
 from ..manifest import MANIFEST, PRIVATE
 from .affixes import pair_by_affix
+from .alone import are_landmarks
 from .pairing import ROLES, Found, specimen_ids, specimens_in
+from .scheme_files import table_in
 
 # What each role's folder may be called, most certain first: ours, nnU-Net's and SlicerMorph's.
 _FOLDERS = {
@@ -60,18 +62,27 @@ def find_files(
 ) -> tuple[dict[str, Found], list[str]]:
     """The files of each role, and notes on all the others.
 
-    `given` has the folder or file of some roles. The rest are looked for in `root`.
+    `given` has the folder or file of some roles. The rest are looked for in `root`. A study of
+    landmarks alone has no shapes.
     """
     places = (_role_folders(root) if root else {}) | {role: [path] for role, path in given.items()}
     flat = "shape" not in places
     home = places.pop("shape", [root] if root else [])
     places = {role: paths for role, paths in places.items() if paths != home}
-    beside = [path for path in _files(home) if path != table and not _is_table(path)]
+    taken = (table, given.get("landmarks") if flat else None)
+    beside = [path for path in _files(home) if path not in taken and not _is_table(path)]
     files = _sort_side_by_side(beside, _IN_FLAT_FOLDER if flat else _IN_SHAPES)
     for role, paths in places.items():
         files[role] = [p for p in _files(paths) if extension(p) in ROLES[role] and p != table]
         if role == "landmarks" and not files[role]:
             _refuse_unread(_files(paths))
+    alone = "shape" not in given and _are_alone(files, flat, [*home, *filter(None, [root])])
+    if alone:
+        files["shape"], files["landmarks"] = [], files["shape"]
+    elif not files["shape"] and "landmarks" not in places:
+        files["landmarks"] = _lists_among(beside) if flat else []
+    elif not (files["shape"] or flat):
+        files["landmarks"] = []  # Its shapes are wanting, which is no wish to do without them.
     around = [] if flat or not root else [p for p in _files([root]) if format_of(p) and p != table]
     ids = [subject_id(path) for path in files["shape"]]
     if "image" not in places and not files["image"]:
@@ -83,7 +94,26 @@ def find_files(
     used = {table, *searched, *(path for paths in files.values() for path in paths)}
     inner = [path for place in filter(None, [*searched, root]) for path in _folders(place)]
     notes = _on_unused(sorted({*_files(searched), *around} - used), sorted(set(inner) - used))
+    if alone and not any("landmark" in path.name.lower() for path in files["landmarks"]):
+        notes.append(
+            f"The points in {some_of(path.name for path in files['landmarks'])} were taken for "
+            "landmarks, as they do not trace an outline. If they are outlines, give them as the "
+            "shapes by name, with --shapes."
+        )
     return {role: Found.of(files.get(role, [])) for role in ROLES}, notes
+
+
+def _are_alone(files: Mapping[str, list[Path]], flat: bool, folders: list[Path]) -> bool:
+    scheme = any(table_in(path) for folder in folders for path in _contents(folder))
+    return not files["landmarks"] and are_landmarks(files["shape"], flat=flat, has_scheme=scheme)
+
+
+def _lists_among(paths: list[Path]) -> list[Path]:
+    """The files of landmarks in a folder that has no shapes. Curves are no landmarks."""
+    lists = [path for path in paths if extension(path) in names.POINT_LISTS]
+    if any(one.closed is not None for path in lists[:1] for one in specimens_in(path)):
+        return []
+    return [path for path in lists if extension(path) not in _ANY_CONTENT or specimens_in(path)]
 
 
 def _role_folders(root: Path) -> dict[str, list[Path]]:
@@ -212,7 +242,8 @@ def _is_table(path: Path) -> bool:
 
 
 def _files(places: Iterable[Path]) -> list[Path]:
-    return [path for place in places for path in _contents(place) if not path.is_dir()]
+    paths = (path for place in places for path in _contents(place))
+    return [path for path in paths if not (path.is_dir() or table_in(path))]
 
 
 def _folders(place: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+from ...configurations.cohort import Consensus
 from ...core.issues import Issue
 from ...correspondence.method import Reference
 from ...damage import Unreadable, opening_stored
@@ -65,6 +66,19 @@ def read_reference(path: Path) -> Reference:
         from .version_1 import migrate
 
         return migrate(archive.read(path, SimpleNamespace, _as_namespace))
+
+
+def write_consensus(path: Path, consensus: Consensus) -> None:
+    """Store the reference of a run of landmarks alone."""
+    archive.write(path, vars(consensus), header={"format_version": FORMAT_VERSION})
+
+
+def read_consensus(path: Path) -> Consensus:
+    with opening_stored(path, "a run's reference", "Run again."):
+        values = archive.read(path, dict, schema.decode)
+        if values.keys() != {"typical", "usual", "side", "mean", "passes"}:
+            raise Unreadable("it holds something else")
+        return Consensus(**values)
 
 
 def _as_namespace(name: str, values: dict[str, object]) -> SimpleNamespace:

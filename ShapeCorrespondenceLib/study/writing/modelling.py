@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 from pandas import DataFrame
@@ -14,6 +15,7 @@ from ...io.frames import to_lps
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
+from ...stats.landmark_sample import FEWEST_LANDMARKS, landmark_sample
 from ...stats.quality import model_quality
 from ...stats.shape_model import ShapeModel, completions
 from ...work.archive import Lazy
@@ -29,12 +31,23 @@ def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
     if not draft.ids:
         return
     sample = ShapeSample.from_fits({name: fits[name] for name in draft.ids}, table=draft.table)
-    model = ShapeModel(scaling=draft.settings.space == "shape").fit(sample)
-    _write_completed(draft, sample, model)
+    sample.scheme, scaling = draft.scheme, draft.settings.space == "shape"
+    model, folder, gaps = ShapeModel(scaling).fit(sample), draft.folder / "model", None
+    if sample.cells:
+        _write_completed(draft, sample, model)
+        gaps = draft.subjects.loc[draft.ids, "reconstruction_rms"].to_numpy()
+    scores = _write_parts(folder, sample, model)
+    write_table(folder / "quality.csv", DataFrame(model_quality(model, gaps, sample.persons)))
+    table = draft.subjects.join(scores.iloc[:, : 1 + _SCORE_COLUMNS])
+    write_table(draft.folder / "subjects.csv", table.reset_index())
+    if sample.cells and sample.marks and sample.marks.shape[1] >= FEWEST_LANDMARKS:
+        marks = landmark_sample(sample)
+        _write_parts(folder / "landmarks", marks, ShapeModel(scaling).fit(marks))
 
-    assert sample.cells is not None
-    mean = sample.cells.with_points(model.mean_)
-    folder = draft.folder / "model"
+
+def _write_parts(folder: Path, sample: ShapeSample, model: ShapeModel) -> DataFrame:
+    """Write a model, its mean, modes, variances and scores, and give the last."""
+    mean = sample.shape_of(model.mean_)
     model.save(folder / "model.npz")
     write_shape(folder / "mean.vtp", mean, _first_modes(model))
     write_shape(folder / "modes.vtp", mean, _mode_vectors(model))
@@ -43,10 +56,15 @@ def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
         "variance": model.variances_,
         "share": model.explained_variance_ratio_,
     }
+    if sample.of_landmarks and model.scaling:
+        variances["procrustes_variance"] = model.variances_ / (model.mean_**2).sum()
     write_table(folder / "variances.csv", DataFrame(variances))
-    gaps = draft.subjects.loc[draft.ids, "reconstruction_rms"].to_numpy()
-    write_table(folder / "quality.csv", DataFrame(model_quality(model, gaps, sample.persons)))
-    _write_scores(draft, model)
+    names = [f"mode_{number + 1}" for number in range(len(model.modes_))]
+    scores = DataFrame(model.scores_ / model.deviations_, sample.ids, names)
+    sizes = sample.centroid_sizes
+    scores.insert(0, "centroid_size", model.sizes_ if sizes is None else sizes)
+    write_table(folder / "scores.csv", scores.reset_index(names="id"))
+    return scores
 
 
 def fill_gaps(results: Results, subject: str, fitted: Array, completed: Array) -> None:
@@ -83,12 +101,3 @@ def _mode_vectors(model: ShapeModel) -> dict[str, Array]:
         f"mode_{number}": to_lps(as_points(mode * deviation))
         for number, (mode, deviation) in enumerate(spans, 1)
     }
-
-
-def _write_scores(draft: Results, model: ShapeModel) -> None:
-    names = [f"mode_{number + 1}" for number in range(len(model.modes_))]
-    scores = DataFrame(model.scores_ / model.deviations_, draft.ids, names)
-    scores.insert(0, "centroid_size", model.sizes_)
-    write_table(draft.folder / "model" / "scores.csv", scores.reset_index(names="id"))
-    table = draft.subjects.join(scores.iloc[:, : 1 + _SCORE_COLUMNS])
-    write_table(draft.folder / "subjects.csv", table.reset_index())

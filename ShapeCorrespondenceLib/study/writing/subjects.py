@@ -12,6 +12,7 @@ from pandas import DataFrame
 
 from ...core.field import Field
 from ...core.fit import Fit, LandmarkSummary, Placement
+from ...geometry.arrays import Array
 from ...geometry.landmarks import Landmarks
 from ...io.fields import write_fields
 from ...io.frames import to_lps
@@ -21,7 +22,7 @@ from ...work.archive import Lazy
 from ...work.versions import library_versions, stamp
 from ..job import Job
 from ..manifest import FORMAT, FORMAT_VERSION, write_manifest
-from ..reading.cohort import confidence_by_name, nobody_left
+from ..reading.cohort import confidence_by_name, input_hash, nobody_left
 from ..results import ACQUISITION, landmarks_file, shape_file
 from .verdicts import describe_side, judge, model_side
 
@@ -65,7 +66,8 @@ def write_subjects(
         raise nobody_left(job.work)
     cohort = job.cohort
     verdicts = judge(cohort, job.work.failures, placements)
-    side = details.pop("side", None) or model_side(cohort, verdicts)
+    side = details.pop("side") if "side" in details else None
+    side = side or (None if cohort.kind == "landmarks" else model_side(cohort, verdicts))
     declared = {subject.id: subject.side for subject in cohort.subjects}
     rows = [
         {
@@ -83,7 +85,9 @@ def write_subjects(
     write_covariates(draft, cohort.covariates)
     marked = {name: x.landmarks for name, x in placements.items() if x.landmarks.names}
     given = {name: _as_given(job, name, marks) for name, marks in marked.items()}
-    write_landmark_files(draft, given, cohort.unit)
+    alone = cohort.subjects if cohort.kind == "landmarks" else ()
+    estimated = {scan.id: ~scan.landmarks.present for scan in alone}
+    write_landmark_files(draft, given, cohort.unit, estimated)
     learned = [asdict(summary) for summary in _as_found(summaries, placements.values())]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
@@ -109,14 +113,21 @@ def _as_found(
         yield replace(summary, radius90=float(np.median(stated))) if stated.size else summary
 
 
-def write_landmark_files(folder: Path, everyone: Mapping[str, Landmarks], unit: str | None) -> None:
+def write_landmark_files(
+    folder: Path,
+    everyone: Mapping[str, Landmarks],
+    unit: str | None,
+    estimated: Mapping[str, Array] = {},
+) -> None:
     """Write landmarks.csv and each subject's file, from landmarks in their own coordinates."""
     rows = []
     for name, marks in everyone.items():
         write_landmarks(folder / landmarks_file(name), marks, unit)
-        for index, point in enumerate(to_lps(marks.points)):
-            origin = "found" if marks.found[index] else "placed" if marks.present[index] else ""
-            rows.append((name, marks.names[index], *point, "LPS", origin, marks.radius90[index]))
+        kinds = [estimated.get(name, False), marks.found, marks.present]
+        origins = np.select(kinds, ["estimated", "found", "placed"], "").tolist()
+        own = marks.names, to_lps(marks.points).tolist(), origins, marks.radius90.tolist()
+        for label, point, origin, radius in zip(*own, strict=True):
+            rows.append((name, label, *point, "LPS", origin, radius))
     write_table(folder / "landmarks.csv", DataFrame(rows, columns=_LANDMARK_COLUMNS))
 
 
@@ -131,8 +142,8 @@ def _describe(job: Job) -> dict[str, Any]:
     cohort, settings = job.cohort, job.settings
     chosen = replace(
         settings,
-        method=settings.method_for(cohort.kind),
-        points=settings.points_for(cohort.kind),
+        method=None if cohort.kind == "landmarks" else settings.method_for(cohort.kind),
+        points=None if cohort.kind == "landmarks" else settings.points_for(cohort.kind),
         confidence=dict(settings.confidence),
         classifier=None,
     )
@@ -146,6 +157,9 @@ def _describe(job: Job) -> dict[str, Any]:
         "classifier": repr(settings.classifier) if classifies else None,
         "notes": list(cohort.study_notes),
         "landmark_names": list(cohort.names),
+        "scheme": asdict(cohort.scheme),
+        "scheme_files": {path.name: input_hash(path) for path in job.study.scheme_files.values()},
+        "y_up": cohort.y_up,
         "excluded": list(cohort.excluded),
         "scales": {name: scale for name, scale in cohort.scales.items() if scale != 1},
         "segments": cohort.segments,

@@ -1,0 +1,1 @@
+"""Studies of landmarks alone, whose points correspond already: sides, checks, gaps and sliding."""

@@ -1,0 +1,86 @@
+"""The points that an export holds: a run's own, or its landmarks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pandas import DataFrame
+
+from ...core.sample import ShapeSample
+from ...geometry.arrays import Array
+from ...stats.shape_model import ShapeModel
+from ..reading.scheme_files import COLUMNS, FILES
+from ..results import Results
+
+
+@dataclass(frozen=True, eq=False)
+class Exported:
+    """Corresponding points, which are read a subject at a time."""
+
+    results: Results
+    landmarks: ShapeSample | None = None
+    """The sample, if the points are landmarks."""
+    facts: tuple[str, ...] = ()
+    """What a file's comment says of them."""
+
+    def points(self, subject: str) -> tuple[Array, Array]:
+        """On the model's side and in the study's unit, (p, d); and which are valid, (p,)."""
+        (points,), (valid,) = self.results.points([subject])
+        return points, valid
+
+    def own(self, subject: str) -> Array:
+        """In the coordinates of the subject's file, (p, 3)."""
+        return self.results.shape(subject).points
+
+    def aligned(self, subject: str) -> Array:
+        return self.results.model.align(self.points(subject)[0])
+
+    def tables(self) -> dict[str, DataFrame]:
+        """By file name: the landmarks' names and geomorph's tables, which count from 1."""
+        if not self.landmarks:
+            return {}
+        names = list(self.landmarks.landmarks)
+        tables = {"names.csv": DataFrame({"landmark": range(1, len(names) + 1), "name": names})}
+        for table, rows in zip(FILES, self.landmarks.scheme.indices(names), strict=True):
+            if len(rows):
+                tables[f"{FILES[table]}.csv"] = DataFrame(rows + 1, columns=COLUMNS[table])
+        return tables
+
+
+@dataclass(frozen=True, eq=False)
+class _Landmarks(Exported):
+    """Landmarks as they were placed or found, so that another program can slide them."""
+
+    landmarks: ShapeSample
+
+    def points(self, subject: str) -> tuple[Array, Array]:
+        row = self.landmarks.ids.index(subject)
+        return self.landmarks.points[row], self.landmarks.valid[row]
+
+    def own(self, subject: str) -> Array:
+        points = self.points(subject)[0]
+        own = self.results.landmarks(subject).ordered(list(self.landmarks.landmarks))
+        if own.present.all():
+            return own.points
+        # The estimates go back by the map that takes the other points to their own places.
+        affine = np.column_stack([points, np.ones(len(points))])
+        return affine @ np.linalg.lstsq(affine[own.present], own.points[own.present])[0]
+
+    def aligned(self, subject: str) -> Array:
+        return self._model.align(self.points(subject)[0])
+
+    @cached_property
+    def _model(self) -> ShapeModel:
+        return ShapeModel(self.results.settings.space == "shape", max_modes=1).fit(self.landmarks)
+
+
+def choose_points(results: Results, on: str) -> Exported:
+    """A run's "points" or "landmarks"."""
+    slides = results.scheme.slides
+    if on == "landmarks":
+        return _Landmarks(results, results.placed_landmarks(), ("not slid",) * slides)
+    if results.kind == "landmarks":
+        return Exported(results, results.sample, ("slid",) * slides)
+    return Exported(results)

@@ -1,0 +1,195 @@
+"""From the files of a study of landmarks alone to its cohort."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from ...core.acquisition import Acquisition
+from ...core.issues import Issue
+from ...core.scan import Scan
+from ...core.scheme import Scheme
+from ...errors import ShapeCorrespondenceError
+from ...geometry.landmarks import Landmarks
+from ...geometry.point_set import PointSet
+from ...io.files import reading
+from ...io.formats.points import PointList
+from ...io.frames import extra_scale
+from ...io.landmarks import landmarks_of, parse_specimen
+from ...io.names import MARKUPS, extension
+from ...stats.landmark_sample import FEWEST_LANDMARKS
+from ...wording import counted, some_of
+from ...work.archive import Lazy
+from ...work.workers import Workers
+from ..study import Entry, Study
+from .cohort import Cohort, included, input_hash, nobody_left, unit_of
+from .comparison import compare
+from .inspection import Inspection
+from .landmark_names import Matching, match_names
+from .scheme_files import read_scheme
+
+
+def load_configurations(study: Study, work: Workers, names: Sequence[str] | None = None) -> Cohort:
+    """Read and check the landmarks. `names` are those of a finished run, to match them to."""
+    entries, hash_of = included(study), cache(input_hash)
+    hashes, lists, given = {}, {}, {}
+    for done, (id, entry) in enumerate(entries.items()):
+        work.report("Opening files", done, len(entries))
+        try:
+            hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
+            with reading(entry.shape):
+                lists[id] = parse_specimen(entry.shape, entry.specimen or id)
+        except ShapeCorrespondenceError as error:
+            work.failures[id] = Issue.of_error(error)
+    curves, remarks = _usual_curves(lists)
+    for id, listed in lists.items():
+        try:
+            with reading(entries[id].shape):
+                own = landmarks_of(_with_curves(listed, curves))
+            given[id] = own.scaled(extra_scale(listed.scale, entries[id].scale))
+        except ShapeCorrespondenceError as error:
+            work.failures[id] = Issue.of_error(error)
+    matching = _matched(given, names)
+    marks = _usable(given, matching, work)
+    placed = np.any([one.present for one in marks.values()], axis=0)
+    used = tuple(names or np.array(matching.names)[placed].tolist())
+    if not placed.all() and names is None:
+        unplaced = some_of(np.array(matching.names)[~placed])
+        remarks.append(f"No subject has a usable point for {unplaced}; they are left out.")
+    shapes = {id: PointSet(one.ordered(used).points) for id, one in marks.items()}
+    inspected = {id: _inspect(entries[id], lists[id], marks[id], shapes[id]) for id in marks}
+    issues = _issues(inspected, matching)
+    subjects = [
+        Scan(
+            id,
+            Lazy.of(shapes[id]),
+            marks[id].ordered(used),
+            side=entries[id].side,
+            trusted=bool(entries[id].include) or not any(issue.flag for issue in issues[id]),
+            accepted=bool(entries[id].include),
+            person=entries[id].person,
+        )
+        for id in marks
+    ]
+    scheme = Scheme() if names else read_scheme(study.scheme_files, matching.names)
+    if not (names or scheme.curves):
+        scheme |= _along_curves(curves, matching.names)
+    if scheme.surfaces and shapes[subjects[0].id].flat:
+        raise ShapeCorrespondenceError(
+            f"{study.scheme_files['surfaces'].name} lists points that slide on a surface, and the "
+            "landmarks have two dimensions. List them as sliders on curves, or remove the file."
+        )
+    return Cohort(
+        PointSet.kind,
+        unit_of(inspected, subjects, issues, remarks),
+        used,
+        subjects,
+        issues,
+        study.notes + remarks,
+        study.ids,
+        {id: entry.scale or 1.0 for id, entry in entries.items()},
+        excluded=[id for id in study.ids if id not in entries],
+        covariates=study.covariates,
+        hashes=hashes,
+        acquisitions={id: one.acquisition for id, one in inspected.items()},
+        scheme=scheme.among(used),
+        y_up=all(lists[id].y_up for id in marks),
+    )
+
+
+def _usual_curves(lists: Mapping[str, PointList]) -> tuple[tuple[int, ...], list[str]]:
+    """The number of points on each curve, where most specimens agree on them; and a remark."""
+    counts = Counter(tuple(map(len, one.outlines)) for one in lists.values())
+    usual, uses = counts.most_common(1)[0] if counts else ((), 0)
+    if not any(counts):
+        return (), []
+    if usual and 2 * uses > len(lists):
+        return usual, [
+            f"The {sum(usual):,} points of the files' {counted(len(usual), 'curve')} follow the "
+            "landmarks, as semilandmarks."
+        ]
+    return (), [
+        "The files' curves were not used, since their numbers of points differ. Resample them "
+        "alike, or put the files in a folder called 'shapes' to model the outlines."
+    ]
+
+
+def _with_curves(listed: PointList, curves: tuple[int, ...]) -> PointList:
+    if not curves:
+        return listed
+    if (own := tuple(map(len, listed.outlines))) != curves:
+        raise ShapeCorrespondenceError(
+            f"Its curves have {some_of(map(str, own)) or 'no'} points, and the others' have "
+            f"{some_of(map(str, curves))}. Resample them alike."
+        )
+    labels = [
+        f"curve {curve} point {point + 1}" if all(listed.labels) and listed.labels else ""
+        for curve, count in enumerate(curves, 1)
+        for point in range(count)
+    ]
+    points = np.vstack([listed.points, *listed.outlines])
+    return replace(listed, labels=[*listed.labels, *labels], points=points, descriptions=[])
+
+
+def _along_curves(curves: tuple[int, ...], names: Sequence[str]) -> Scheme:
+    """The points within each of the curves, which end the list of names, slide along it."""
+    rows, start = [], len(names) - sum(curves)
+    for count in curves:
+        rows += [tuple(names[at : at + 3]) for at in range(start, start + count - 2)]
+        start += count
+    return Scheme(curves=tuple(rows))
+
+
+def _matched(given: Mapping[str, Landmarks], names: Sequence[str] | None) -> Matching:
+    matching = match_names(given, names)
+    # That unnamed landmarks go by position needs no saying of every subject.
+    for id, own in matching.issues.items():
+        if not any(given[id].names):
+            own[:] = [issue for issue in own if issue.code != "landmarks_by_position"]
+    return matching
+
+
+def _usable(
+    given: Mapping[str, Landmarks], matching: Matching, work: Workers
+) -> dict[str, Landmarks]:
+    marks = {}
+    for id, own in given.items():
+        matched = matching.landmarks.get(id, Landmarks.missing(matching.names))
+        distinct = len(np.unique(matched.points[matched.present], axis=0))
+        if not distinct and any(x.code == "landmarks_unnamed" for x in matching.issues.get(id, ())):
+            counts = {"count": len(own.names), "usual": len(matching.names)}
+            work.failures[id] = Issue.of("points_miscounted", **counts)
+        elif distinct < FEWEST_LANDMARKS:
+            work.failures[id] = Issue.of("points_too_few", count=distinct)
+        else:
+            marks[id] = matched
+    if not marks:
+        raise nobody_left(work)
+    axes = {id: 2 if PointSet(one.points).flat else 3 for id, one in marks.items()}
+    usual = Counter(axes.values()).most_common(1)[0][0]
+    for id in (id for id, own in axes.items() if own != usual):
+        work.failures[id] = Issue.of("points_other_dimensions", own=axes[id], usual=usual)
+    return {id: one for id, one in marks.items() if axes[id] == usual}
+
+
+def _inspect(entry: Entry, listed: PointList, marks: Landmarks, shape: PointSet) -> Inspection:
+    in_mm = extension(entry.shape) in (*MARKUPS, ".fcsv")
+    scale = entry.scale or listed.scale or (1.0 if in_mm else None)
+    radius = PointSet(marks.points[marks.present]).radius
+    made = Acquisition(has_unit=bool(scale))
+    return Inspection(shape.kind, True, radius, 1.0, scale, marks, True, (), made)
+
+
+def _issues(
+    inspected: Mapping[str, Inspection], matching: Matching
+) -> dict[str, tuple[Issue, ...]]:
+    issues, firsts = {}, dict[bytes, str]()
+    for id, compared in compare(inspected).issues.items():
+        first = firsts.setdefault(inspected[id].landmarks.points.tobytes(), id)
+        copy = [Issue.of("points_identical", other=first)] if first != id else []
+        issues[id] = (*copy, *matching.issues.get(id, ()), *compared)
+    return issues
