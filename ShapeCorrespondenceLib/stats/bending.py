@@ -16,10 +16,10 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import xlogy
 
-from ..geometry.arrays import Array, centroid_sizes, dots, unit
+from ..geometry.arrays import Array, centroid_sizes, dots, rms_radius, unit
 from ..geometry.similarity import nearest_rotations
 from ..limits import check_limit
-from .procrustes import align
+from .procrustes import align, to_tangent
 
 PASSES = 9
 """Sliding never quite settles, since a point leaves its curve a little at each pass."""
@@ -53,7 +53,11 @@ def mean_of_complete(points: Array) -> Array:
     """The mean shape of those of `points`, (n, p, d), that lack none; of all, if those are few."""
     known = np.isfinite(points).all(axis=2)
     if (complete := known.all(axis=1)).sum() >= _FEWEST_COMPLETE:
-        return align(points[complete], scaling=True).mean
+        # geomorph's mean: in the tangent plane, where each specimen counts by its size.
+        fit = align(points[complete], scaling=True)
+        ones = np.ones(len(fit.mean))
+        mean = fit.mean * fit.sizes.mean() / rms_radius(fit.mean, ones)
+        return np.average(to_tangent(fit.points, mean, ones), axis=0, weights=fit.sizes)
     filled = np.where(known[..., None], points, np.nanmean(points, axis=1, keepdims=True))
     return align(filled, scaling=True, valid=known).mean
 

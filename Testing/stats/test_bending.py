@@ -99,8 +99,9 @@ def test_points_slide_as_in_geomorph(data, name):
 @pytest.mark.parametrize("name", ["plethodon", "scallops"])
 def test_missing_points_are_estimated_as_in_geomorph(data, name):
     _, points, expected = reference_study(data, name)
-    size, wanted = centroid_sizes(points[0]), expected["estimate.missing"]
-    gone = np.array(wanted["removed_landmarks"]) - 1
-    points[0, gone] = np.nan
+    wanted = expected["estimate.missing"]
+    row, gone = expected["ids"].index(wanted["specimen"]), np.array(wanted["removed_landmarks"]) - 1
+    size = centroid_sizes(points[row])
+    points[row, gone] = np.nan
     filled = bending.estimate_missing(points, bending.mean_of_complete(points))
-    assert filled[0, gone] == pytest.approx(np.array(wanted["estimated"]), abs=1e-5 * size)
+    assert filled[row, gone] == pytest.approx(np.array(wanted["estimated"]), abs=1e-5 * size)
