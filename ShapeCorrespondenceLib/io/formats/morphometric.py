@@ -52,7 +52,8 @@ def parse_pp(text: str) -> list[PointList]:
 def _specimen(record: list[tuple[str, str, str]]) -> PointList:
     values = {keyword: value for keyword, value, _ in record}
     _, first, body = record[0]
-    exported = any(f"{key}={value}".startswith(EXPORT_MARK) for key, value, _ in record)
+    lines = (f"{key}={value}" for key, value, _ in record)
+    exported = next((line for line in lines if line.startswith(EXPORT_MARK)), "")
     count, *name = first.split(maxsplit=1) or [""]
     points = _block(count, body)
     # tpsDig writes a missing landmark as -1 -1.
@@ -66,7 +67,7 @@ def _specimen(record: list[tuple[str, str, str]]) -> PointList:
     return PointList(
         [""] * len(points),
         points,
-        scale=scale,
+        scale=None if "; no unit" in exported else scale,
         closed=True if "OUTLINES" in values else None,
         y_up=record[0][0] == "LM" and not exported,
         ids=tuple(filter(None, ids)),
