@@ -47,7 +47,8 @@ class Prepared:
             self.shapes = self.geometry.holding(response.values[self.rows], mapped=response.mapped)
         self.unit = sample.unit if response.unit is None else response.unit
         self._made = [sample.acquisitions.get(name) for name in plan.ids]
-        plan.set_sizes(self.geometry.sizes)
+        sizes = sample.centroid_sizes
+        plan.set_sizes(self.geometry.sizes if sizes is None else sizes[self.rows])
 
     @classmethod
     def of(cls, response: Response, request: Request) -> Prepared:
@@ -65,8 +66,7 @@ class Prepared:
         return (self.geometry.mean + offsets) @ self.geometry.turn
 
     def shape_of(self, offsets: Array | float) -> Shape | None:
-        cells = self.response.sample.cells
-        return cells and cells.with_points(self.points_of(offsets))
+        return self.response.sample.shape_of(self.points_of(offsets))
 
     def check_independent(self, design: Design) -> list[str]:
         return check_independent(self.plan, design, self.geometry, self._made)

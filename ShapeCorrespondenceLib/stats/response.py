@@ -10,8 +10,9 @@ from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from .design.covariates import find_name
+from .landmark_sample import landmark_sample
 
-POINTS = "points"
+POINTS, LANDMARKS = "points", "landmarks"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +49,11 @@ def choose_response(
         for name, field in sample.fields.items()
         if field.kind in ("length", "scalar") and field.values.ndim == 2
     }
-    name = find_name(on, [POINTS, *fields], "set of data")
+    name = find_name(on, [POINTS, LANDMARKS, *fields], "set of data")
     if name == POINTS:
         return Response(sample)
+    if name == LANDMARKS:
+        # Landmarks alone are their study's points, and one test under either name.
+        return Response(landmark_sample(sample), LANDMARKS if sample.cells else POINTS)
     field = fields[name]
     return Response(sample, name, field.values, None if field.kind == "length" else "")
