@@ -10,11 +10,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.special import fdtrc
 
-from ..geometry.arrays import Array, dots
+from ..geometry.arrays import Array, dots, norms, unit
 from .regression import Regression
 
 _BATCH = 250
@@ -100,10 +101,11 @@ class _Statistic:
         scores = (self.fit.by_person @ (row[:, None] * residuals) for row in self.weights)
         return sum((x**2).sum(axis=0) for x in scores) + self.pooled * (residuals**2).sum(axis=0)
 
-    def observed(self, residuals: Array) -> Array:
+    def observed(self, residuals: Array, axes: int = 1) -> Array:
         fitted = self.fit.basis @ residuals
         variance = self.own(residuals) - (fitted * (self.refit @ residuals)).sum(axis=0)
-        return (fitted[: self.fit.contrasts] ** 2).sum(axis=0) / np.maximum(variance, _TINY)
+        squares = (fitted[: self.fit.contrasts] ** 2).sum(axis=0)
+        return _summed(squares, axes) / np.maximum(_summed(variance, axes), _TINY)
 
     def tail(self, f: Array) -> Array:
         """Points that fewer people have reach larger values by chance; their tails compare."""
@@ -116,7 +118,9 @@ def point_tests(
     """Test values, (n, p), with family-wise control by the most extreme statistic.
 
     Before the most extreme is chosen, each column's tail is multiplied by its `penalties`, (p,).
+    Vectors, (n, p, d), are tested by their sums over the axes, and their effects are lengths.
     """
+    axes = values[0, 0].size
     size, contrasts = values.shape[1], fits[0].contrasts
     penalties = np.ones(size) if penalties is None else penalties
     effects, errors, freedom = np.full((3, contrasts, size), np.nan)
@@ -127,19 +131,20 @@ def point_tests(
         alike = (fit.points[penalties[fit.points] == x] for x in np.unique(penalties[fit.points]))
         for points in (chunk for some in alike for chunk in fit.of_points(some).chunks()):
             residuals = fit.residuals(values[:, points])
-            effects[:, points] = fit.solver @ residuals
-            errors[:, points], freedom.T[points] = fit.errors(residuals)
-            f[points] = statistic.observed(residuals)
+            effects[:, points], errors[:, points], freedom.T[points] = _sizes(fit, residuals, axes)
+            f[points] = statistic.observed(residuals, axes)
             tails[points] = statistic.tail(f[points] * _TIE) * penalties[points]
             residuals = fit.null_inflation @ residuals
-            residuals /= np.sqrt(np.maximum(statistic.own(residuals), _TINY))
+            residuals /= np.sqrt(np.maximum(_summed(statistic.own(residuals), axes), _TINY)).repeat(
+                axes
+            )
             parts.append((statistic, points, residuals.astype(np.float32)))
 
     reached, extremes = np.zeros(size, int), []
     for signs in flips:
         smallest = np.full(len(signs), np.inf)
         for statistic, points, residuals in parts:
-            drawn = _drawn(statistic, signs[:, statistic.fit.persons], residuals)
+            drawn = _drawn(statistic, signs[:, statistic.fit.persons], residuals, axes)
             reached[points] += (drawn >= (f[points] * _TIE).astype(np.float32)).sum(axis=0)
             tail = statistic.tail(drawn.max(axis=1)) * penalties[points[0]]
             smallest = np.minimum(smallest, tail)
@@ -181,15 +186,30 @@ def among_draws(ratio: float, drawn: Array) -> tuple[float, float]:
     return float((ratios >= ratios[-1] * _TIE).mean()), float(z)
 
 
-def _drawn(statistic: _Statistic, signs: Array, residuals: Array) -> Array:
+def _summed(columns: Array, axes: int) -> Array:
+    """The sum over each point's `axes`, which are neighbouring columns."""
+    return reduce(np.add, (columns[..., axis::axes] for axis in range(axes)))
+
+
+def _sizes(fit: Regression, residuals: Array, axes: int) -> tuple[Array, Array, Array]:
+    """The effects, their errors and their freedom. Those of a vector are along itself."""
+    if axes == 1:
+        return fit.solver @ residuals, *fit.errors(residuals)
+    moves = (fit.solver @ residuals).reshape(fit.contrasts, -1, axes)
+    vectors = residuals.reshape(len(residuals), -1, axes)
+    errors = [fit.errors(dots(vectors, way)) for way in unit(moves)]
+    return norms(moves), np.array([own[0][row] for row, own in enumerate(errors)]), errors[0][1]
+
+
+def _drawn(statistic: _Statistic, signs: Array, residuals: Array, axes: int = 1) -> Array:
     """The statistic for each draw and point, of residuals whose `own` variance is one."""
-    variances = np.ones((len(signs), residuals.shape[1]), np.float32)
+    variances = np.ones((len(signs), residuals.shape[1] // axes), np.float32)
     squares = np.zeros_like(variances)
     for row, weights in enumerate(zip(statistic.fit.basis, statistic.refit, strict=True)):
         fitted, refitted = (signs * np.array(weights, np.float32)[:, None]) @ residuals
         refitted *= fitted
-        variances -= refitted
+        variances -= _summed(refitted, axes)
         if row < statistic.fit.contrasts:
-            squares += np.square(fitted, out=fitted)
+            squares += _summed(np.square(fitted, out=fitted), axes)
     squares /= np.maximum(variances, _FLOOR, out=variances)
     return squares

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +11,8 @@ from ..geometry.arrays import Array
 from .aligned import Aligned
 from .bootstrap import Flips, PointTests, ShapeTest, point_tests, shape_test
 from .displacement import SmallMotions
-from .regression import Design, Regression, regressions
+from .movement import along_largest, moves_of, realigned_offsets
+from .regression import Design, regressions
 
 # The second alignment looks at the design, which the bootstrap does not allow for. It follows only
 # a clearly significant first pass, so it cannot raise the rate of findings where none is due.
@@ -30,13 +30,16 @@ class Comparison:
     """(n, p): the outward displacements that were tested."""
     realigned: bool
     """Whether the points were tested after aligning again on the part that did not change."""
+    moves: Array | None = None
+    """(contrasts, p, d), if the points are landmarks. `heights` are then along the largest."""
 
 
 def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = True) -> Comparison:
     """Test the whole shape and each point. `robust` lets the points be aligned a second time."""
     from scipy.stats import false_discovery_control  # Slow to load, and only a test needs it.
 
-    scales, heights = shapes.scales, shapes.heights
+    vectors = shapes.cells is None and shapes.offsets.shape[2] > 1
+    scales, heights = shapes.scales, shapes.offsets if vectors else shapes.heights
     fits = regressions(design, scales.present(shapes.valid))
     size = len(shapes.mean)
     own = [fit.of_points(fit.points[fit.points < size]) for fit in fits if fit.points[0] < size]
@@ -54,7 +57,10 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
     points, widths = tested(heights, replace(flips, count=draws))
     realigned = robust and bool(np.nanmin(points.p_fwe) <= _PILOT_LEVEL)
     if realigned:
-        heights = _realigned(shapes, own, np.nanmedian(points.errors, axis=1))
+        realign = realigned_offsets if vectors else _realigned
+        heights = realign(
+            shapes, moves_of(own, shapes.offsets), np.nanmedian(points.errors, axis=1)
+        )
     if realigned or draws != flips.count:
         points, widths = tested(heights, flips)
     p_fdr, known = points.p.copy(), np.isfinite(points.p)
@@ -66,15 +72,13 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
     )
     columns, present = shapes.compact
     whole = shape_test(regressions(design, present), columns, flips)
-    return Comparison(whole, points, p_fdr, widths, heights, realigned)
+    moves = moves_of(own, heights) if vectors else None
+    heights = heights if moves is None else along_largest(heights, moves)
+    return Comparison(whole, points, p_fdr, widths, heights, realigned, moves)
 
 
-def _realigned(shapes: Aligned, fits: Sequence[Regression], noises: Array) -> Array:
+def _realigned(shapes: Aligned, changes: Array, noises: Array) -> Array:
     """The heights after aligning on the points that no contrast moves."""
-    changes = np.full((fits[0].contrasts, *shapes.mean.shape), np.nan)
-    for fit in fits:
-        for points in fit.chunks():
-            changes[:, points] = fit.effects(shapes.offsets[:, points])
     motions = SmallMotions(shapes.mean, shapes.normals, shapes.weights)
     steady = np.min(list(map(motions.steadiness, changes, noises)), axis=0)
     return motions.heights(shapes.offsets, shapes.valid * steady, scaling=shapes.scaling)

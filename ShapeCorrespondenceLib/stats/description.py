@@ -114,7 +114,7 @@ def _with_unit(value: float, facts: Facts) -> str:
 
 
 def _findings(facts: Facts) -> list[str]:
-    if is_diffuse(facts) and facts["of_values"]:
+    if is_diffuse(facts) and (facts["of_values"] or facts["kind"] == "landmarks"):
         return [
             "The map as a whole differs, but no single place does so clearly. The effect is shown "
             "everywhere to suggest its pattern; no part of it is a finding alone."
@@ -127,7 +127,9 @@ def _findings(facts: Facts) -> list[str]:
         ]
     patches = facts["patches"]
     sentences = [_patch(number, x, facts) for number, x in enumerate(patches[:_PATCHES_SHOWN], 1)]
-    if (more := len(patches) - _PATCHES_SHOWN) > 0:
+    if (more := len(patches) - _PATCHES_SHOWN) > 0 and facts["kind"] == "landmarks":
+        sentences.append(f"The file landmarks.csv lists the other {more:,} too.")
+    elif more > 0:
         sentences.append(
             f"The file patches.csv lists {counted(more, 'smaller patch', 'smaller patches')} too."
         )
@@ -148,6 +150,12 @@ def _patch(number: int, patch: Facts, facts: Facts) -> str:
         where = f", {rounded(away)} {unit} from" if away else ", at"
         where += f" the landmark {patch['landmark']}"
     low, high = sorted(np.sign(patch["peak"]) * patch[end] for end in ("peak_low", "peak_high"))
+    if facts["kind"] == "landmarks" and not facts["of_values"]:
+        return (
+            f"{f'The landmark {name}' if (name := patch['landmark']) else size} moves "
+            f"{_with_unit(patch['peak'], facts)} (95% confidence interval in that direction "
+            f"{rounded(max(low, 0))} to {rounded(high)}; {patch['contrast']})."
+        )
     ways = ("lower", "higher") if facts["of_values"] else ("inward", "outward")
     return (
         f"{size}. Its peak is {_with_unit(abs(patch['peak']), facts)} "
@@ -160,11 +168,12 @@ def _rates(facts: Facts) -> list[str]:
     if not (rates := facts["rates"]):
         return []
     means = [person["mean_rate"] for person in rates["people"]]
+    positive = "the effect's direction" if facts["kind"] == "landmarks" else "outward"
     mapped = " is mapped too. Averaged over the shape, it" * facts["mapped"]
     return [
         f"Each person's own rate of change with {rates['column']}{mapped} is from "
         f"{rounded(min(means))} to {_with_unit(max(means), facts)} {rates['per']}"
-        + ("." if facts["of_values"] else ", where outward is positive.")
+        + ("." if facts["of_values"] else f", where {positive} is positive.")
     ]
 
 

@@ -32,14 +32,25 @@ def outward_normals(shape: Shape) -> Array:
     return unit(steps + np.roll(steps, 1, axis=0))[:, ::-1] * [turn, -turn]
 
 
+def small_motions(mean: Array, weights: Array) -> Array:
+    """Each shift and turn of a centred mean, (p, d), and then its growth, as (k, p, d)."""
+    points = mean / rms_radius(mean, weights)
+    axes = np.eye(mean.shape[1])[:, None]
+    turns = np.cross(axes, points) if len(axes) == 3 else [points[:, ::-1] * [-1, 1]]
+    return np.array([*(axes + 0 * points), *turns, points])
+
+
+def biweights(left: Array, known: Array, noise: float) -> Array:
+    """From 1 where little is `left` of a change, (p,), to 0 where far more than is typical."""
+    limit = _CHANGED * max(1.4826 * np.median(left[known]), noise, np.finfo(float).tiny)
+    return known * (1 - np.minimum(left / limit, 1) ** 2) ** 2
+
+
 class SmallMotions:
     """Shifts, turns and growth of a centred mean, (p, d), to first order."""
 
     def __init__(self, mean: Array, normals: Array, weights: Array) -> None:
-        points = mean / rms_radius(mean, weights)
-        axes = np.eye(mean.shape[1])[:, None]
-        turns = np.cross(axes, points) if len(axes) == 3 else [points[:, ::-1] * [-1, 1]]
-        motions = np.array([*(axes + 0 * points), *turns, points])
+        motions = small_motions(mean, weights)
         self._normals, self._weights = normals, weights
         self._heights = dots(motions, normals)
         self._pulls = _ALONG * motions + self._heights[..., None] * normals
@@ -55,8 +66,7 @@ class SmallMotions:
         steady = known.astype(float)
         for _ in range(_ROUNDS):
             left = np.abs(self.heights(change, steady[None], scaling=True)[0])
-            limit = _CHANGED * max(1.4826 * np.median(left[known]), noise, np.finfo(float).tiny)
-            steady = known * (1 - np.minimum(left / limit, 1) ** 2) ** 2
+            steady = biweights(left, known, noise)
         return steady
 
     def heights(self, offsets: Array, say: Array, *, scaling: bool) -> Array:

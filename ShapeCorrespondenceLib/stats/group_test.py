@@ -17,6 +17,7 @@ from .description import describe
 from .design.matrix import build_design, contrast_labels, term_matrices
 from .findings import Rates, estimates, find_patches, point_maps, rates_of_change
 from .groups import compare_groups
+from .movement import movement_table
 from .prepared import Prepared
 from .summary import summarise
 
@@ -86,5 +87,10 @@ def run_plan(prepared: Prepared) -> GroupTest:
             "per": rates.per,
             "people": [{"person": name, "scans": n, "mean_rate": x} for name, n, x in people],
         }
+    if found.moves is not None:
+        sample = response.sample
+        names = list(sample.landmarks if sample.of_landmarks else map(str, range(sample.shape[1])))
+        moves = found.moves @ shapes.turn
+        tables["landmarks"] = movement_table(found.points, moves, names, labels)
     maps = point_maps(found, labels, shapes.valid) if response.mapped else {}
     return GroupTest(summary, prepared.mean, tables=tables, maps=maps, rates=rates)

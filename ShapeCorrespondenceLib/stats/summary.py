@@ -75,6 +75,7 @@ def _describe_effect(plan: Plan, labels: list[str], facts: dict[str, Any]) -> st
         for name in partners
     )
     what, unit = "displacement along the outward normal", unit_of(facts)
+    what = "distance that each landmark moves" if facts["kind"] == "landmarks" else what
     what = f"difference in {facts['on']}" if facts["of_values"] else what
     return f"The effect is the {what}{f', in {unit}' * bool(unit)}: {which}{where}."
 
