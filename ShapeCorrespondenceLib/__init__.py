@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .api.in_memory import correspond_contours as correspond_contours
     from .api.in_memory import correspond_surfaces as correspond_surfaces
     from .api.in_memory import suggest as suggest
+    from .api.measuring import measure as measure
     from .api.statistics import anova as anova
     from .api.statistics import group_test as group_test
     from .core.field import Field as Field
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
     from .errors import DoubtfulSubject as DoubtfulSubject
     from .errors import ShapeCorrespondenceError as ShapeCorrespondenceError
     from .geometry.contour import Contour as Contour
+    from .geometry.curve import Curve as Curve
     from .geometry.image import Image as Image
     from .geometry.landmarks import Landmarks as Landmarks
     from .geometry.plane import Plane as Plane
     from .geometry.shape import Shape as Shape
     from .geometry.surface import Surface as Surface
+    from .io.curves import read_curves as read_curves
     from .io.images import read_image as read_image
     from .io.images import write_image as write_image
     from .io.landmarks import read_landmarks as read_landmarks
@@ -57,6 +60,9 @@ _HOMES = {
     "Restoration": "settings",
     "Settings": "settings",
     "Contour": "geometry.contour",
+    "Curve": "geometry.curve",
+    "read_curves": "io.curves",
+    "measure": "api.measuring",
     "Image": "geometry.image",
     "Landmarks": "geometry.landmarks",
     "Plane": "geometry.plane",

@@ -18,6 +18,8 @@ LIMITS = {
     "pixels": (80_000_000, "Crop or resample the picture"),
     "landmarks": (10_000, "Keep the anatomical landmarks only; the run makes the dense points"),
     "landmarks where some slide": (3000, "Keep fewer semilandmarks, or remove the sliders"),
+    "curves": (200, "Keep the curves, lines and angles that the study needs"),
+    "measurements": (1000, "Keep those that the study needs"),
     "subjects": (100_000, "Run a part of the study, and apply the result to the rest"),
     "bytes of text": (64 * 2**20, "Check that this is the right file"),
     "bytes in a workbook": (2**29, "Save the sheet of subjects alone, or as CSV"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .core.issues import Issue
 from .correspondence.contour.method import Joint
 from .correspondence.method import Method
@@ -18,7 +20,7 @@ def method_for(kind: str, settings: Settings) -> Method:
         raise ShapeCorrespondenceError(Issue.of("shapes_needed"))
     size, restoration = settings.points_for(kind), settings.restoration
     fitted = Fitted(size, settings.groupwise)
-    return {
+    method: Method = {
         "mdl": Mdl(size),
         "guided": Guided(size, settings.classifier),
         "joint": Joint(size),
@@ -28,3 +30,4 @@ def method_for(kind: str, settings: Settings) -> Method:
         if restoration == Restoration()
         else RestoredFit(size, settings.groupwise, restoration),
     }[settings.method_for(kind)]
+    return replace(method, region=settings.region)

@@ -16,6 +16,8 @@ POINT_RANGE = {"contour": (16, 4096), "surface": (100, 200_000)}
 UPDATES = ("mean", "gaussian", "adaptive", "median")
 OPTIMISERS = ("icm", "annealing")
 ALIGNMENTS = ("robust", "procrustes")
+OUTER = "outer"
+"""The region that can be seen from outside."""
 SPACES = ("size-and-shape", "shape")
 
 
@@ -70,6 +72,10 @@ class Settings:
     restoration: Restoration = field(default_factory=Restoration)
     classifier: Any = None
     """A scikit-learn classifier for `guided`. A detector that uses one cannot be saved."""
+    region: str | None = None
+    """The only part to be modelled: the name of a closed curve, or `OUTER`."""
+    semilandmarks: int = 20
+    """How many evenly spaced points each curve gives."""
 
     def __post_init__(self) -> None:
         if self.method is not None:
@@ -78,9 +84,11 @@ class Settings:
             low, high = POINT_RANGE["contour"][0], POINT_RANGE["surface"][1]
             _check_number("points", self.points, low, high, whole=True)
         _check_choice("space", self.space, SPACES)
+        _check_number("semilandmarks", self.semilandmarks, 3, 1000, whole=True)
         for name, kind, wanted in (
             ("template", str | None, "text in quotes"),
             ("segment", str | None, "text in quotes"),
+            ("region", str | None, "text in quotes"),
             ("groupwise", bool, "true or false"),
             ("confidence", Mapping, "a table of landmark names and numbers"),
             ("restoration", Restoration, "a table of restoration settings"),

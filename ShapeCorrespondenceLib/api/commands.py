@@ -16,6 +16,7 @@ from ..report.page import write_report
 from ..settings import Settings
 from ..study.job import Job, Known, start_job
 from ..study.manifest import ANALYSIS_FOLDERS, write_manifest
+from ..study.reading.definitions import Protocol
 from ..study.results import REFERENCE, Results, as_results
 from ..study.store.files import read_consensus, read_reference, write_consensus, write_reference
 from ..study.study import Study
@@ -64,7 +65,7 @@ def run(
             }
         with job.drafting() as draft:
             details |= {"fields": field_kinds(fits), "detector": guide is not None}
-            write_subjects(draft, job, write_fits(draft, job, fits), **details)
+            write_subjects(draft, job, write_fits(draft, job, fits), fits=fits, **details)
             job.work.report("Building the shape model")
             store(draft / REFERENCE)
             write_model(Results(draft), fits)
@@ -116,7 +117,8 @@ def apply(
             f"{frozen.folder} must stay as it is. Write the new results to a folder outside it."
         )
     settings = replace(frozen.settings, segment=segment or frozen.settings.segment)
-    known = Known(f"The run in {frozen.folder}", frozen.kind, tuple(frozen.info["landmark_names"]))
+    names, protocol = tuple(frozen.info["landmark_names"]), Protocol.of_run(frozen.info)
+    known = Known(f"The run in {frozen.folder}", frozen.kind, names, protocol)
     read = read_consensus if frozen.kind == "landmarks" else read_reference
     reference = read(frozen.folder / REFERENCE)
     study = as_study(study)
@@ -145,7 +147,9 @@ def apply(
 
 
 def _known(detector: Reference) -> Known:
-    return Known("The detector", detector.matcher.kind, detector.names)
+    return Known(
+        "The detector", detector.matcher.kind, detector.names, Protocol.of_detector(detector)
+    )
 
 
 def _repeat_tests(job: Job, draft: Path) -> None:

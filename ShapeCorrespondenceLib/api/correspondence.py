@@ -13,6 +13,7 @@ from ..correspondence import cohort as driver
 from ..correspondence.method import Fits
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
@@ -20,12 +21,13 @@ from ..methods import method_for
 from ..settings import Settings
 from ..study.job import check_kind, check_settings
 from ..study.reading.cohort import Cohort, nobody_left
+from ..study.reading.definitions import Protocol, protocol_of
 from ..study.writing.subjects import covariate_table
 from ..study.writing.verdicts import judge
 from ..work.workers import Progress, Workers
 from .detector import LandmarkDetector, as_detector
 from .estimator import ShapeEstimator
-from .inputs import PerSubject, Shapes, as_settings, gather
+from .inputs import PerSubject, Shapes, as_settings, definitions_of, gather
 
 
 class Correspondence(ShapeEstimator):
@@ -37,7 +39,7 @@ class Correspondence(ShapeEstimator):
 
     Attributes, after `fit`:
         sample_: The subjects whose status is ok, as a `ShapeSample`.
-        fits_: Each subject's points and landmarks in its own coordinates, by ID.
+        fits_: Each subject's points, landmarks and curves in its own coordinates, by ID.
         detector_: The `LandmarkDetector`, or None if there are no landmarks.
         template_: The ID of the subject that the template started from.
         verdicts_: The status and message of each subject of the last `fit` or `transform`.
@@ -71,16 +73,28 @@ class Correspondence(ShapeEstimator):
         landmarks: PerSubject[Landmarks] | None = None,
         images: PerSubject[Image] | None = None,
         planes: PerSubject[Sequence[Plane]] | None = None,
+        curves: PerSubject[Sequence[Curve]] | None = None,
     ) -> Self:
         """Learn from a cohort. `y` is ignored. A doubtful subject raises a warning."""
         settings = as_settings(self.settings)
         guide = None if self.detector is None else as_detector(self.detector).reference
         with self._workers() as work:
             cohort = gather(
-                shapes, landmarks, images, planes, settings, work, guide.names if guide else None
+                shapes,
+                landmarks,
+                images,
+                planes,
+                settings,
+                work,
+                guide.names if guide else None,
+                curves,
             )
             check_kind(cohort, guide.matcher.kind if guide else cohort.kind, "The detector")
             check_settings(cohort, settings, work)
+            protocol = protocol_of(
+                cohort, definitions_of(shapes), Protocol.of_detector(guide) if guide else None
+            )
+            protocol.check_region(settings.region)
             method = method_for(cohort.kind, settings)
             learned = driver.correspond(cohort.subjects, method, work, settings.template, guide)
             self.fits_ = self._judged(cohort, learned.fits, work)
@@ -91,9 +105,11 @@ class Correspondence(ShapeEstimator):
         )
         ids = sorted(verdict.id for verdict in self.verdicts_ if verdict.status == "ok")
         self._sample = _sample(ids, self.fits_, cohort) if ids else None
-        known = guide or replace(learned.reference, points=None)
+        known = guide or replace(learned.reference, points=None, measurements=protocol.definitions)
         self.detector_ = (
-            LandmarkDetector(settings).adopt(known, cohort.unit) if known.detector else None
+            LandmarkDetector(settings).adopt(known, cohort.unit)
+            if known.detector or known.curves
+            else None
         )
         return self
 
@@ -104,6 +120,7 @@ class Correspondence(ShapeEstimator):
         landmarks: PerSubject[Landmarks] | None = None,
         images: PerSubject[Image] | None = None,
         planes: PerSubject[Sequence[Plane]] | None = None,
+        curves: PerSubject[Sequence[Curve]] | None = None,
     ) -> ShapeSample:
         """Fit further scans, each on its own. All are in the sample, the doubtful ones too."""
         settings, weights, reference = (
@@ -112,7 +129,9 @@ class Correspondence(ShapeEstimator):
             self.reference_,
         )
         with self._workers() as work:
-            cohort = gather(shapes, landmarks, images, planes, settings, work, reference.names)
+            cohort = gather(
+                shapes, landmarks, images, planes, settings, work, reference.names, curves
+            )
             check_kind(cohort, reference.matcher.kind, "This correspondence")
             fits = driver.extend(
                 reference, cohort.subjects, method_for(cohort.kind, settings), work
@@ -127,9 +146,10 @@ class Correspondence(ShapeEstimator):
         landmarks: PerSubject[Landmarks] | None = None,
         images: PerSubject[Image] | None = None,
         planes: PerSubject[Sequence[Plane]] | None = None,
+        curves: PerSubject[Sequence[Curve]] | None = None,
     ) -> ShapeSample:
         """`fit`, then a row for each scan, as a pipeline needs. `sample_` has the sound ones."""
-        self.fit(shapes, landmarks=landmarks, images=images, planes=planes)
+        self.fit(shapes, landmarks=landmarks, images=images, planes=planes, curves=curves)
         return self._whole_sample(shapes, self.fits_, self._cohort, self.sample_.weights)
 
     @property

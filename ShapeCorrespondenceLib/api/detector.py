@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
 
 import numpy as np
 
-from ..core.fit import LandmarkSummary
+from ..core.fit import LandmarkSummary, Placement
 from ..correspondence import cohort as driver
 from ..correspondence.method import Reference
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, norms
+from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
@@ -22,12 +24,13 @@ from ..settings import Settings
 from ..study.job import check_kind
 from ..study.overwrite import saving
 from ..study.reading.cohort import Cohort
+from ..study.reading.definitions import protocol_of
 from ..study.store.files import is_detector, read_detector, write_detector
 from ..study.study import Study
-from ..study.writing.verdicts import judge, judge_examples
+from ..study.writing.verdicts import Verdict, judge, judge_examples
 from ..work.workers import JobOptions, Workers
 from .estimator import ShapeEstimator
-from .inputs import PerSubject, Shapes, as_settings, as_study, gather
+from .inputs import PerSubject, Shapes, as_settings, as_study, definitions_of, gather
 
 
 class LandmarkDetector(ShapeEstimator):
@@ -53,18 +56,21 @@ class LandmarkDetector(ShapeEstimator):
         shapes: Shapes,
         landmarks: PerSubject[Landmarks] | None = None,
         images: PerSubject[Image] | None = None,
+        *,
+        curves: PerSubject[Sequence[Curve]] | None = None,
     ) -> Self:
-        """Learn from the subjects that have landmarks. Each may have any subset of the names."""
+        """Learn from the subjects that have landmarks or curves. Each may have only some."""
         settings = as_settings(self.settings)
         with self._workers() as work:
             if isinstance(shapes, Study | str | Path):
                 shapes = as_study(shapes)
-                examples = [entry.id for entry in shapes.entries if entry.landmarks]
+                examples = [entry.id for entry in shapes.entries if entry.landmarks or entry.curves]
                 shapes = shapes.only(examples or shapes.ids[:1])
-            cohort = gather(shapes, landmarks, images, None, settings, work)
+            cohort = gather(shapes, landmarks, images, None, settings, work, curves=curves)
+            definitions = protocol_of(cohort, definitions_of(shapes)).definitions
             learned = driver.train(cohort.subjects, method_for(cohort.kind, settings), work)
             self._record(judge_examples(cohort, work.failures, learned.issues))
-        return self.adopt(learned.reference, cohort.unit)
+        return self.adopt(replace(learned.reference, measurements=definitions), cohort.unit)
 
     def predict(
         self, shapes: Shapes, images: PerSubject[Image] | None = None
@@ -74,13 +80,23 @@ class LandmarkDetector(ShapeEstimator):
         A doubtful subject raises a warning, and the landmarks of one that fails are all missing.
         """
         shapes = as_study(shapes) if isinstance(shapes, str | Path) else shapes
-        with self._workers() as work:
-            cohort = self._cohort(shapes, images, work)
-            placements = driver.place(self.reference, cohort.subjects, work)
-            self._record(judge(cohort, work.failures, placements))
+        cohort, placements, verdicts = self._place(shapes, images)
+        self._record(verdicts)
         found = {name: Landmarks.missing(self.names_) for name in cohort.ids}
         for name, placement in placements.items():
             found[name] = placement.landmarks.scaled(1 / cohort.scales.get(name, 1.0))
+        return list(found.values()) if isinstance(shapes, Sequence) else found
+
+    def predict_curves(
+        self, shapes: Shapes, images: PerSubject[Image] | None = None
+    ) -> list[tuple[Curve, ...]] | dict[str, tuple[Curve, ...]]:
+        """Each subject's curves, as `predict` gives landmarks. One that fails has none."""
+        shapes = as_study(shapes) if isinstance(shapes, str | Path) else shapes
+        cohort, placements, verdicts = self._place(shapes, images)
+        self._record(verdicts)
+        found: dict[str, tuple[Curve, ...]] = dict.fromkeys(cohort.ids, ())
+        for name, placement in placements.items():
+            found[name] = tuple(x.scaled(1 / cohort.scales.get(name, 1)) for x in placement.curves)
         return list(found.values()) if isinstance(shapes, Sequence) else found
 
     def score(
@@ -149,6 +165,14 @@ class LandmarkDetector(ShapeEstimator):
     @property
     def kind_(self) -> str:
         return self.reference.matcher.kind
+
+    def _place(
+        self, shapes: Shapes, images: PerSubject[Image] | None
+    ) -> tuple[Cohort, dict[str, Placement], list[Verdict]]:
+        with self._workers() as work:
+            cohort = self._cohort(shapes, images, work)
+            placements = driver.place(self.reference, cohort.subjects, work)
+            return cohort, placements, judge(cohort, work.failures, placements)
 
     def _cohort(self, shapes: Shapes, images: PerSubject[Image] | None, work: Workers) -> Cohort:
         cohort = gather(shapes, None, images, None, as_settings(self.settings), work, self.names_)

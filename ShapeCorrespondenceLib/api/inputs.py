@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from ..errors import DoubtfulSubject, ShapeCorrespondenceError
+from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.shape import Shape
+from ..measurements.definitions import Definition
 from ..settings import Settings
 from ..study.reading.cohort import Cohort, cohort_of, load_cohort
 from ..study.study import Study
@@ -28,6 +30,7 @@ _MAKERS = {
     "shapes": "Give a Contour(points), a Surface(points, triangles) or read_shape(path).",
     "landmarks": "Give Landmarks(names, points) or read_landmarks(path).",
     "images": "Give an Image(values, to_world) or read_image(path).",
+    "curves": "Give each subject a list of Curve(name, points), or read_curves(path).",
     "planes": "Give each subject a list of Plane(origin, normal).",
 }
 
@@ -45,6 +48,10 @@ def as_study(study: Study | str | Path) -> Study:
     return study if isinstance(study, Study) else Study(study)
 
 
+def definitions_of(shapes: Shapes) -> tuple[Definition, ...]:
+    return as_study(shapes).definitions if isinstance(shapes, Study | str | Path) else ()
+
+
 def gather(
     shapes: Shapes,
     landmarks: PerSubject[Landmarks] | None,
@@ -53,6 +60,7 @@ def gather(
     settings: Settings,
     work: Workers,
     names: Sequence[str] | None = None,
+    curves: PerSubject[Sequence[Curve]] | None = None,
 ) -> Cohort:
     """Repair and check a cohort. The IDs of a list are its indices, padded to sort in order."""
     if isinstance(shapes, Study | str | Path):
@@ -72,6 +80,7 @@ def gather(
         settings,
         work,
         names=names,
+        curves=_by_id(curves, ids, "curves", list | tuple),
     )
 
 

@@ -16,10 +16,12 @@ from . import summaries
 from .console import session
 from .options import (
     AsJson,
+    Curves,
     DetectorPath,
     Images,
     Jobs,
     LandmarksPath,
+    Measurements,
     Method,
     On,
     OneStructure,
@@ -98,6 +100,8 @@ def check(
     landmarks: LandmarksPath = None,
     images: Images = None,
     table: Table = None,
+    curves: Curves = None,
+    measurements: Measurements = None,
     segment: Segment = None,
     settings: SettingsFile = None,
     jobs: Jobs = None,
@@ -109,15 +113,23 @@ def check(
     from ..correspondence.cohort import check
     from ..methods import method_for
     from ..study.reading.cohort import load_cohort
+    from ..study.reading.definitions import protocol_of
     from ..study.writing.verdicts import judge_examples
     from ..work.workers import scratch_workers
 
     with session(as_json, stop_file) as console, scratch_workers(**console.options(jobs)) as work:
         paired = library.Study(
-            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+            study,
+            shapes=shapes,
+            landmarks=landmarks,
+            images=images,
+            table=table,
+            curves=curves,
+            measurements=measurements,
         )
         chosen = settings_from(settings, segment=segment)
         cohort = load_cohort(paired, chosen, work)
+        protocol_of(cohort, paired.definitions)
         if paired.landmarks_alone:
             issues = configurations.check(cohort.subjects, cohort.scheme, work)
         else:
@@ -165,6 +177,15 @@ def run(
     points: Annotated[
         int | None, Option(help="Points per subject. By default 5000, or 128 on contours.")
     ] = None,
+    region: Annotated[
+        str | None,
+        Option(
+            help="Model only what this closed curve bounds; or outer, what is seen from outside."
+        ),
+    ] = None,
+    semilandmarks: Annotated[
+        int | None, Option(help="Evenly spaced points on each curve. By default 20.")
+    ] = None,
     method: Method = None,
     space: Annotated[
         str | None, Option(help="size-and-shape, the default, or shape to scale size away.")
@@ -174,6 +195,8 @@ def run(
     landmarks: LandmarksPath = None,
     images: Images = None,
     table: Table = None,
+    curves: Curves = None,
+    measurements: Measurements = None,
     segment: Segment = None,
     detector: Annotated[
         Path | None, Option(help="Find this saved detector's landmarks, and be guided by them.")
@@ -187,10 +210,23 @@ def run(
     """Find the landmarks, correspond everyone, and write the model and the report."""
     with session(as_json, stop_file) as console:
         paired = library.Study(
-            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+            study,
+            shapes=shapes,
+            landmarks=landmarks,
+            images=images,
+            table=table,
+            curves=curves,
+            measurements=measurements,
         )
         chosen = settings_from(
-            settings, template=template, points=points, method=method, segment=segment, space=space
+            settings,
+            template=template,
+            points=points,
+            method=method,
+            segment=segment,
+            region=region,
+            semilandmarks=semilandmarks,
+            space=space,
         )
         options = console.options(jobs, scheduler)
         summaries.show_results(
@@ -207,6 +243,8 @@ def train(
     landmarks: LandmarksPath = None,
     images: Images = None,
     table: Table = None,
+    curves: Curves = None,
+    measurements: Measurements = None,
     segment: Segment = None,
     settings: SettingsFile = None,
     jobs: Jobs = None,
@@ -216,7 +254,13 @@ def train(
     """Learn the landmarks from the subjects that have them, and save a detector."""
     with session(as_json, stop_file) as console:
         paired = library.Study(
-            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+            study,
+            shapes=shapes,
+            landmarks=landmarks,
+            images=images,
+            table=table,
+            curves=curves,
+            measurements=measurements,
         )
         chosen = settings_from(settings, method=method, segment=segment)
         detector = library.LandmarkDetector(chosen, **console.options(jobs))
@@ -233,6 +277,8 @@ def place(
     landmarks: LandmarksPath = None,
     images: Images = None,
     table: Table = None,
+    curves: Curves = None,
+    measurements: Measurements = None,
     segment: Segment = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -242,7 +288,13 @@ def place(
     """Find a saved detector's landmarks on a study."""
     with session(as_json, stop_file) as console:
         paired = library.Study(
-            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+            study,
+            shapes=shapes,
+            landmarks=landmarks,
+            images=images,
+            table=table,
+            curves=curves,
+            measurements=measurements,
         )
         chosen, options = settings_from(None, segment=segment), console.options(jobs, scheduler)
         summaries.show_results(console, library.place(detector, paired, output, chosen, **options))
@@ -286,6 +338,8 @@ def apply(
     landmarks: LandmarksPath = None,
     images: Images = None,
     table: Table = None,
+    curves: Curves = None,
+    measurements: Measurements = None,
     segment: Segment = None,
     adjust: Annotated[
         str | None, Option(help='Compare with people alike in these, such as "age + sex".')
@@ -298,7 +352,13 @@ def apply(
     """Fit and score new subjects against a finished run, which does not change."""
     with session(as_json, stop_file) as console:
         paired = library.Study(
-            study, shapes=shapes, landmarks=landmarks, images=images, table=table
+            study,
+            shapes=shapes,
+            landmarks=landmarks,
+            images=images,
+            table=table,
+            curves=curves,
+            measurements=measurements,
         )
         options = console.options(jobs, scheduler)
         summaries.show_results(

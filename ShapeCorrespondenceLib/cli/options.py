@@ -23,6 +23,8 @@ Shapes = Annotated[
 LandmarksPath = Annotated[Path | None, Option(help="The folder of landmarks, or one file of many.")]
 Images = Annotated[Path | None, Option(help="The folder of grey images.")]
 Table = Annotated[Path | None, Option(help="The table of covariates, as CSV or xlsx.")]
+Curves = Annotated[Path | None, Option(help="The folder of curves, lines and angles.")]
+Measurements = Annotated[Path | None, Option(help="A TOML file that defines measurements.")]
 RunPath = Annotated[Path, Argument(metavar="OUT", help="The folder that a run wrote.")]
 DetectorPath = Annotated[Path, Argument(metavar="FILE", help="A detector that train saved.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]

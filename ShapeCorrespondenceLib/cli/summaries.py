@@ -36,6 +36,8 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
     lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} {where}.")
     if sliding := len(cohort.scheme.curves) + len(cohort.scheme.surfaces):
         lines.append(f"{sliding:,} of them slide.")
+    drawn = Counter(curve.name for subject in cohort.subjects for curve in subject.curves)
+    lines += [f"The curve '{name}' is drawn on {count}." for name, count in drawn.items()]
     console.say("\n".join([*lines, *cohort.study_notes]))
     _show_subjects(console, [(verdict.status, verdict.message) for verdict in verdicts], every=True)
     _end(status.values())

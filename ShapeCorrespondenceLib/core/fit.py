@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..geometry.arrays import Array
+from ..geometry.curve import Curve
 from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
 from ..work.archive import Record
@@ -34,6 +35,8 @@ class Placement(Record):
     measures: dict[str, float]
     """Always has `misfit`: how badly the match went, free of units; 0 is perfect."""
     issues: tuple[Issue, ...] = ()
+    curves: tuple[Curve, ...] = ()
+    """Every curve, drawn or found, with the same direction and start on all subjects."""
 
     @property
     def flagged(self) -> bool:

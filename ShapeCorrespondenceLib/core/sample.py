@@ -51,6 +51,7 @@ class ShapeSample:
         fields: Values at the points of each scan, by name.
         table: Covariates, with a row for each ID.
         acquisitions: How each scan was made, by ID, where that is known.
+        measurements: By name, each one's values by ID and its unit.
         unit: "mm", or None if the coordinates have no scale.
     """
 
@@ -85,6 +86,7 @@ class ShapeSample:
         self.acquisitions: dict[str, Acquisition] = {}
         self.marks: ShapeSample | None = None
         self.scheme = Scheme()
+        self.measurements: dict[str, tuple[Mapping[str, float], str]] = {}
 
     @classmethod
     def from_fits(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
@@ -31,3 +32,10 @@ class Scan:
     """Whose scan it is, if declared. One person may have several."""
     broken: bool | None = None
     """Whether a part is missing, if declared. It overrules what the shape suggests."""
+    curves: tuple[Curve, ...] = ()
+    """Those that are drawn on it, lying on its shape."""
+
+    @property
+    def annotated(self) -> bool:
+        """Whether it is an example of any landmark or curve."""
+        return bool(self.curves or self.landmarks.present.any())

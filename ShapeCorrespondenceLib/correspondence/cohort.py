@@ -15,6 +15,8 @@ from ..core.fit import Placement
 from ..core.issues import Issue
 from ..core.parameters import LandmarkParameters
 from ..core.scan import Scan
+from ..core.text import name_key
+from ..curves.detector import learn_curves
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
@@ -22,6 +24,7 @@ from ..geometry.medoids import medoids
 from ..landmarks.atlases import learn_atlases
 from ..landmarks.consistency import check_landmarks
 from ..registration.matcher import Match, Votes
+from ..settings import OUTER
 from ..stats.procrustes import pairwise_distances
 from ..work.workers import Workers
 from .method import Fits, Method, Reference
@@ -62,7 +65,7 @@ def correspond(
 
 def train(scans: Sequence[Scan], method: Method, work: Workers) -> Learned:
     """Learn a detector from those scans that have landmarks and are not in doubt."""
-    examples = [scan for scan in scans if scan.trusted and scan.landmarks.present.any()]
+    examples = [scan for scan in scans if scan.trusted and scan.annotated]
     if not examples:
         raise ShapeCorrespondenceError(Issue.of("no_examples"))
     learned = _learn_from_sound(method.prepare(examples, work), method, None, work, "landmarks")
@@ -74,12 +77,13 @@ def train(scans: Sequence[Scan], method: Method, work: Workers) -> Learned:
 
 def check(scans: Sequence[Scan], method: Method, work: Workers) -> Issues:
     """The issues of those scans that have landmarks, when they are held against each other."""
-    examples = [scan for scan in scans if scan.trusted and scan.landmarks.present.any()]
+    examples = [scan for scan in scans if scan.trusted and scan.annotated]
     if len(examples) < 2:
         return {}
     found = _learn_from_sound(method.prepare(examples, work), method, None, work, "checks").issues
     return {
-        id: tuple(x for x in own if x.code.startswith("landmarks_")) for id, own in found.items()
+        id: tuple(x for x in own if x.code.startswith(("landmarks_", "curves_")))
+        for id, own in found.items()
     }
 
 
@@ -129,6 +133,9 @@ def _guided(guide: Reference | None, scans: list[Scan], work: Workers) -> tuple[
         replace(
             scan,
             landmarks=placements[scan.id].landmarks,
+            curves=tuple(
+                {name_key(x.name): x for x in (*scan.curves, *placements[scan.id].curves)}.values()
+            ),
             trusted=scan.trusted and scan.id not in flagged,
         )
         for scan in scans
@@ -178,6 +185,9 @@ def _learn(
         )
         reference = replace(reference, atlases=atlases)
         matches, issues = _checked(reference, matches, votes, issues)
+    curves, doubts = learn_curves(reference.matcher, matches, work)
+    reference = replace(reference, curves=curves)
+    issues |= {id: issues[id] + own for id, own in doubts.items()}
     if goal == "checks" or _set_aside(issues, scans):
         return Learned(source, reference, issues)
     if examples:
@@ -185,6 +195,9 @@ def _learn(
         reference = replace(reference, detector=detector)
     if goal == "landmarks":
         return Learned(source, reference, issues)
+    known = (*(curves.names if curves else ()), OUTER)
+    if method.region and name_key(method.region) not in map(name_key, known):
+        raise ShapeCorrespondenceError(Issue.of("region_in_doubt", name=method.region))
     placements = _placements(reference, matches, votes, issues, work)
     reference, fits = method.learn_points(reference, source, matches, placements, work)
     return Learned(
@@ -254,6 +267,8 @@ def _placements(
                 own += (Issue.of("reflected"),)
             measures = {"misfit": match.registration.misfit}
             placements[id] = Placement(landmarks, mirrored, measures, issues[id] + own)
+    if reference.curves:
+        return reference.curves.add_curves(reference.matcher, matches, placements, work)
     return placements
 
 

@@ -9,8 +9,10 @@ from typing import Any
 
 from ..core.fit import Fit, LandmarkSummary, Placement
 from ..core.scan import Scan
+from ..curves.detector import CurveDetector
 from ..landmarks.atlases import AtlasSet
 from ..landmarks.detector import Detector, learn_detector
+from ..measurements.definitions import Definition
 from ..registration.matcher import Match, Matcher, Votes
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
@@ -36,6 +38,9 @@ class Reference(Record):
     """Of the whole cohort, such as `description_length_before` and `description_length_after`."""
     guide: Reference | None = None
     """A saved detector that found the cohort's landmarks, in the place of one of its own."""
+    curves: CurveDetector | None = None
+    measurements: tuple[Definition, ...] = ()
+    """A saved detector's definitions, so that later subjects are measured alike."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -53,6 +58,8 @@ class Method(ABC):
     """A strategy for `cohort`. `size` is the number of corresponding points."""
 
     size: int
+    region: str | None = field(default=None, kw_only=True)
+    """As `Settings.region`."""
 
     def prepare(self, scans: Sequence[Scan], work: Workers) -> list[Scan]:
         """The scans as this method works on them."""

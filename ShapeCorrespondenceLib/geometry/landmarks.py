@@ -74,6 +74,20 @@ class Landmarks(Record):
             np.append(self.radius90, np.nan)[rows],
         )
 
+    def taken(self, wanted: Sequence[bool] | Array) -> Landmarks:
+        """Some of these landmarks, and none of the others' names."""
+        rows = np.flatnonzero(wanted)
+        return Landmarks(tuple(self.names[row] for row in rows), *(x[rows] for x in self._columns))
+
+    def joined(self, other: Landmarks) -> Landmarks:
+        """These landmarks, and then the others."""
+        columns = zip(self._columns, other._columns, strict=True)
+        return Landmarks(self.names + other.names, *map(np.concatenate, columns))
+
+    @property
+    def _columns(self) -> tuple[Array, ...]:
+        return self.points, self.confidence, self.found, self.radius90
+
     def without(self, unwanted: Array) -> Landmarks:
         """The same names, with some of the points missing."""
         kept = ["" if gone else name for name, gone in zip(self.names, unwanted, strict=True)]

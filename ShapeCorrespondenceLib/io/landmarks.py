@@ -75,6 +75,11 @@ def read_landmarks(path: str | Path, *, specimen: str | int | None = None) -> La
 
 def write_landmarks(path: str | Path, landmarks: Landmarks, unit: str | None = "mm") -> None:
     """Write a .mrk.json file. `unit` is that of the coordinates; None leaves it unstated."""
+    write_bytes(path, markups_text([markup_of(landmarks, unit)]).encode())
+
+
+def markup_of(landmarks: Landmarks, unit: str | None) -> dict[str, Any]:
+    """A list of points, for `markups_text`."""
     markup: dict[str, Any] = {"type": "Fiducial"}
     if unit:
         # The schema has bare symbols only for mm and um.
@@ -93,7 +98,7 @@ def write_landmarks(path: str | Path, landmarks: Landmarks, unit: str | None = "
                 "positionStatus": "defined" if present[row] else "undefined",
             }
         )
-    write_bytes(path, markups_text([markup]).encode())
+    return markup
 
 
 def parse_point_lists(path: Path, what: str = "landmarks") -> list[PointList]:

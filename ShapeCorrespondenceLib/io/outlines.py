@@ -12,12 +12,11 @@ from ..damage import Unsupported
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, norms
 from ..geometry.contour import Contour
+from ..geometry.curve import spline_through
 from ..geometry.repair import Repaired, repair_outline
 from .formats.points import PointList
 from .frames import to_ras
 
-_CURVE_STEPS = 10  # Slicer draws this many between two control points.
-_DENSE_CURVE = 200  # Control points, beyond which the curve and its polygon are the same.
 _MEETING_STEPS = 2  # Curves that are digitised between landmarks may stop a step short of each.
 
 
@@ -30,8 +29,8 @@ def outline_of(
     points = _one_curve(listed, segment) if listed.outlines else listed.points
     points = to_ras(points, listed.frame) * (listed.scale or 1)
     repaired = repair_outline(points, listed.closed if closed is None else closed)
-    if markup and isinstance(repaired.shape, Contour) and len(points) < _DENSE_CURVE:
-        repaired = replace(repaired, shape=_curve_through(repaired.shape))
+    if markup and isinstance(repaired.shape, Contour):
+        repaired = replace(repaired, shape=spline_through(repaired.shape))
     return repaired
 
 
@@ -62,15 +61,3 @@ def _joined(curves: Sequence[Array]) -> Array | None:
             path = np.vstack([path, rest.pop(nearest)[:: -1 if end else 1]])
         path = path[::-1]
     return None if rest else path
-
-
-def _curve_through(control: Contour) -> Contour:
-    """The spline that Slicer draws through a curve's control points."""
-    from scipy.interpolate import CubicSpline
-
-    last = len(control.path) - 1
-    spline = CubicSpline(
-        np.arange(last + 1), control.path, bc_type="periodic" if control.closed else "clamped"
-    )
-    points = spline(np.linspace(0, last, last * _CURVE_STEPS + 1))
-    return control.with_points(points[:-1] if control.closed else points)

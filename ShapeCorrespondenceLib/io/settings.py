@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from ..damage import Unreadable
 from ..settings import Settings
@@ -11,8 +12,12 @@ from .files import read_text, reading
 def read_settings(path: str | Path) -> Settings:
     """Settings from a TOML file."""
     with reading(Path(path)):
-        try:
-            values = tomllib.loads(read_text(Path(path)))
-        except tomllib.TOMLDecodeError as error:
-            raise Unreadable(str(error)) from error
-        return Settings.from_dict(values)
+        return Settings.from_dict(parse_toml(Path(path)))
+
+
+def parse_toml(path: Path) -> dict[str, Any]:
+    """A file's values. Call it within `reading`."""
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Unreadable(str(error)) from error

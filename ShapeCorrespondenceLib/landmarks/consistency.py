@@ -38,7 +38,7 @@ def check_landmarks(
     own, names = distances.diagonal(), np.array(marks.names)
     # Where the votes are themselves unsure, as on an unusual subject, more is allowed.
     expected = np.fmax(usual, np.where(votes.weights > 0, votes.errors, np.inf).min(axis=0))
-    limits = np.fmax(tolerance * expected, _LEAST_TOLERANCE * matcher.least_error)
+    limits = tolerances(expected, tolerance, matcher)
     wrong, nearest = own > limits, np.nan_to_num(distances, nan=np.inf).argmin(axis=1)
     misnamed = (_CLEAR_SWAP * distances[np.arange(len(own)), nearest] < own) & (own > limits / 3)
     swapped = misnamed & misnamed[nearest] & (nearest[nearest] == np.arange(len(own)))
@@ -51,6 +51,11 @@ def check_landmarks(
         distance = own[slipped].max() * matcher.in_world(match, positions)[1]
         issues.append(Issue.of("landmarks_disagree", names=names[slipped], distance=distance))
     return wrong | swapped, tuple(issues)
+
+
+def tolerances(expected: Array | float, tolerance: float, matcher: Matcher) -> Array:
+    """How far from the votes a point may lie, given how far is `expected`."""
+    return np.fmax(tolerance * expected, _LEAST_TOLERANCE * matcher.least_error)
 
 
 def _distances(positions: Array, votes: Votes, matcher: Matcher) -> Array:

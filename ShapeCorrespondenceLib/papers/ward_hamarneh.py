@@ -145,6 +145,10 @@ class Mdl(Joint):
         reference = replace(reference, points=reference.detector.model)
         return reference, self.fit_points(reference, matches, placements, work)
 
+    def guides(self, placement: Placement) -> Landmarks:
+        """The paper knows no curves."""
+        return placement.landmarks
+
     def starts(
         self,
         reference: Reference,

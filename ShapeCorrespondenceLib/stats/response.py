@@ -49,11 +49,15 @@ def choose_response(
         for name, field in sample.fields.items()
         if field.kind in ("length", "scalar") and field.values.ndim == 2
     }
-    name = find_name(on, [POINTS, LANDMARKS, *fields], "set of data")
+    name = find_name(on, [POINTS, LANDMARKS, *fields, *sample.measurements], "set of data")
     if name == POINTS:
         return Response(sample)
     if name == LANDMARKS:
         # Landmarks alone are their study's points, and one test under either name.
         return Response(landmark_sample(sample), LANDMARKS if sample.cells else POINTS)
+    if name in sample.measurements:
+        values, unit = sample.measurements[name]
+        column = np.array([[values[id]] for id in sample.ids])
+        return Response(sample, name, column, unit, mapped=False)
     field = fields[name]
     return Response(sample, name, field.values, None if field.kind == "length" else "")

@@ -16,6 +16,7 @@ from ..wording import some_of
 from ..work.workers import JobOptions, Workers
 from .manifest import PRIVATE
 from .reading.cohort import Cohort, load_cohort
+from .reading.definitions import Protocol, protocol_of
 from .source import check_same_study, remember_study
 from .study import Study
 from .writing.folder import ResultsFolder, claim
@@ -30,6 +31,8 @@ class Known:
     kind: str
     names: Sequence[str]
     """The study's landmarks are matched to these."""
+    protocol: Protocol
+    """Its curves and measurements."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Job:
     work: Workers
     folder: ResultsFolder
     study: Study
+    protocol: Protocol
 
     @contextmanager
     def drafting(self) -> Iterator[Path]:
@@ -59,7 +63,7 @@ def start_job(
     **options: Unpack[JobOptions],
 ) -> Iterator[Job]:
     """Claim the folder and read the study. Steps are remembered there, so a job resumes."""
-    new, unused = not output.exists(), False
+    new, unused, definitions = not output.exists(), False, study.definitions
     try:
         with (
             claim(output, command, study.path, study.files) as folder,
@@ -69,12 +73,16 @@ def start_job(
             cohort = load_cohort(study, settings, work, names=known.names if known else None)
             if known:
                 check_kind(cohort, known.kind, known.source)
+            protocol = protocol_of(
+                cohort, definitions, known.protocol if known else None, learns=command == "run"
+            )
             if command == "run":
+                protocol.check_region(settings.region)
                 check_settings(cohort, settings, work)
             check_same_study(output, study, cohort.hashes)
             cohort.study_notes.extend(folder.keep_edits())
             unused = False  # From here on, what is remembered has taken long to compute.
-            yield Job(command, settings, cohort, work, folder, study)
+            yield Job(command, settings, cohort, work, folder, study, protocol)
             work.forget_unused()
     except ShapeCorrespondenceError:
         if unused:

@@ -19,14 +19,17 @@ from ..core.scheme import Scheme
 from ..damage import Unreadable, decoding, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..geometry.curve import Curve
 from ..geometry.landmarks import Landmarks
 from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
+from ..io.curves import parse_drawing
 from ..io.fields import read_fields
+from ..io.files import reading
 from ..io.frames import to_ras
 from ..io.landmarks import read_landmarks
 from ..io.meshes import read_vtp
-from ..io.names import file_stem
+from ..io.names import file_stem, name_key
 from ..io.tables import read_own_table
 from ..settings import Settings
 from ..stats.landmark_sample import landmark_sample, placed_landmarks
@@ -39,9 +42,11 @@ if TYPE_CHECKING:
 
 TEXT_COLUMNS = (
     *("id", "status", "message", "side", "reflected", "issues"),
-    *("landmark", "frame", "origin", "unit"),
+    *("landmark", "frame", "origin", "unit", "region"),
 )
 ACQUISITION = "acquisition.csv"
+MEASUREMENTS = "measurements.csv"
+REGIONS = "model/regions.csv"
 REFERENCE = "model/reference.npz"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
@@ -105,6 +110,34 @@ class Results:
         return self._by_id("covariates.csv", read_own_table(self.folder / "covariates.csv"))
 
     @property
+    def measurement_units(self) -> dict[str, str]:
+        """Each measurement's unit, such as "mm²" or "degrees". A ratio's may be empty."""
+        return {column["name"]: column["unit"] for column in self.info.get("measurements", ())}
+
+    @cached_property
+    def measurements(self) -> DataFrame:
+        """The numbers in measurements.csv, indexed by ID; NaN where one cannot be taken."""
+        if not (names := list(self.measurement_units)):
+            return self.subjects[[]]
+        table = self._by_id(MEASUREMENTS, read_own_table(self.folder / MEASUREMENTS))
+        with self._opening(MEASUREMENTS), decoding():
+            return table[names].map(lambda text: float(text or "nan"))
+
+    @property
+    def measured(self) -> list[str]:
+        """The measurements that `table` has: a covariate of the same name takes one's place."""
+        own = set(map(name_key, self.covariates))
+        return [name for name in self.measurement_units if name_key(name) not in own]
+
+    @cached_property
+    def regions(self) -> dict[str, Array]:
+        """The indices of the corresponding points in each region that a curve bounds."""
+        if not (self.folder / REGIONS).is_file():
+            return {}
+        groups = self._table(REGIONS).groupby("region")["point"]
+        return {str(name): points.to_numpy(int) for name, points in groups}
+
+    @property
     def ids(self) -> list[str]:
         """The subjects with status `ok`, sorted: those of the model, in the order of its scores."""
         return sorted(self.subjects.index[self.subjects["status"] == "ok"])
@@ -148,6 +181,13 @@ class Results:
         """A subject's placed and found landmarks, in its own coordinates."""
         return read_landmarks(self.landmarks_path(subject))
 
+    def curves(self, subject: str) -> tuple[Curve, ...]:
+        """A subject's drawn and found curves, as their semilandmarks in its own coordinates."""
+        if not self.info.get("curves"):
+            return ()
+        with reading(path := self._subject_file(subject, curves_file(subject))):
+            return parse_drawing(path).curves
+
     def shape_path(self, subject: str) -> Path:
         return self._subject_file(subject, shape_file(subject))
 
@@ -173,6 +213,9 @@ class Results:
         fits, weights = self.fits(self.ids), self.model.weights_
         sample = ShapeSample.from_fits(fits, weights=weights, table=self.table, unit=self.unit)
         sample.acquisitions, sample.scheme = self._acquisitions(), self.scheme
+        sample.parts |= self.regions
+        for name, unit in self.measurement_units.items():
+            sample.measurements[name] = self.measurements[name].to_dict(), unit
         return sample
 
     @cached_property
@@ -199,8 +242,8 @@ class Results:
 
     @property
     def table(self) -> DataFrame:
-        """What a formula can use: `covariates`, and `side` where it is known."""
-        table, sides = self.covariates, self.subjects["side"]
+        """What a formula can use: `covariates`, what is `measured`, and `side` if it is known."""
+        table, sides = self.covariates.join(self.measurements[self.measured]), self.subjects["side"]
         return table.assign(side=sides) if sides.isin(("left", "right")).any() else table
 
     def fits(self, ids: Sequence[str]) -> dict[str, Lazy[Fit]]:
@@ -289,3 +332,7 @@ def shape_file(subject: str) -> str:
 
 def landmarks_file(subject: str) -> str:
     return f"landmarks/{file_stem(subject)}.mrk.json"
+
+
+def curves_file(subject: str) -> str:
+    return f"curves/{file_stem(subject)}.mrk.json"

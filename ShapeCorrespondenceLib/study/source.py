@@ -13,11 +13,14 @@ from typing import Any
 
 from ..errors import ShapeCorrespondenceError
 from ..io.files import write_json
+from ..io.measurements import read_definitions
+from ..measurements.definitions import as_tables
 from ..wording import some_of
 from .current import Inputs, first_change
 from .manifest import MANIFEST, PRIVATE, read_manifest
 from .reading.cohort import input_hash
 from .reading.columns import OPTIONS, Row, is_broken, match_rows, read_rows
+from .reading.curve_files import place_of
 from .reading.scheme_files import find_scheme
 from .results import Results
 from .study import EmptyStudy, Entry, Study, folders_of, locate
@@ -94,7 +97,11 @@ def check_current(results: Results) -> Update:
     rows = match_rows(list(stored), read_rows(table, list(stored)))[0] if table else {}
     entries = _entries(places, results.kind)
     change = _changed_options(results, options, rows) or _changed_files(results, entries)
-    if change := change or _changed_scheme(results, places):
+    if (
+        change := change
+        or _changed_scheme(results, places)
+        or _changed_definitions(results, places)
+    ):
         raise ShapeCorrespondenceError(
             f"{change} Run again first: only what the change affects is recomputed. To use these "
             f"results as they are, delete {results.folder / POINTER}."
@@ -163,10 +170,18 @@ def _changed_files(results: Results, entries: Mapping[str, Entry]) -> str | None
     now: dict[str, dict[str, str]] = {id: {} for id in at_hand}
     for id in at_hand:
         with suppress(ShapeCorrespondenceError):  # A run has no hashes of such a subject either.
-            now[id] = {role: hash_of(path) for role, path in entries[id].paths.items()}
+            now[id] = {role: hash_of(path) for role, path in entries[id].inputs.items()}
     # Deleting a subject that the model left out changes nothing.
     before = {id: results.info["inputs"].get(id, {}) for id in (*results.ids, *at_hand)}
     return first_change(before, now)
+
+
+def _changed_definitions(results: Results, places: Mapping[str, Path]) -> str | None:
+    path = place_of("measurements", places)
+    now = as_tables(read_definitions(path) if path else ())
+    # A file that is put away with the shapes leaves its measurements as they were.
+    same = not path or now == results.info.get("own_definitions", {})
+    return None if same else "The definitions of the measurements have changed since this run."
 
 
 def _reading(values: Mapping[str, Any], covariates: Mapping[str, str]) -> dict[str, Any]:

@@ -14,12 +14,15 @@ from ..errors import ShapeCorrespondenceError
 from ..io.files import reading
 from ..io.images import with_data_file
 from ..io.landmarks import parse_point_lists, parse_specimen
+from ..io.measurements import read_definitions
 from ..io.names import COLLECTIONS, PICTURES, POINT_LISTS, TABLES, extension, name_key, subject_id
 from ..limits import check_limit
+from ..measurements.definitions import Definition
 from ..stats.landmark_sample import FEWEST_LANDMARKS
 from ..wording import some_of
 from .reading.alone import own_rows
 from .reading.columns import Row, as_path, file_key, is_broken, match_rows, person_of, read_rows
+from .reading.curve_files import CurveFiles, pair_curves, place_of
 from .reading.layouts import find_files, find_table
 from .reading.pairing import ROLES, Found, Source, specimens_in
 from .reading.scheme_files import find_scheme
@@ -54,6 +57,7 @@ class Entry:
     """What its file of landmarks calls it, which may not be its ID."""
     pixel_size: float | None = None
     """In mm, if its shape is a picture and every subject's landmarks state theirs."""
+    curves: CurveFiles = ()
 
     @property
     def scale(self) -> float | None:
@@ -73,6 +77,11 @@ class Entry:
         """The files that it has, by role."""
         return {role: path for role in ROLES if (path := getattr(self, role))}
 
+    @property
+    def inputs(self) -> dict[str, Path]:
+        """`paths`, and its files of curves."""
+        return self.paths | {f"curves/{path.name}": path for _, path in self.curves}
+
 
 class Study:
     """The subjects in a folder or a table. Files are paired here, and read later.
@@ -83,6 +92,7 @@ class Study:
 
     `shapes`, `landmarks` and `images` are folders under any name, or files of many specimens, and
     `table` has the covariates. Each takes the place of what `path` has, which may then be left out.
+    So do `curves`, a folder, and `measurements`, a TOML file of definitions.
 
     With landmarks and no shapes, it is a study of `landmarks_alone`. `path` may then be their file.
     """
@@ -95,19 +105,19 @@ class Study:
         landmarks: str | Path | None = None,
         images: str | Path | None = None,
         table: str | Path | None = None,
+        curves: str | Path | None = None,
+        measurements: str | Path | None = None,
     ) -> None:
         given = {"path": path, "shapes": shapes, "landmarks": landmarks, "images": images}
-        self.places = {
-            name: Path(place).resolve()
-            for name, place in (given | {"table": table}).items()
-            if place is not None
-        }
+        given |= {"table": table, "curves": curves, "measurements": measurements}
+        self.places = {name: Path(x).resolve() for name, x in given.items() if x is not None}
         """The arguments that were given, as absolute paths."""
         root, self._table = locate(self.places)
         self.path = next(self.places[name] for name in _MAIN if name in self.places)
         places = _with_landmarks(self.places)
         roles = {role: places[name] for name, role in _KEYWORDS.items() if name in places}
-        found, notes = find_files(root, roles, self._table)
+        drawn, self.measurements = (place_of(x, self.places) for x in ("curves", "measurements"))
+        found, notes = find_files(root, roles, self._table, (drawn, self.measurements))
         self.notes: list[str] = notes
         """Sentences about files and rows that were not paired, or not by their whole names."""
         self.scheme_files = find_scheme(folders_of(self.places))
@@ -141,6 +151,12 @@ class Study:
             for role in ("image", "landmarks", "planes"):
                 entries = self._with_role(entries, role, found[role])
             entries = self._with_pixel_sizes(list(map(_with_own_landmarks, entries)))
+        if drawn and self.landmarks_alone:
+            self.notes.append(f"Did not use {drawn.name}/, since curves need shapes to lie on.")
+        elif drawn:
+            files, unused = pair_curves(drawn, [entry.id for entry in entries])
+            entries = [replace(entry, curves=files.get(entry.id, ())) for entry in entries]
+            self.notes += unused
         self.entries = sorted(entries, key=lambda entry: entry.id)
 
     @property
@@ -155,9 +171,14 @@ class Study:
     @property
     def files(self) -> list[Path]:
         """Every input file."""
-        paths = {path for entry in self.entries for path in entry.paths.values()}
+        paths = {path for entry in self.entries for path in entry.inputs.values()}
         files = {file for path in paths for file in with_data_file(path)}
         return sorted({*files, *self.scheme_files.values(), *filter(None, [self._table])})
+
+    @property
+    def definitions(self) -> tuple[Definition, ...]:
+        """Those in its file of `measurements`, if it has one."""
+        return read_definitions(self.measurements) if self.measurements else ()
 
     def only(self, ids: Iterable[str]) -> Study:
         """The same study with some of its subjects."""

@@ -13,6 +13,7 @@ from ...core.fit import Fit, Placement
 from ...core.parameters import ContourParameters
 from ...core.scan import Scan
 from ...geometry.arrays import Array
+from ...geometry.contour import Contour
 from ...geometry.landmarks import Landmarks
 from ...registration.contour.matcher import ContourMatch, ContourMatcher, oriented
 from ...registration.contour.outline import SAMPLES, even_arcs, project
@@ -20,6 +21,7 @@ from ...registration.contour.template import build_matcher
 from ...registration.matcher import survey_sample
 from ...work.workers import Workers
 from ..method import Fits, Matches, Method, Reference
+from .curves import drawn_ends, region_arcs
 from .model import ContourLayout, ContourStart, parameterise, parameterise_cohort, start_outline
 
 _SURVEYED = 16  # Subjects, to show whether the cohort shares a frame and has a handedness.
@@ -44,7 +46,7 @@ class Joint(Method):
         work: Workers,
     ) -> tuple[Reference, Fits]:
         starts = self.starts(
-            reference, matches, {id: x.landmarks for id, x in placements.items()}, work
+            reference, matches, {id: self.guides(x) for id, x in placements.items()}, work
         )
         layout = self.layout(list(starts.values()), cast(ContourMatcher, reference.matcher))
         report = partial(work.report, "Shortening the description length")
@@ -53,7 +55,9 @@ class Joint(Method):
         items = {
             id: (matches[id], placements[id], arcs) for id, arcs in zip(starts, found, strict=True)
         }
-        return reference, work.map("Placing points", _fit, items, layout, type(self)(self.size))
+        return reference, work.map(
+            "Placing points", _fit, items, layout, type(self)(self.size, region=self.region)
+        )
 
     def fit_points(
         self,
@@ -63,14 +67,22 @@ class Joint(Method):
         work: Workers,
     ) -> Fits:
         starts = self.starts(
-            reference, matches, {id: x.landmarks for id, x in placements.items()}, work
+            reference, matches, {id: self.guides(x) for id, x in placements.items()}, work
         )
         items = {id: (start,) for id, start in starts.items()}
         found = work.map("Fitting to the cohort", parameterise, items, reference.points)
         fitted = {id: (matches[id], placements[id], arcs) for id, arcs in found.items()}
         return work.map(
-            "Placing points", _fit, fitted, reference.points.layout, type(self)(self.size)
+            "Placing points",
+            _fit,
+            fitted,
+            reference.points.layout,
+            type(self)(self.size, region=self.region),
         )
+
+    def guides(self, placement: Placement) -> Landmarks:
+        """The points that steer a subject's fit, starting with its landmarks."""
+        return placement.landmarks.joined(drawn_ends(placement.curves))
 
     def starts(
         self,
@@ -98,15 +110,21 @@ def _fit(
     match: ContourMatch, placement: Placement, found: Array, layout: ContourLayout, method: Joint
 ) -> Fit:
     """A subject's points, from its parameterisation."""
-    outline, marks = oriented(match), placement.landmarks
+    outline, marks = oriented(match), method.guides(placement)
     arcs, holds = method.final_landmarks(
         marks, outline.locate(marks.points), layout.landmarks_on(found)
     )
     marks = marks.with_points(np.where(marks.found[:, None], outline.world(arcs), marks.points))
     found = layout.resampled(found, np.where(holds, arcs, np.nan), method.size)
-    shape = outline.contour.with_points(outline.world(found))
+    marks = marks.taken(np.arange(len(marks.names)) < len(placement.landmarks.names))
+    shape, samples = (
+        outline.contour.with_points(outline.world(found)),
+        even_arcs(SAMPLES, outline.closed),
+    )
+    if (part := region_arcs(outline, found, placement.curves, method.region)) is not None:
+        found, samples = part, np.linspace(part[0], part[-1], SAMPLES)
+        shape = Contour(outline.world(part), closed=False)
     # Each sample is measured to the edge that spans it.
-    samples = even_arcs(SAMPLES, shape.closed)
     along = (samples - found[0]) % 1 + found[0] if shape.closed else samples
     edges = np.clip(np.searchsorted(found, along) - 1, 0, len(shape.steps) - 1)
     gaps = project(outline.world(samples), shape.path[edges], shape.path[edges + 1])[1]

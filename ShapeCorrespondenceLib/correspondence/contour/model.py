@@ -46,7 +46,7 @@ def start_outline(
         outline.locate(landmarks.points),
         (landmarks.radius90 / outline.contour.length).round(DIGITS),
     )
-    placed = np.where(landmarks.found, np.nan, arcs)
+    placed = np.where(landmarks.found, np.nan, arcs)[: len(match.scan.landmarks.names)]
     nodes = matcher.neighbours.patterns[2].match(samples, placed, FINENESS).arcs[0]
     return ContourStart(samples, nodes, arcs, radii, landmarks.confidence)
 

@@ -13,9 +13,11 @@ from ...core.fit import Placement
 from ...core.issues import Issue
 from ...core.parameters import SurfaceParameters
 from ...core.scan import Scan
+from ...core.text import name_key
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array, norms
 from ...geometry.closest import scattered
+from ...geometry.curve import Curve
 from ...geometry.landmarks import Landmarks
 from ...geometry.remesh import coarsen
 from ...geometry.shape import Shape
@@ -26,10 +28,12 @@ from ...registration.surface.constraints import Constraints
 from ...registration.surface.deformation import deform
 from ...registration.surface.gaussian_process import MorphableModel
 from ...registration.surface.matcher import SurfaceMatch, SurfaceMatcher, describe_all
+from ...settings import OUTER
 from ...stats.misfits import misfit_limit
 from ...work.archive import Lazy, fingerprint
 from ...work.workers import Workers
 from ..method import Fits, Matches, Method, Reference
+from .curves import region_of, region_template, sliding_constraints, within_region
 from .fits import SurfaceModel, SurfacePoints
 from .mean import first_matcher, mean_matcher, poses_of, with_neighbours
 from .measures import SurfaceGaps
@@ -102,14 +106,25 @@ class Fitted(Method):
         if "subjects_in_mean" not in reference.measures and source in placements:
             # The template is this subject, and no mean.
             marks = replace(placements[source].landmarks, found=np.empty(0))
-        template = replace(reference.points, landmarks=marks)
+        template = replace(reference.points, landmarks=marks, curves=template_curves(reference))
+        if self.region:
+            # The source may have been left out, or lack a part.
+            first = min(
+                placements,
+                key=lambda id: (-round(matches[id].registration.present, 1), id != source),
+            )
+            model = cast(SurfaceMatcher, reference.matcher).model
+            arguments = matches[first], placements[first].curves, template, model
+            template = work.once(
+                "Making the template", region_template, *arguments, self.region, self.size
+            )
         placed = self._place(reference, template, matches, placements, work)
         # Most fits have no folds at all, which would make any number look unusual.
         folds = [max(each.load().folds.mean(), self.usual_folds / 10) for each in placed.values()]
         cuts = ((id, each.load().inside) for id, each in placed.items() if matches[id].scan.planes)
         limit = misfit_limit(folds, floor=self.usual_folds, ceiling=_TANGLED)
-        model = SurfaceModel(template, shared_region(template.mesh, cuts), limit)
-        return replace(reference, points=model), _fits(model, placed, placements)
+        learned = SurfaceModel(template, shared_region(template.mesh, cuts), limit)
+        return replace(reference, points=learned), _fits(learned, placed, placements)
 
     def fit_points(
         self,
@@ -129,7 +144,7 @@ class Fitted(Method):
         placements: Mapping[str, Placement],
         work: Workers,
     ) -> dict[str, Lazy[SurfacePoints]]:
-        items = {id: (matches[id], placement.landmarks) for id, placement in placements.items()}
+        items = {id: (matches[id], x.landmarks, x.curves) for id, x in placements.items()}
         model = cast(SurfaceMatcher, reference.matcher).model
         return work.map("Placing points", _place_points, items, model, template, self)
 
@@ -146,6 +161,14 @@ def template_landmarks(reference: Reference) -> Landmarks:
     votes.weights[known] = np.concatenate([atlas.confidence for atlas in atlas_set.atlases])
     points = fuse(votes, matcher, atlas_set.parameters).positions
     return Landmarks(atlas_set.names, matcher.model.description.frame(points))
+
+
+def template_curves(reference: Reference) -> tuple[Curve, ...]:
+    """The examples' curves, fused on the template."""
+    if reference.curves is None:
+        return ()
+    points = template_landmarks(replace(reference, atlases=reference.curves.atlases)).points
+    return tuple(Curve(x.name, points[rows], x.closed) for x, rows in reference.curves.rows())
 
 
 def _fits(
@@ -166,18 +189,31 @@ def _fits(
 def _place_points(
     match: SurfaceMatch,
     landmarks: Landmarks,
+    curves: Sequence[Curve],
     model: MorphableModel,
     template: SurfaceTemplate,
     method: Fitted,
 ) -> SurfacePoints:
     surface, warp = cast(Surface, match.scan.shape.load()), match.registration.transform
-    if len(constraints := Constraints.between(template.landmarks, landmarks)):
+    constraints = Constraints.between(template.landmarks, landmarks)
+    # A region's boundary is where its points must end, whether it was drawn or found.
+    region = name_key(method.region or "")
+    guides = tuple(curve for curve in curves if not curve.found or name_key(curve.name) == region)
+    if guides:
+        constraints = constraints.joined(sliding_constraints(template, guides, model, warp))
+    if len(constraints):
         constraints = constraints.moved(model.description.frame.inverse(), warp.frame.inverse())
         warp = deform(model, match.description.load(), warp.pose, constraints)
     planes = facing_inward(match.scan.planes, surface, landmarks)
+    modelled = surface
+    if region:
+        modelled, radius = region_of(surface, curves, region), model.description.frame.scale
+        landmarks, guides = within_region(template, landmarks, guides, radius)
+        # The edge of what can be seen is ragged and moves with the shape, so nothing is held to it.
+        surface = surface if region == OUTER else modelled
     start = Start.of(surface, match.scan.broken, warp, landmarks, planes, model, template)
-    warped, points, before = method.project(start)
-    samples = scattered(surface, len(points))
+    warped, points, before = method.project(replace(start, guides=guides))
+    samples = scattered(modelled, len(points))
     samples = samples[inside(planes, samples)]
     return SurfacePoints(
         points,

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from ...geometry.arrays import Array, dots, unit
 from ...geometry.closest import Locator
+from ...geometry.curve import Curve
 from ...geometry.landmarks import Landmarks
 from ...geometry.plane import Plane
 from ...geometry.surface import Surface
@@ -43,6 +44,8 @@ class Start:
     template: SurfaceTemplate
     description: Description
     """The template's."""
+    guides: tuple[Curve, ...] = ()
+    """The subject's curves that the template's are drawn onto."""
 
     @classmethod
     def of(
@@ -99,11 +102,13 @@ def draw_onto(start: Start) -> Surface:
 
 
 def _landmark_constraints(start: Start) -> Callable[[Array], Array]:
-    """What shifts the template's points round each landmark that a person placed, to meet it."""
+    """What shifts the template's points round each placed landmark and drawn curve, to meet it."""
     template, ours = start.template, start.template.landmarks
     theirs = start.landmarks.ordered(ours.names)
     rows = ours.present & theirs.present & ~theirs.found
-    anchors = template.locator.closest(ours.points[rows])
+    curves = {curve.name: curve.points for curve in template.curves}
+    sources = [ours.points[rows], *(curves[guide.name] for guide in start.guides)]
+    anchors, bounds = template.locator.closest(np.vstack(sources)), np.cumsum([*map(len, sources)])
     wanted = start.sites.locator.closest(theirs.points[rows]).points
     # Distances on the template keep apart what a bad start has brought together.
     reach = (
@@ -111,11 +116,18 @@ def _landmark_constraints(start: Start) -> Callable[[Array], Array]:
     )
     scaled = cdist(template.mesh.points, anchors.points) * 3**0.5 / reach
     influence = (1 + scaled) * np.exp(-scaled)
-    slack = template.parameters.landmark_slack + 1 / (ours.confidence * theirs.confidence)[rows] - 1
+    confidence = np.ones(bounds[-1])
+    confidence[: bounds[0]] = (ours.confidence * theirs.confidence)[rows]
+    slack = template.parameters.landmark_slack + 1 / confidence - 1
     system = anchors.interpolate(influence) + np.diag(slack)
-    return lambda points: (
-        points + influence @ np.linalg.solve(system, wanted - anchors.interpolate(points))
-    )
+
+    def constrain(points: Array) -> Array:
+        now = anchors.interpolate(points)
+        # A curve's samples go straight across to it, wherever they have slid to.
+        on_curves = map(Curve.nearest, start.guides, np.split(now, bounds)[1:])
+        return points + influence @ np.linalg.solve(system, np.vstack([wanted, *on_curves]) - now)
+
+    return constrain
 
 
 def folded(triangles: Array, sites: Sites) -> Array:

@@ -13,6 +13,7 @@ from ...core.parameters import ProjectionParameters
 from ...core.scan import Scan
 from ...geometry.arrays import Array, dots, norms
 from ...geometry.closest import Locator
+from ...geometry.curve import Curve
 from ...geometry.cuts import flat_cuts
 from ...geometry.landmarks import Landmarks
 from ...geometry.remesh import euler_number, remesh
@@ -31,6 +32,8 @@ class SurfaceTemplate(Record):
     """(triangles,): where the mesh is too coarse for the anatomy, so that a fold says nothing."""
     landmarks: Landmarks = field(default_factory=Landmarks.missing)
     parameters: ProjectionParameters = field(default_factory=ProjectionParameters)
+    curves: tuple[Curve, ...] = ()
+    """Each through its samples."""
 
     @cached_property
     def graph(self) -> Graph:

@@ -18,6 +18,7 @@ SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups"
     "/Resources/Schema/markups-schema-v1.0.3.json#"
 )
+DRAWN = {"Curve": "curve", "ClosedCurve": "curve", "Line": "line", "Angle": "angle"}
 _CLOSED = {"ClosedCurve": True, "Curve": False}
 _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _FCSV_FRAMES = {"0": "RAS", "1": "LPS"}

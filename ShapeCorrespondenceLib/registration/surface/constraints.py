@@ -36,6 +36,13 @@ class Constraints:
     def __len__(self) -> int:
         return len(self.confidence)
 
+    def joined(self, other: Constraints) -> Constraints:
+        return Constraints(
+            np.vstack([self.source, other.source]),
+            np.vstack([self.target, other.target]),
+            np.r_[self.confidence, other.confidence],
+        )
+
     def moved(self, source: Similarity, target: Similarity) -> Constraints:
         return Constraints(source(self.source), target(self.target), self.confidence)
 

@@ -29,9 +29,11 @@ def read_adjustment(frozen: Results, formula: str, study: Study) -> Adjustment:
     """What to adjust for. A subject that lacks a value is refused, before any is fitted."""
     sizes = frozen.sample.centroid_sizes
     adjustment = Adjustment(formula, frozen.sample, frozen.model.sizes_ if sizes is None else sizes)
+    # Measurements are yet to be taken, so any number stands in for them.
+    measured = {name: str(frozen.measurements[name].median()) for name in frozen.measured}
     for entry in study.entries:
         if entry.include is not False:
-            adjustment.row(entry.id, {"side": entry.side or "", **entry.covariates})
+            adjustment.row(entry.id, {"side": entry.side or "", **entry.covariates, **measured})
     return adjustment
 
 
@@ -60,7 +62,8 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
         row = {f"mode_{number}": value for number, value in enumerate(modes[:listed], 1)}
         rows[subject] = {"centroid_size": size, **row}
         if norms:
-            cells = covariates.get(subject, {})
+            taken = new.measurements.loc[subject].reindex(frozen.measured)
+            cells = {name: str(x) for name, x in {**covariates.get(subject, {}), **taken}.items()}
             values = adjustment.row(subject, cells, size) if adjustment else ()
             rows[subject] |= _write_score(new, subject, norms.score(points, valid, values))
             if adjustment and (beyond := adjustment.beyond(subject, cells, size)):

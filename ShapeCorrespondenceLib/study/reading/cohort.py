@@ -18,6 +18,7 @@ from ...core.scheme import Scheme
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
+from ...geometry.curve import Curve
 from ...geometry.image import Image
 from ...geometry.landmarks import Landmarks
 from ...geometry.masks import HOLLOW
@@ -37,6 +38,7 @@ from ...work.archive import Lazy, fingerprint
 from ...work.workers import Workers
 from ..study import Entry, Study
 from .comparison import common_kind, compare
+from .curves import match_with_markups, place_curves, read_drawing
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
 from .landmark_names import Matching, match_names
 from .on_pictures import in_pixels_of
@@ -98,7 +100,7 @@ def load_cohort(
     for done, (id, entry) in enumerate(entries.items()):
         work.report("Opening files", done, len(entries))
         try:
-            hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
+            hashes[id] = {role: hash_of(path) for role, path in entry.inputs.items()}
             subjects[id] = _beside_shape(entry, hashes[id], entry.segment or settings.segment)
         except ShapeCorrespondenceError as error:
             work.failures[id] = Issue.of_error(error)
@@ -168,6 +170,7 @@ def cohort_of(
     settings: Settings,
     work: Workers,
     names: Sequence[str] | None = None,
+    curves: Mapping[str, Sequence[Curve]] | None = None,
 ) -> Cohort:
     """`load_cohort` for data in memory, by ID, in RAS and mm."""
     landmarks, images, planes = landmarks or {}, images or {}, planes or {}
@@ -181,6 +184,7 @@ def cohort_of(
             landmarks.get(id, Landmarks.missing()),
             Lazy.of(images[id]) if id in images else None,
             tuple(planes.get(id, ())),
+            curves=tuple(curve for curve in (curves or {}).get(id, ()) if not curve.found),
         )
         for id in shapes
     }
@@ -214,6 +218,7 @@ class _Companions:
     person: str | None = None
     broken: bool | None = None
     issues: tuple[Issue, ...] = ()
+    curves: tuple[Curve, ...] = ()
 
 
 def input_hash(path: Path) -> str:
@@ -223,8 +228,8 @@ def input_hash(path: Path) -> str:
 
 
 def _beside_shape(entry: Entry, hashes: Mapping[str, str], segment: str | None) -> _Companions:
-    landmarks, image = Landmarks.missing(), None
-    if entry.landmarks:
+    landmarks, image, drawing = Landmarks.missing(), None, read_drawing(entry)
+    if entry.landmarks and drawing.has_landmarks:
         with reading(entry.landmarks):
             listed = parse_specimen(entry.landmarks, entry.specimen or entry.id)
             listed = in_pixels_of(listed, entry.shape, segment)
@@ -238,7 +243,14 @@ def _beside_shape(entry: Entry, hashes: Mapping[str, str], segment: str | None) 
         image = Lazy(key, partial(load_image, entry.image, *options))
     planes = read_planes(entry.planes, entry.scale) if entry.planes else ()
     return _Companions(
-        landmarks, image, planes, entry.side, bool(entry.include), entry.person, entry.broken
+        landmarks.joined(drawing.points),
+        image,
+        planes,
+        entry.side,
+        bool(entry.include),
+        entry.person,
+        entry.broken,
+        curves=drawing.curves,
     )
 
 
@@ -260,7 +272,7 @@ def _assemble(
     work: Workers,
     names: Sequence[str] | None,
 ) -> Cohort:
-    matching = match_names({id: item.landmarks for id, item in companions.items()}, names)
+    matching = match_with_markups({id: item.landmarks for id, item in companions.items()}, names)
     placed = _placed_landmarks(matching, files, settings)
     steps = {
         id: (file, placed[id], companions[id].image, companions[id].planes, companions[id].accepted)
@@ -269,8 +281,9 @@ def _assemble(
     results = work.map("Checking inputs", inspect_step, steps)
     kind, inspected = _of_one_kind({id: result.load() for id, result in results.items()}, work)
     compared = compare(inspected)
+    curves, doubts = place_curves(files, {id: companions[id].curves for id in inspected}, work)
     issues = {
-        id: (*companions[id].issues, *matching.issues.get(id, ()), *own)
+        id: (*companions[id].issues, *matching.issues.get(id, ()), *own, *doubts.get(id, ()))
         for id, own in compared.issues.items()
     }
     used = _placed_names(matching.names, compared.landmarks) if names is None else matching.names
@@ -286,6 +299,7 @@ def _assemble(
             accepted=beside.accepted,
             person=beside.person,
             broken=beside.broken,
+            curves=curves.get(id, ()),
         )
         for id, beside in sorted(companions.items())
         if id in inspected

@@ -19,7 +19,7 @@ from ...io.shapes import Grid
 
 # Distances are in RMS radii of the shape. People place points within about 0.01 of it.
 _FAR = 0.2  # One point this far off is not a slip of the hand.
-_MOSTLY_OFF = 0.05  # For the median point.
+MOSTLY_OFF = 0.05  # For the median point.
 _EXPLAINED = 4  # How many times nearer an explanation must bring the points.
 _FACTORS = (10, 100, 1000, 1_000_000, 25.4)
 _OUTLINE_SAMPLES = 2000
@@ -42,14 +42,14 @@ def check_on_shape(
     present = landmarks.present
     if not present.any():
         return landmarks, []
-    ruler, points = _Ruler(shape), landmarks.points[present]
+    ruler, points = Ruler(shape), landmarks.points[present]
     gaps = ruler.gaps(points)
     far = np.zeros_like(present)
     far[present] = gaps > _FAR
     usual = float(np.median(gaps))
-    if usual > _MOSTLY_OFF and (cause := _explain(ruler, points, grid, usual)):
+    if usual > MOSTLY_OFF and (cause := _explain(ruler, points, grid, usual)):
         return Landmarks.missing(landmarks.names), [cause]
-    if usual > _FAR or (usual > 2 * _MOSTLY_OFF and far.any()):
+    if usual > _FAR or (usual > 2 * MOSTLY_OFF and far.any()):
         issue = Issue.of("landmarks_off_shape", gap=usual * shape.radius, share=usual)
         return Landmarks.missing(landmarks.names), [issue]
     if far.any():
@@ -59,7 +59,7 @@ def check_on_shape(
     return landmarks, []
 
 
-class _Ruler:
+class Ruler:
     """Distances from a shape, in its RMS radii."""
 
     def __init__(self, shape: Shape) -> None:
@@ -71,7 +71,7 @@ class _Ruler:
         """Exact where they matter, and otherwise a little too large."""
         gaps = np.minimum(self._tree.query(points)[0] / self._shape.radius, 1e30)
         # Only a mesh with large triangles has points on it that are far from every vertex.
-        unsure = (gaps > _MOSTLY_OFF) & (gaps < 2)
+        unsure = (gaps > MOSTLY_OFF) & (gaps < 2)
         if unsure.any() and not isinstance(self._shape, Contour):
             exact = self._locator.closest(points[unsure]).distances
             gaps[unsure] = exact / self._shape.radius
@@ -83,14 +83,14 @@ class _Ruler:
         return Locator(self._shape)
 
 
-def _explain(ruler: _Ruler, points: Array, grid: Grid | None, usual: float) -> Issue | None:
+def _explain(ruler: Ruler, points: Array, grid: Grid | None, usual: float) -> Issue | None:
     """The usual mistake that, once undone, puts the points on the shape."""
     trials = [
         (float(np.quantile(ruler.gaps(moved), 0.75)), cause)
         for moved, cause in _mistakes(points, grid)
     ]
     gap, cause = min(trials, key=lambda trial: trial[0])
-    return cause if gap < min(_MOSTLY_OFF, usual / _EXPLAINED) else None
+    return cause if gap < min(MOSTLY_OFF, usual / _EXPLAINED) else None
 
 
 def _mistakes(points: Array, grid: Grid | None) -> Iterator[tuple[Array, Issue]]:

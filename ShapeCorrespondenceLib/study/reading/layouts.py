@@ -58,12 +58,15 @@ def find_table(folder: Path) -> Path | None:
 
 
 def find_files(
-    root: Path | None, given: Mapping[str, Path], table: Path | None
+    root: Path | None,
+    given: Mapping[str, Path],
+    table: Path | None,
+    others: Collection[Path | None] = (),
 ) -> tuple[dict[str, Found], list[str]]:
     """The files of each role, and notes on all the others.
 
     `given` has the folder or file of some roles. The rest are looked for in `root`. A study of
-    landmarks alone has no shapes.
+    landmarks alone has no shapes. `others` are the places that the study uses besides.
     """
     places = (_role_folders(root) if root else {}) | {role: [path] for role, path in given.items()}
     flat = "shape" not in places
@@ -91,7 +94,7 @@ def find_files(
     files["image"] = _first_channels(files["image"], ids)
     files["landmarks"] = _own_coordinates(files["landmarks"])
     searched = [*home, *(path for paths in places.values() for path in paths)]
-    used = {table, *searched, *(path for paths in files.values() for path in paths)}
+    used = {table, *others, *searched, *(path for paths in files.values() for path in paths)}
     inner = [path for place in filter(None, [*searched, root]) for path in _folders(place)]
     notes = _on_unused(sorted({*_files(searched), *around} - used), sorted(set(inner) - used))
     if alone and not any("landmark" in path.name.lower() for path in files["landmarks"]):
@@ -104,7 +107,7 @@ def find_files(
 
 
 def _are_alone(files: Mapping[str, list[Path]], flat: bool, folders: list[Path]) -> bool:
-    scheme = any(table_in(path) for folder in folders for path in _contents(folder))
+    scheme = any(table_in(path) for folder in folders for path in contents(folder))
     return not files["landmarks"] and are_landmarks(files["shape"], flat=flat, has_scheme=scheme)
 
 
@@ -242,15 +245,15 @@ def _is_table(path: Path) -> bool:
 
 
 def _files(places: Iterable[Path]) -> list[Path]:
-    paths = (path for place in places for path in _contents(place))
+    paths = (path for place in places for path in contents(place))
     return [path for path in paths if not (path.is_dir() or table_in(path))]
 
 
 def _folders(place: Path) -> list[Path]:
-    return [path for path in _contents(place) if path.is_dir()]
+    return [path for path in contents(place) if path.is_dir()]
 
 
-def _contents(place: Path) -> list[Path]:
+def contents(place: Path) -> list[Path]:
     try:
         paths = sorted(place.iterdir()) if place.is_dir() else [place]
     except OSError as error:

@@ -15,7 +15,10 @@ from ...correspondence.contour.sliding import Optimum
 from ...correspondence.method import Reference
 from ...correspondence.surface.fits import SurfaceModel
 from ...correspondence.surface.template import SurfaceTemplate
+from ...curves.detector import CurveDetector
+from ...curves.tracing import Course
 from ...damage import Unreadable
+from ...geometry.curve import Curve
 from ...geometry.landmarks import Landmarks
 from ...geometry.similarity import Similarity
 from ...geometry.surface import Surface
@@ -26,6 +29,7 @@ from ...landmarks.contour import ContourRefiner
 from ...landmarks.detector import MultiAtlasDetector
 from ...landmarks.scoring import SoftDetector
 from ...landmarks.surface import LocalDetector, SurfaceRefiner
+from ...measurements.definitions import Definition
 from ...papers.classifier import NaiveBayes
 from ...papers.guidance import LandmarkClassifier
 from ...papers.ward_hamarneh import GuidedDetector
@@ -40,7 +44,13 @@ from ...stats.description_length import Codebook
 
 # The fields are in the order of the constructor's arguments.
 SCHEMA: dict[str, tuple[type, str]] = {
-    "reference": (Reference, "matcher points atlases detector misfits other_side measures guide"),
+    "reference": (
+        Reference,
+        "matcher points atlases detector misfits other_side measures guide curves measurements",
+    ),
+    "curve detector": (CurveDetector, "courses atlases detector"),
+    "curve course": (Course, "name closed hand on_edge landmarks disagreement"),
+    "measurement": (Definition, "name kind of axis"),
     "similarity": (Similarity, "rotation scale shift"),
     "mesh": (Surface, "points triangles"),
     "landmarks": (Landmarks, "names points confidence found radius90"),
@@ -70,7 +80,8 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "surface refiner": (SurfaceRefiner, "detectors"),
     "local detector": (LocalDetector, "normal spread detector step"),
     "surface model": (SurfaceModel, "template region most_folds"),
-    "surface template": (SurfaceTemplate, "mesh rough landmarks parameters"),
+    "surface template": (SurfaceTemplate, "mesh rough landmarks parameters curves"),
+    "curve": (Curve, "name points closed found complete hand"),
     "decision parameters": (
         parameters.DecisionParameters,
         "tie clear decisive contradiction good_misfit bad_misfit isolation",

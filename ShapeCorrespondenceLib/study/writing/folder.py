@@ -28,7 +28,7 @@ from ..manifest import (
 )
 from ..overwrite import check_empty, is_users, keep_aside
 
-_WRITTEN = ("correspondence", "landmarks", "model", *ANALYSIS_FOLDERS, PRIVATE)
+_WRITTEN = ("correspondence", "landmarks", "curves", "model", *ANALYSIS_FOLDERS, PRIVATE)
 
 
 class ResultsFolder:
@@ -80,13 +80,13 @@ class ResultsFolder:
         """
         written = set(self._written().values())
         edited = [name for name in self._replaced(whole) if is_users(self.path / name, written)]
-        if marks := [name for name in edited if name.startswith("landmarks/")]:
+        if marks := [name for name in edited if name.startswith(("landmarks/", "curves/"))]:
             copied = {file_hash(path) for path in self._inputs if path.suffix == ".json"}
             if at_risk := [name for name in marks if is_users(self.path / name, copied)]:
                 raise ShapeCorrespondenceError(
                     f"In {self.path}, you have edited {', '.join(at_risk)}, which this run would "
-                    "replace. To use your edits, move each file to the study's landmarks folder; "
-                    "to drop them, delete it. Then run again."
+                    "replace. To use your edits, move each file to the study's folder of the same "
+                    "name; to drop them, delete it. Then run again."
                 )
         return [
             f"Your edits to the results' {name} were not used, and are kept in "

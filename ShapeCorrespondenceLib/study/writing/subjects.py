@@ -12,8 +12,11 @@ from pandas import DataFrame
 
 from ...core.field import Field
 from ...core.fit import Fit, LandmarkSummary, Placement
+from ...core.scheme import Scheme
 from ...geometry.arrays import Array
+from ...geometry.curve import Curve, sliders, with_semilandmarks
 from ...geometry.landmarks import Landmarks
+from ...io.curves import write_curves
 from ...io.fields import write_fields
 from ...io.frames import to_lps
 from ...io.landmarks import write_landmarks
@@ -23,7 +26,8 @@ from ...work.versions import library_versions, stamp
 from ..job import Job
 from ..manifest import FORMAT, FORMAT_VERSION, write_manifest
 from ..reading.cohort import confidence_by_name, input_hash, nobody_left
-from ..results import ACQUISITION, landmarks_file, shape_file
+from ..results import ACQUISITION, curves_file, landmarks_file, shape_file
+from .measurements import write_measurements
 from .verdicts import describe_side, judge, model_side
 
 _ACQUISITION_COLUMNS = ("id", "voxel_size", "image_size", "unit", "missing")
@@ -59,6 +63,7 @@ def write_subjects(
     job: Job,
     placements: Mapping[str, Placement],
     summaries: Sequence[LandmarkSummary],
+    fits: Mapping[str, Lazy[Fit]] | None = None,
     **details: Any,
 ) -> None:
     """Write what every command writes: landmarks, the tables, and run.json with `details`."""
@@ -87,7 +92,11 @@ def write_subjects(
     given = {name: _as_given(job, name, marks) for name, marks in marked.items()}
     alone = cohort.subjects if cohort.kind == "landmarks" else ()
     estimated = {scan.id: ~scan.landmarks.present for scan in alone}
-    write_landmark_files(draft, given, cohort.unit, estimated)
+    curves = {id: _semilandmarks(job, id, x.curves) for id, x in placements.items() if x.curves}
+    write_landmark_files(draft, given, cohort.unit, estimated, curves)
+    details |= write_measurements(draft, job, placements, rows, fits or {})
+    if curves:
+        details = _describe_curves(next(iter(curves.values())), cohort.scheme) | details
     learned = [asdict(summary) for summary in _as_found(summaries, placements.values())]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
@@ -118,17 +127,33 @@ def write_landmark_files(
     everyone: Mapping[str, Landmarks],
     unit: str | None,
     estimated: Mapping[str, Array] = {},
+    curves: Mapping[str, Sequence[Curve]] = {},
 ) -> None:
-    """Write landmarks.csv and each subject's file, from landmarks in their own coordinates."""
+    """Write landmarks.csv and each subject's files, from points in their own coordinates."""
     rows = []
-    for name, marks in everyone.items():
-        write_landmarks(folder / landmarks_file(name), marks, unit)
+    for name in dict.fromkeys([*everyone, *curves]):
+        if marks := everyone.get(name):
+            write_landmarks(folder / landmarks_file(name), marks, unit)
+        marks = marks or Landmarks.missing()
+        if name in curves:
+            write_curves(folder / curves_file(name), curves[name], unit)
+            marks = with_semilandmarks(marks, curves[name])
         kinds = [estimated.get(name, False), marks.found, marks.present]
         origins = np.select(kinds, ["estimated", "found", "placed"], "").tolist()
         own = marks.names, to_lps(marks.points).tolist(), origins, marks.radius90.tolist()
         for label, point, origin, radius in zip(*own, strict=True):
             rows.append((name, label, *point, "LPS", origin, radius))
     write_table(folder / "landmarks.csv", DataFrame(rows, columns=_LANDMARK_COLUMNS))
+
+
+def _semilandmarks(job: Job, subject: str, curves: Iterable[Curve]) -> list[Curve]:
+    factor = 1 / job.cohort.scales.get(subject, 1.0)
+    return [curve.evenly(job.settings.semilandmarks).scaled(factor) for curve in curves]
+
+
+def _describe_curves(curves: Sequence[Curve], scheme: Scheme) -> dict[str, Any]:
+    sliding = Scheme(curves=tuple(row for curve in curves for row in sliders(curve)))
+    return {"curves": {x.name: x.closed for x in curves}, "scheme": asdict(scheme | sliding)}
 
 
 def _as_given(job: Job, subject: str, marks: Landmarks) -> Landmarks:

@@ -1,0 +1,1 @@
+"""Measurements that are defined once, by name, and taken on every subject."""

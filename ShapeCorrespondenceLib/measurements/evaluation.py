@@ -1,0 +1,239 @@
+"""Taking every measurement on one subject.
+
+A fault in a definition shows whatever the coordinates are, so a subject that lacks everything
+serves to check them all before anything is fitted.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+import numpy as np
+
+from ..core.text import name_key
+from ..geometry.arrays import Array, norms
+from ..wording import some_of
+from ..work.archive import Record
+from . import figures
+from .anatomy import Anatomy, Points
+from .definitions import Definition, Operand
+from .figures import Figure
+from .sizes import POWERS
+
+RESERVED = ("id", "status", "unit", "side", "centroid_size", "points", "landmarks", "pose")
+"""The other columns of measurements.csv, and the words that tests give a meaning to."""
+
+# Each figure -> how it is fitted, and to how many points at least.
+_FITS = {
+    "point": (figures.fit_point, 1),
+    "line": (figures.fit_line, 2),
+    "plane": (figures.fit_plane, 3),
+    "circle": (figures.fit_circle, 3),
+    "sphere": (figures.fit_sphere, 4),
+}
+_DEEPEST = 50  # Definitions that are made from one another in turn.
+
+
+@dataclass(frozen=True)
+class Value(Record):
+    value: float
+    power: int | None
+    """Of the unit of length, or None for an angle in degrees."""
+    definition: str = ""
+    """As the user wrote it. Empty for what is always measured."""
+
+    def unit(self, length: str | None) -> str:
+        """In words, given the unit of length, or None if the coordinates have no scale."""
+        if not self.power:
+            return "degrees" if self.power is None else ""
+        return (length or "units") + {1: "", 2: "²", 3: "³"}.get(self.power, f"^{self.power}")
+
+
+Thing = Figure | Points | Value
+
+
+def evaluate(
+    structures: Mapping[str, Anatomy], definitions: Sequence[Definition], *, left: bool = False
+) -> dict[str, Value]:
+    """Each column of one subject. A `left` one is measured as its mirror image would be.
+
+    A lone structure may be called "".
+    """
+    scope = _Scope(structures, definitions, -1 if left else 1)
+    columns = dict(scope.sizes)
+    for definition in definitions:
+        made = scope.find(definition.name, definition)
+        if definition.kind in ("sphere", "circle"):
+            made = scope.find(name := f"{definition.name}_diameter", definition)
+        else:
+            name = definition.name
+        if isinstance(made, Value):
+            columns[name] = replace(made, definition=str(definition))
+    return columns
+
+
+class _Scope:
+    """What each name stands for. A definition is worked out when it is first needed."""
+
+    def __init__(
+        self, structures: Mapping[str, Anatomy], definitions: Sequence[Definition], hand: int
+    ) -> None:
+        self.sizes: dict[str, Value] = {}
+        self._given: dict[str, dict[str, Thing]] = defaultdict(dict)
+        for structure, anatomy in structures.items():
+            self._add(structure, anatomy, f"{structure}_" if len(structures) > 1 else "")
+        self._hand, self._begun = hand, list[str]()
+        self._made: dict[str, Thing] = {}
+        self._defined: dict[str, Definition] = {}
+        taken = {*RESERVED, *map(name_key, self.sizes)}
+        for each in definitions:
+            fitted = each.kind in ("sphere", "circle")
+            for name in (each.name, *[f"{each.name}_diameter"] * fitted):
+                if name_key(name) in taken:
+                    raise each.refusal(f"needs another name, since '{name}' is taken")
+                taken.add(name_key(name))
+                self._defined[name_key(name)] = each
+
+    def _add(self, structure: str, anatomy: Anatomy, prefix: str) -> None:
+        things: dict[str, Thing] = {x: Figure("point", at) for x, at in anatomy.landmarks.items()}
+        for name, thing in (*things.items(), *anatomy.curves.items()):
+            label = f"{structure}/{name}" if structure else name
+            kind = "" if isinstance(thing, Figure) else " (a curve)"
+            for key in (name, label):
+                self._given[name_key(key)][label + kind] = thing
+        sized = {f"{prefix}{name}_": curve for name, curve in anatomy.curves.items()}
+        if anatomy.whole:
+            sized = {prefix: anatomy.whole} | sized
+            self._given[name_key(structure)][structure] = anatomy.whole
+        for start, thing in sized.items():
+            for size, value in thing.sizes.items():
+                self.sizes[start + size] = Value(value, POWERS[size])
+
+    def find(self, name: str, user: Definition) -> Thing:
+        key = name_key(name)
+        if key in self._defined and key not in self._made:
+            definition = self._defined[key]
+            if key in self._begun or len(self._begun) > _DEEPEST:
+                raise user.refusal(f"is made from '{name}', which in turn depends on it")
+            self._begun.append(key)
+            if key == name_key(definition.name):
+                self._made[key] = self._make(definition)
+            else:
+                self._made[key] = Value(self._figure(definition.name, user).diameter or np.nan, 1)
+            self._begun.pop()
+        return self._made[key] if key in self._made else self._look_up(name, user)
+
+    def _operand(self, name: str, user: Definition) -> Thing:
+        """A definition may be called after a curve or a landmark, which its name then means."""
+        given = bool(name) and name_key(name) in self._given
+        if given and name_key(name) in self._defined and name_key(name) != name_key(user.name):
+            raise user.refusal(f"uses '{name}', which is both defined and drawn on the subjects")
+        return self._look_up(name, user) if given else self.find(name, user)
+
+    def _look_up(self, name: str, user: Definition) -> Thing:
+        sizes = {name_key(column): {column: value} for column, value in self.sizes.items()}
+        known: dict[str, Mapping[str, Thing]] = {**sizes, **self._given}
+        known.pop("", None)
+        key = name_key(name)
+        if len(found := known.get(key, {})) > 1:
+            raise user.refusal(f"uses '{name}', which could be any of {some_of(found)}")
+        if found:
+            return next(iter(found.values()))
+        labels = {key: next(iter(own)) for key, own in known.items()}
+        labels |= {key: each.name for key, each in self._defined.items() if each is not user}
+        like = [x for x in labels if key and key in x] or get_close_matches(key, labels, 3)
+        hint = some_of(dict.fromkeys(f"'{labels[each]}'" for each in like or labels))
+        raise user.refusal(
+            f"uses '{name}', which is no landmark, curve or other definition"
+            + f"; {'perhaps it means' if like else 'the study has'} {hint}" * bool(hint)
+        )
+
+    def _make(self, definition: Definition) -> Thing:
+        if definition.kind in _FITS:
+            return self._fit(definition.kind, definition.of, definition)
+        makers = {"distance": self._distance, "angle": self._angle, "ratio": self._ratio}
+        return makers.get(definition.kind, self._size)(definition)
+
+    def _fit(self, kind: str, names: Sequence[Operand], user: Definition) -> Figure:
+        fit, fewest = _FITS[kind]
+        parts = [self._points(name, user, region=kind == "sphere") for name in names]
+        if sum(len(part.points) for part in parts) < fewest:
+            raise user.refusal(f"needs {fewest} or more points for a {kind}")
+        # Each name counts alike, whether it stands for one point or for a curve's many.
+        weights = np.concatenate([part.weights / part.weights.sum() for part in parts])
+        return fit(np.vstack([part.points for part in parts]), weights)
+
+    def _points(self, name: Operand, user: Definition, *, region: bool = False) -> Points:
+        thing = self._operand(name, user) if isinstance(name, str) else None
+        if isinstance(thing, Points):
+            return thing.region if region and thing.region else thing
+        if not (isinstance(thing, Figure) and thing.kind == "point"):
+            shown = f"'{name}'" if isinstance(name, str) else "a list within its list"
+            raise user.refusal(f"has {shown} where a point or a curve belongs")
+        return Points(thing.centre[None], np.ones(1))
+
+    def _figure(self, name: Operand, user: Definition) -> Figure:
+        if not isinstance(name, str):
+            return self._fit("line" if len(name) < 3 else "plane", name, user)
+        if not isinstance(thing := self._operand(name, user), Figure):
+            what = "a number" if isinstance(thing, Value) else "many points, to fit a figure to"
+            raise user.refusal(
+                f"has '{name}', which is {what}, where a point, line or plane belongs"
+            )
+        return thing
+
+    def _directed(self, name: Operand, user: Definition) -> tuple[Figure, Array]:
+        """A line or a plane, and its direction, which a reflection treats as it does points."""
+        figure = self._figure(name, user)
+        if figure.direction is None:
+            raise user.refusal(f"has the point '{name}' where a line or a plane belongs")
+        direction = figure.direction * (1 if figure.kind == "line" else self._hand)
+        return replace(figure, direction=direction), direction
+
+    def _distance(self, user: Definition) -> Value:
+        ends = [self._figure(name, user) for name in user.of]
+        if len(ends) != 2 or "point" not in (ends[0].kind, ends[1].kind):
+            raise user.refusal("needs two points, or a point and a line or a plane")
+        way = figures.offset(*ends)
+        if user.axis is None:
+            return Value(float(norms(way)), 1)
+        return Value(float(way @ self._directed(user.axis, user)[1]), 1)
+
+    def _angle(self, user: Definition) -> Value:
+        arms: Sequence[Operand] = user.of
+        if len(arms) == 3 and len(names := [x for x in arms if isinstance(x, str)]) == 3:
+            arms = (names[1], names[0]), (names[1], names[2])
+        if len(arms) != 2:
+            raise user.refusal("needs three points, with its vertex second, or two lines or planes")
+        first, second = (self._directed(name, user)[0] for name in arms)
+        if user.axis is None:
+            return Value(figures.angle(first, second), None)
+        if (first.kind == "line") != (second.kind == "line"):
+            raise user.refusal("needs two lines or two planes to be taken about an axis")
+        axis = self._directed(user.axis, user)[1]
+        return Value(self._hand * figures.turn(first, second, axis), None)
+
+    def _size(self, user: Definition) -> Value:
+        parts = [self._points(name, user) for name in user.of]
+        if user.kind == "length" and len(parts) > 1 and not any(part.sizes for part in parts):
+            path = np.vstack([part.points for part in parts])
+            return Value(float(norms(np.diff(path, axis=0)).sum()), 1)
+        if not parts or any(user.kind not in part.sizes for part in parts):
+            wanted = {
+                "length": "curves, or two or more points",
+                "area": "closed curves on a surface",
+            }
+            raise user.refusal(f"needs the names of {wanted[user.kind]}")
+        return Value(sum(part.sizes[user.kind] for part in parts), POWERS[user.kind])
+
+    def _ratio(self, user: Definition) -> Value:
+        match [self._operand(name, user) if isinstance(name, str) else None for name in user.of]:
+            case [Value() as top, Value() as bottom] if (top.power is None) == (
+                bottom.power is None
+            ):
+                value = top.value / bottom.value if bottom.value else np.nan
+                return Value(value, (top.power or 0) - (bottom.power or 0))
+        raise user.refusal("needs the names of two sizes or of two angles")

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.geometry.arrays import norms
+from ShapeCorrespondenceLib.geometry.closest import Locator
+from ShapeCorrespondenceLib.geometry.curve import Curve
+from ShapeCorrespondenceLib.geometry.regions import Division
+from ShapeCorrespondenceLib.geometry.visibility import outer_surface
+from Testing.knobs import cut, knobbly, posed, sphere
+from Testing.meshes import torus
+from Testing.ridges import by_hand, ridged
+
+TURNS = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+
+
+def ring(level):
+    """Round the unit sphere, where x is `level`."""
+    width = np.sqrt(1 - level**2)
+    points = np.column_stack([np.full(60, level), width * np.cos(TURNS), width * np.sin(TURNS)])
+    return Curve("ring", points, True)
+
+
+def specimen(seed):
+    surface, _, curves = ridged(seed)
+    moved = [posed(surface, x.points, seed, mirror=seed in (1, 3)) for x in curves]
+    return moved[0][0], [x.with_points(at) for x, (_, at) in zip(curves, moved, strict=True)]
+
+
+def test_curves_are_found_on_both_sides_and_a_region_is_modelled_alone():
+    shapes, truths = zip(*map(specimen, range(4)), strict=True)
+    drawn = [[by_hand(curve, seed) for curve in truths[seed]] for seed in range(2)]
+    settings = sc.Settings(points=300, region="rim", groupwise=False)
+    fits = sc.Correspondence(settings, jobs=1).fit(shapes, curves=drawn).fits_
+    starts = []
+    for shape, truth, fit in zip(shapes, truths, fits.values(), strict=True):
+        crest, rim = fit.placement.curves
+        assert norms(crest.evenly(20).points - truth[0].evenly(20).points).mean() < 0.5
+        assert truth[1].distances(rim.points).mean() < 0.15
+        starts.append(truth[1].locate(rim.evenly(4).points[:2]))
+        edge = fit.shape.points[fit.shape.boundary]
+        assert rim.distances(edge).max() < 0.15 and fit.valid.all()
+        area = sc.measure(shape, None, truth)["rim_area"]
+        assert fit.shape.areas.sum() == pytest.approx(area, rel=0.06)
+    assert np.ptp(starts, axis=0).max() < 0.05
+
+
+def test_a_drawn_curve_leads_the_fit_across_itself_but_not_along():
+    shape, _ = knobbly(0)
+    on_shape = Locator(sphere())
+    drawn = []
+    for seed, level in enumerate((0.4, 0.55)):
+        points = on_shape.closest(ring(level).points).interpolate(shape.points)
+        drawn.append([by_hand(Curve("ring", points, True), seed, 30)])
+    settings = sc.Settings(points=500, groupwise=False)
+    first, second = (
+        sc.Correspondence(settings, jobs=1).fit([shape] * 2, curves=drawn).fits_.values()
+    )
+    places = Locator(first.shape).closest(drawn[0][0].points)
+    carried, apart = places.interpolate(second.shape.points), drawn[1][0].distances(places.points)
+    assert drawn[1][0].distances(carried).mean() < 0.15 * apart.mean()
+    assert norms(carried - places.points).mean() < 1.3 * apart.mean()
+
+
+@pytest.mark.parametrize(
+    ("surface", "level", "area"),
+    [(sphere(), 0.5, 1), (cut(sphere(), 0.6), 0.3, 2.6), (cut(sphere(), 0.3), 0.3, 2.55)],
+    ids=["the smaller side", "the side without the open edge", "all, within the open edge"],
+)
+def test_which_side_a_curve_bounds(surface, level, area):
+    for curve in (ring(level), ring(level).reversed()):
+        division = Division(surface, curve)
+        part = division.part(division.region_hand())
+        assert part.areas.sum() == pytest.approx(area * np.pi, rel=0.03)
+
+
+def test_a_curve_divides_a_surface_whose_sides_are_joined():
+    mesh = torus()
+    curve = Curve("a", mesh.points[:20], True)
+    areas = [Division(mesh, curve).part(hand).areas.sum() for hand in (1, -1)]
+    assert areas == pytest.approx([mesh.areas.sum() / 2] * 2, rel=0.05)
+
+
+def test_the_outer_surface_lacks_a_thin_inner_wall_that_shows_through_a_hole():
+    outer = cut(sphere(), 0.95)
+    triangles = np.vstack([outer.triangles, outer.triangles[:, ::-1] + len(outer.points)])
+    seen = outer_surface(sc.Surface(np.vstack([outer.points, 0.99 * outer.points]), triangles))
+    assert seen.areas.sum() == pytest.approx(outer.areas.sum(), rel=0.01)
+    assert norms(seen.points).min() > 0.995
