@@ -37,7 +37,7 @@ def plot_data(results: Results, tests: Sequence[StoredTest]) -> dict[str, Any] |
         "shares": model.explained_variance_ratio_[:_BARS].tolist(),
         "quality": results.quality.to_dict("list"),
         "scores": scores.T.round(3).tolist(),
-        "maps": [_test_maps(test) for test in tests],
+        "maps": [_test_maps(test) for test in tests if test.maps()],
     }
     if results.command == "apply":
         return data | _new_subjects(results)
