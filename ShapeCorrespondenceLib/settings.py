@@ -19,6 +19,8 @@ ALIGNMENTS = ("robust", "procrustes")
 OUTER = "outer"
 """The region that can be seen from outside."""
 SPACES = ("size-and-shape", "shape")
+POSE = "pose"
+_NOT_STRUCTURES = ("each", "together", POSE)
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ class Settings:
     """The only part to be modelled: the name of a closed curve, or `OUTER`."""
     semilandmarks: int = 20
     """How many evenly spaced points each curve gives."""
+    structures: Mapping[str, str] = field(default_factory=dict)
+    """The segment or labels of each structure, by name. Among folders of shapes, those to use."""
+    align: str | None = None
+    """How structures are superimposed: "each" alone (the default), "together", or on one named."""
 
     def __post_init__(self) -> None:
         if self.method is not None:
@@ -91,12 +97,19 @@ class Settings:
             ("region", str | None, "text in quotes"),
             ("groupwise", bool, "true or false"),
             ("confidence", Mapping, "a table of landmark names and numbers"),
+            ("structures", Mapping, "a table of names and their segments"),
+            ("align", str | None, "each, together or a structure's name, in quotes"),
             ("restoration", Restoration, "a table of restoration settings"),
         ):
             if not isinstance(getattr(self, name), kind):
                 raise _refusal(name, getattr(self, name), wanted)
         for name, value in self.confidence.items():
             _check_number(f"confidence of {name}", value, 0.01, 1)
+        check_structure_names(self.structures)
+        segments = {name: str(segment).strip() for name, segment in self.structures.items()}
+        if blank := [name for name, segment in segments.items() if not segment]:
+            raise _refusal(f"structure {blank[0]}", "", "a segment's name, or labels such as 1,2")
+        object.__setattr__(self, "structures", segments)
 
     def method_for(self, kind: str) -> str:
         """The method to use on a "contour" or a "surface" study."""
@@ -122,6 +135,17 @@ class Settings:
             _check_names(values["restoration"], Restoration)
             values["restoration"] = Restoration(**values["restoration"])
         return cls(**values)
+
+
+def check_structure_names(names: Collection[str]) -> None:
+    """Refuse names that could not be told apart, in options or as folders."""
+    keys = [str(name).strip().casefold() for name in names]
+    for name, key in zip(names, keys, strict=True):
+        if not key or key in _NOT_STRUCTURES or "/" in key or keys.count(key) > 1:
+            raise ShapeCorrespondenceError(
+                f"A structure cannot be called '{name}'. Give each a name of its own, without a "
+                f"slash, and other than {', '.join(_NOT_STRUCTURES)}."
+            )
 
 
 def _refusal(name: str, value: object, wanted: str) -> ShapeCorrespondenceError:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from ..configurations import cohort as configurations
-from ..correspondence import cohort as driver
+from ..correspondence import structures as driver
 from ..correspondence.method import Reference
 from ..errors import ShapeCorrespondenceError
 from ..methods import method_for
@@ -21,7 +22,7 @@ from ..study.results import REFERENCE, Results, as_results
 from ..study.store.files import read_consensus, read_reference, write_consensus, write_reference
 from ..study.study import Study
 from ..study.writing.modelling import write_model
-from ..study.writing.subjects import field_kinds, write_fits, write_subjects
+from ..study.writing.subjects import fit_layout, write_fits, write_subjects
 from ..work.workers import JobOptions
 from .detector import LandmarkDetector, as_detector
 from .inputs import as_settings, as_study
@@ -64,7 +65,7 @@ def run(
                 "measures": found.reference.measures,
             }
         with job.drafting() as draft:
-            details |= {"fields": field_kinds(fits), "detector": guide is not None}
+            details |= fit_layout(fits) | {"detector": guide is not None}
             write_subjects(draft, job, write_fits(draft, job, fits), fits=fits, **details)
             job.work.report("Building the shape model")
             store(draft / REFERENCE)
@@ -98,6 +99,7 @@ def apply(
     output: str | Path,
     *,
     segment: str | None = None,
+    structures: Mapping[str, str] | None = None,
     adjust: str | None = None,
     **options: Unpack[JobOptions],
 ) -> Results:
@@ -117,15 +119,17 @@ def apply(
             f"{frozen.folder} must stay as it is. Write the new results to a folder outside it."
         )
     settings = replace(frozen.settings, segment=segment or frozen.settings.segment)
-    names, protocol = tuple(frozen.info["landmark_names"]), Protocol.of_run(frozen.info)
-    known = Known(f"The run in {frozen.folder}", frozen.kind, names, protocol)
+    settings = replace(settings, structures={**settings.structures, **(structures or {})})
+    names = frozen.info.get("structures") or tuple(frozen.info["landmark_names"])
+    known = Known(f"The run in {frozen.folder}", frozen.kind, names, Protocol.of_run(frozen.info))
     read = read_consensus if frozen.kind == "landmarks" else read_reference
     reference = read(frozen.folder / REFERENCE)
     study = as_study(study)
     adjustment = read_adjustment(frozen, adjust, study) if adjust else None
     with start_job("apply", study, output, settings, known, **options) as job:
         if isinstance(reference, Reference):
-            if frozen.info.get("detector") and not reference.guide:
+            guided = any(own.guide for own in (reference, *reference.structures.values()))
+            if frozen.info.get("detector") and not guided:
                 job.cohort.study_notes.append(_NO_DETECTOR)
             method = method_for(frozen.kind, settings)
             fits = driver.extend(reference, job.cohort.subjects, method, job.work)
@@ -135,7 +139,7 @@ def apply(
             details: dict[str, Any] = {
                 "side": frozen.info["side"],
                 "scheme": frozen.info.get("scheme", {}),
-                "fields": field_kinds(fits),
+                **fit_layout(fits),
                 "reference": {"subjects": len(frozen.ids)},
             }
             placements = write_fits(draft, job, fits)
@@ -148,7 +152,7 @@ def apply(
 
 def _known(detector: Reference) -> Known:
     return Known(
-        "The detector", detector.matcher.kind, detector.names, Protocol.of_detector(detector)
+        "The detector", detector.matcher.kind, detector.known_names, Protocol.of_detector(detector)
     )
 
 

@@ -9,7 +9,7 @@ from typing import Self
 
 from ..core.fit import Fit
 from ..core.sample import ShapeSample
-from ..correspondence import cohort as driver
+from ..correspondence import structures as driver
 from ..correspondence.method import Fits
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
@@ -86,7 +86,7 @@ class Correspondence(ShapeEstimator):
                 planes,
                 settings,
                 work,
-                guide.names if guide else None,
+                guide.known_names if guide else None,
                 curves,
             )
             check_kind(cohort, guide.matcher.kind if guide else cohort.kind, "The detector")
@@ -105,12 +105,9 @@ class Correspondence(ShapeEstimator):
         )
         ids = sorted(verdict.id for verdict in self.verdicts_ if verdict.status == "ok")
         self._sample = _sample(ids, self.fits_, cohort) if ids else None
-        known = guide or replace(learned.reference, points=None, measurements=protocol.definitions)
-        self.detector_ = (
-            LandmarkDetector(settings).adopt(known, cohort.unit)
-            if known.detector or known.curves
-            else None
-        )
+        known = learned.reference.as_detector()
+        known = guide or (known and replace(known, measurements=protocol.definitions))
+        self.detector_ = LandmarkDetector(settings).adopt(known, cohort.unit) if known else None
         return self
 
     def transform(
@@ -130,7 +127,7 @@ class Correspondence(ShapeEstimator):
         )
         with self._workers() as work:
             cohort = gather(
-                shapes, landmarks, images, planes, settings, work, reference.names, curves
+                shapes, landmarks, images, planes, settings, work, reference.known_names, curves
             )
             check_kind(cohort, reference.matcher.kind, "This correspondence")
             fits = driver.extend(
@@ -183,5 +180,9 @@ def _sample(
 ) -> ShapeSample:
     table = covariate_table(cohort.covariates).set_index("id")
     return ShapeSample.from_fits(
-        {id: fits[id] for id in ids}, weights=weights, table=table, unit=cohort.unit
+        {id: fits[id] for id in ids},
+        weights=weights,
+        table=table,
+        unit=cohort.unit,
+        align=cohort.align,
     )

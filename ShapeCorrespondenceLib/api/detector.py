@@ -10,7 +10,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 
 from ..core.fit import LandmarkSummary, Placement
-from ..correspondence import cohort as driver
+from ..correspondence import structures as driver
 from ..correspondence.method import Reference
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, norms
@@ -63,8 +63,8 @@ class LandmarkDetector(ShapeEstimator):
         settings = as_settings(self.settings)
         with self._workers() as work:
             if isinstance(shapes, Study | str | Path):
-                shapes = as_study(shapes)
-                examples = [entry.id for entry in shapes.entries if entry.landmarks or entry.curves]
+                shapes = as_study(shapes).with_structures(settings.structures)
+                examples = [entry.id for entry in shapes.entries if entry.annotated]
                 shapes = shapes.only(examples or shapes.ids[:1])
             cohort = gather(shapes, landmarks, images, None, settings, work, curves=curves)
             definitions = protocol_of(cohort, definitions_of(shapes)).definitions
@@ -175,7 +175,8 @@ class LandmarkDetector(ShapeEstimator):
             return cohort, placements, judge(cohort, work.failures, placements)
 
     def _cohort(self, shapes: Shapes, images: PerSubject[Image] | None, work: Workers) -> Cohort:
-        cohort = gather(shapes, None, images, None, as_settings(self.settings), work, self.names_)
+        settings, names = as_settings(self.settings), self.reference.known_names
+        cohort = gather(shapes, None, images, None, settings, work, names)
         check_kind(cohort, self.kind_, "The detector")
         return cohort
 

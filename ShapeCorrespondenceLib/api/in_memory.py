@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -10,7 +10,7 @@ from typing import Unpack
 import numpy as np
 
 from ..core.fit import LandmarkSummary
-from ..correspondence.cohort import representatives
+from ..correspondence.structures import representatives
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.image import Image
@@ -77,11 +77,12 @@ def suggest(
     count: int = 5,
     *,
     segment: str | None = None,
+    structures: Mapping[str, str] | None = None,
     **options: Unpack[JobOptions],
 ) -> list[str]:
     """The IDs of the subjects to landmark: those that cover the cohort best, most typical first."""
     # Only the registrations are compared, so a mean and a fine mesh would be wasted.
-    settings = Settings(segment=segment, groupwise=False, points=100)
+    settings = Settings(segment=segment, structures=structures or {}, groupwise=False, points=100)
     with scratch_workers(**options) as work:
         cohort = gather(as_study(study), None, None, None, settings, work)
         return representatives(cohort.subjects, method_for(cohort.kind, settings), count, work)

@@ -16,6 +16,7 @@ from ..geometry.shape import Shape
 from ..measurements.definitions import Definition
 from ..settings import Settings
 from ..study.reading.cohort import Cohort, cohort_of, load_cohort
+from ..study.reading.structures import KnownNames
 from ..study.study import Study
 from ..study.writing.verdicts import Verdict
 from ..work.workers import Workers
@@ -23,8 +24,8 @@ from ..work.workers import Workers
 T = TypeVar("T")
 PerSubject: TypeAlias = Mapping[str, T | None] | Sequence[T | None]
 """A dict by ID, or a list in the shapes' order. None, or a short list, leaves subjects without."""
-Shapes: TypeAlias = Study | str | Path | PerSubject[Shape]
-"""A study, its path, or shapes in memory."""
+Shapes: TypeAlias = Study | str | Path | PerSubject[Shape | Mapping[str, Shape]]
+"""A study, its path, or shapes in memory. A subject's structures are a dict by name."""
 
 _MAKERS = {
     "shapes": "Give a Contour(points), a Surface(points, triangles) or read_shape(path).",
@@ -59,7 +60,7 @@ def gather(
     planes: PerSubject[Sequence[Plane]] | None,
     settings: Settings,
     work: Workers,
-    names: Sequence[str] | None = None,
+    names: KnownNames | None = None,
     curves: PerSubject[Sequence[Curve]] | None = None,
 ) -> Cohort:
     """Repair and check a cohort. The IDs of a list are its indices, padded to sort in order."""
@@ -73,7 +74,7 @@ def gather(
         else [f"{i:0{width}}" for i in range(len(shapes))]
     )
     return cohort_of(
-        _by_id(shapes, ids, "shapes", Shape),
+        _by_id(shapes, ids, "shapes", Shape | Mapping),
         _by_id(landmarks, ids, "landmarks", Landmarks),
         _by_id(images, ids, "images", Image),
         _by_id(planes, ids, "planes", list | tuple),

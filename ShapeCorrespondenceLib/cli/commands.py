@@ -32,10 +32,12 @@ from .options import (
     SettingsFile,
     Shapes,
     StopFile,
+    Structures,
     StudyPath,
     Table,
     reference_levels,
     settings_from,
+    structure_segments,
 )
 
 app = Typer(
@@ -103,6 +105,7 @@ def check(
     curves: Curves = None,
     measurements: Measurements = None,
     segment: Segment = None,
+    structures: Structures = None,
     settings: SettingsFile = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -110,7 +113,7 @@ def check(
 ) -> None:
     """List what was paired and every problem with the files and the placed landmarks."""
     from ..configurations import cohort as configurations
-    from ..correspondence.cohort import check
+    from ..correspondence.structures import check
     from ..methods import method_for
     from ..study.reading.cohort import load_cohort
     from ..study.reading.definitions import protocol_of
@@ -127,7 +130,8 @@ def check(
             curves=curves,
             measurements=measurements,
         )
-        chosen = settings_from(settings, segment=segment)
+        chosen = settings_from(settings, segment=segment, structures=structure_segments(structures))
+        paired = paired.with_structures(chosen.structures)
         cohort = load_cohort(paired, chosen, work)
         protocol_of(cohort, paired.definitions)
         if paired.landmarks_alone:
@@ -149,6 +153,7 @@ def suggest(
     images: Images = None,
     table: Table = None,
     segment: Segment = None,
+    structures: Structures = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
     stop_file: StopFile = None,
@@ -161,7 +166,13 @@ def suggest(
         paired = library.Study(
             study, shapes=shapes, landmarks=landmarks, images=images, table=table
         )
-        ids = library.suggest(paired, count, segment=segment, **console.options(jobs))
+        ids = library.suggest(
+            paired,
+            count,
+            segment=segment,
+            structures=structure_segments(structures),
+            **console.options(jobs),
+        )
         if output:
             with saving(output) as draft:
                 write_json(draft, ids)
@@ -198,6 +209,11 @@ def run(
     curves: Curves = None,
     measurements: Measurements = None,
     segment: Segment = None,
+    structures: Structures = None,
+    align: Annotated[
+        str | None,
+        Option(help="How structures are superimposed: each (the default), together, or on a NAME."),
+    ] = None,
     detector: Annotated[
         Path | None, Option(help="Find this saved detector's landmarks, and be guided by them.")
     ] = None,
@@ -223,7 +239,9 @@ def run(
             template=template,
             points=points,
             method=method,
+            align=align,
             segment=segment,
+            structures=structure_segments(structures),
             region=region,
             semilandmarks=semilandmarks,
             space=space,
@@ -246,6 +264,7 @@ def train(
     curves: Curves = None,
     measurements: Measurements = None,
     segment: Segment = None,
+    structures: Structures = None,
     settings: SettingsFile = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -262,7 +281,9 @@ def train(
             curves=curves,
             measurements=measurements,
         )
-        chosen = settings_from(settings, method=method, segment=segment)
+        chosen = settings_from(
+            settings, method=method, segment=segment, structures=structure_segments(structures)
+        )
         detector = library.LandmarkDetector(chosen, **console.options(jobs))
         detector.fit(paired).save(output)
         summaries.show_detector(console, detector, output)
@@ -280,6 +301,7 @@ def place(
     curves: Curves = None,
     measurements: Measurements = None,
     segment: Segment = None,
+    structures: Structures = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -296,7 +318,10 @@ def place(
             curves=curves,
             measurements=measurements,
         )
-        chosen, options = settings_from(None, segment=segment), console.options(jobs, scheduler)
+        chosen, options = (
+            settings_from(None, segment=segment, structures=structure_segments(structures)),
+            console.options(jobs, scheduler),
+        )
         summaries.show_results(console, library.place(detector, paired, output, chosen, **options))
 
 
@@ -311,6 +336,7 @@ def paint(
     images: Images = None,
     table: Table = None,
     segment: Segment = None,
+    structures: Structures = None,
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
@@ -322,7 +348,7 @@ def paint(
         paired = library.Study(
             study, shapes=shapes, landmarks=landmarks, images=images, table=table
         )
-        chosen = settings_from(None, segment=segment)
+        chosen = settings_from(None, segment=segment, structures=structure_segments(structures))
         loaded = library.LandmarkDetector.load(detector, chosen, **console.options())
         with saving(output) as draft:
             write_shape(draft, *loaded.paint(paired.only([subject])))
@@ -341,6 +367,7 @@ def apply(
     curves: Curves = None,
     measurements: Measurements = None,
     segment: Segment = None,
+    structures: Structures = None,
     adjust: Annotated[
         str | None, Option(help='Compare with people alike in these, such as "age + sex".')
     ] = None,
@@ -363,7 +390,15 @@ def apply(
         options = console.options(jobs, scheduler)
         summaries.show_results(
             console,
-            library.apply(results, paired, output, segment=segment, adjust=adjust, **options),
+            library.apply(
+                results,
+                paired,
+                output,
+                segment=segment,
+                structures=structure_segments(structures),
+                adjust=adjust,
+                **options,
+            ),
         )
 
 

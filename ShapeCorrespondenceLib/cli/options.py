@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..errors import ShapeCorrespondenceError
-from ..settings import Settings
+from ..settings import Settings, check_structure_names
 
 StudyPath = Annotated[
     Path | None,
@@ -37,6 +37,14 @@ Method = Annotated[
 ]
 Segment = Annotated[
     str | None, Option(help="For label images: a segment's name, or labels such as 1,2.")
+]
+Structures = Annotated[
+    list[str] | None,
+    Option(
+        "--structure",
+        metavar="NAME=SEGMENT",
+        help="A structure of the label images, such as femur=1. Give it once for each.",
+    ),
 ]
 SettingsFile = Annotated[
     Path | None, Option("--settings", help="A TOML file of settings. Options override it.")
@@ -68,3 +76,12 @@ def reference_levels(pairs: list[str]) -> dict[str, str]:
             f"--reference {bare[0]} names no column. Write COLUMN=LEVEL, such as group=control."
         )
     return dict(pair.partition("=")[::2] for pair in pairs)
+
+
+def structure_segments(pairs: list[str] | None) -> dict[str, str] | None:
+    """`--structure` as `Settings.structures`. A name alone is its own segment's."""
+    parts = [pair.partition("=") for pair in pairs or ()]
+    check_structure_names([name for name, _, _ in parts])
+    return {
+        name.strip(): segment if sign else name.strip() for name, sign, segment in parts
+    } or None

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..study.analysis.stored import StoredAnalysis
     from ..study.reading.cohort import Cohort
     from ..study.results import Results
-    from ..study.study import Study
+    from ..study.study import Entry, Study
     from ..study.writing.verdicts import Verdict
 
 
@@ -25,9 +25,8 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
     status = {verdict.id: verdict.status for verdict in verdicts}
     rows: list[tuple[str, ...]] = [("id", "status", "shape", "landmarks", "image", "planes")]
     for entry in study.entries:
-        shape = None if study.landmarks_alone else entry.shape
-        paths = (shape, entry.landmarks, entry.image, entry.planes)
-        names = (path.name if path else "-" for path in paths)
+        names = [_file_names(entry, role) for role in rows[0][2:]]
+        names[0] = "-" if study.landmarks_alone else names[0]
         rows.append((entry.id, status.get(entry.id, "left out"), *names))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -38,6 +37,7 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
         lines.append(f"{sliding:,} of them slide.")
     drawn = Counter(curve.name for subject in cohort.subjects for curve in subject.curves)
     lines += [f"The curve '{name}' is drawn on {count}." for name, count in drawn.items()]
+    lines += [f"Structures: {', '.join(cohort.structures)}."] * bool(cohort.structures)
     console.say("\n".join([*lines, *cohort.study_notes]))
     _show_subjects(console, [(verdict.status, verdict.message) for verdict in verdicts], every=True)
     _end(status.values())
@@ -67,6 +67,11 @@ def show_detector(console: Console, detector: LandmarkDetector, path: Path) -> N
     _show_subjects(console, [(verdict.status, verdict.message) for verdict in detector.verdicts_])
     console.say(f"Saved {path}. {PRIVACY_NOTICE}")
     _end(verdict.status for verdict in detector.verdicts_)
+
+
+def _file_names(entry: Entry, role: str) -> str:
+    paths = (getattr(own, role) for own in (entry, *entry.structures.values()))
+    return ", ".join(dict.fromkeys(path.name for path in paths if path)) or "-"
 
 
 def _describe(summaries: Sequence[LandmarkSummary], unit: str | None) -> list[str]:

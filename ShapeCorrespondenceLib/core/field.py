@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from ..geometry.arrays import Array
 from ..work.archive import Record
 
@@ -28,3 +30,11 @@ class Field(Record):
     def along(self, axes: Array) -> Field:
         """The field in the frame whose axes are the rows of `axes`."""
         return replace(self, values=self.values @ axes.T) if self.kind == "vector" else self
+
+    def usual(self) -> Array:
+        """Over a sample's scans: the commonest label at each point, or the mean known value."""
+        if self.kind == "label":
+            labels = np.unique(self.values)
+            return labels[np.argmax([(self.values == x).sum(axis=0) for x in labels], axis=0)]
+        counts = np.isfinite(self.values).sum(axis=0)
+        return np.nansum(self.values, axis=0) / np.where(counts, counts, np.nan)

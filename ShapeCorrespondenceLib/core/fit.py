@@ -12,6 +12,9 @@ from ..work.archive import Record
 from .field import Field
 from .issues import Issue
 
+FIT_FIELDS = ("error", "displacement", "projection")
+"""The fields that describe a fit, and not the anatomy."""
+
 
 @dataclass(frozen=True)
 class LandmarkSummary(Record):
@@ -54,3 +57,5 @@ class Fit(Record):
     placement: Placement
     fields: dict[str, Field] = field(default_factory=dict)
     """Values at the points, such as `error` and `displacement`."""
+    structures: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each named structure's landmarks, in the order that the field `structure` numbers."""

@@ -45,6 +45,10 @@ class Issue(Record):
         """The same issue, as the reason that a file cannot be read."""
         return Issue.of(self.code, **dict(self.values) | {"unread_file": name})
 
+    def in_structure(self, name: str) -> Issue:
+        """The same issue, as one of a subject's structure. "" stands for the whole subject."""
+        return Issue.of(self.code, **dict(self.values) | {"in_structure": name}) if name else self
+
     def __getitem__(self, name: str) -> Any:
         return dict(self.values)[name]
 
@@ -55,6 +59,7 @@ class Issue(Record):
             for name, value in self.values
         }
         start = f"Cannot read {values.pop('unread_file')}. " if "unread_file" in values else ""
+        start = f"[{values.pop('in_structure')}] {start}" if "in_structure" in values else start
         return start + CATALOGUE[self.code].worded(values, panel)
 
     def __str__(self) -> str:

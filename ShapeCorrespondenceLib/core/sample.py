@@ -14,6 +14,7 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_shares, centroid_sizes, norms
 from ..geometry.contour import Contour
 from ..geometry.flatten import plane_axes
+from ..geometry.joining import part_of
 from ..geometry.landmarks import Landmarks
 from ..geometry.point_set import PointSet
 from ..geometry.surface import Surface
@@ -22,6 +23,7 @@ from .acquisition import Acquisition
 from .field import Field
 from .fit import Fit
 from .scheme import Scheme
+from .structures import base_structure, structure_rows
 from .text import BLANKS, name_key
 
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ class ShapeSample:
             default they follow from `cells`, or else are equal.
         cells: Any shape with the cohort's triangles or line, or None for landmarks alone.
         parts: Named sets of points, such as structures, as indices.
+        structures: The names of the `parts` that are separate structures, and have all the points.
+        align: How those are superimposed: "each" alone, "together", or all on the one named.
         landmarks: The index of the point at which each named landmark lies.
         marks: The sample of the scans' own landmarks, unslid and NaN where missing, or None.
         scheme: Which landmarks slide, and which are pairs.
@@ -64,6 +68,8 @@ class ShapeSample:
         weights: ArrayLike | None = None,
         cells: Contour | Surface | None = None,
         parts: Mapping[str, Array] | None = None,
+        structures: Sequence[str] = (),
+        align: str = "each",
         landmarks: Mapping[str, int] | None = None,
         fields: Mapping[str, Field] | None = None,
         table: DataFrame | None = None,
@@ -81,6 +87,11 @@ class ShapeSample:
         self.weights = as_shares(weights, size) * size
         self.cells, self.unit = cells, unit
         self.parts, self.landmarks = dict(parts or {}), dict(landmarks or {})
+        self.structures, self.align = tuple(structures), align
+        rows = sorted(row for name in structures for row in self.parts.get(name, [size]))
+        _require(
+            rows in ([], list(range(size))), "`structures` among `parts`, with each point once"
+        )
         self.fields = dict(fields or {})
         self.table = table
         self.acquisitions: dict[str, Acquisition] = {}
@@ -96,6 +107,7 @@ class ShapeSample:
         weights: Array | None = None,
         table: DataFrame | None = None,
         unit: str | None = None,
+        align: str = "each",
     ) -> ShapeSample:
         """The sample of fits by ID, which are loaded one at a time and brought to one side."""
         if not fits:
@@ -129,12 +141,19 @@ class ShapeSample:
             valid=valid,
             weights=weights,
             cells=None if isinstance(cells, PointSet) else cells,
+            parts=structure_rows(fit),
+            structures=list(fit.structures),
+            align=align,
             landmarks={name: int(np.sum(x, axis=0).argmin()) for name, x in distances.items()},
             fields=fields,
             table=table,
             unit=unit,
         )
         sample.marks = _sample_of_marks(sample.ids, marked)
+        for name, names in fit.structures.items() if sample.marks else ():
+            assert sample.marks
+            index = sample.marks.landmarks
+            sample.marks.parts[name] = np.array([index[x] for x in names if x in index], int)
         if sample.marks and sample.cells is None:
             sample.landmarks = sample.marks.landmarks
             sample.fields |= sample.marks.fields
@@ -203,27 +222,71 @@ class ShapeSample:
         some.marks = self.marks and self.marks[rows]
         return some
 
+    def part(self, name: str) -> ShapeSample:
+        """The sample of one structure, or of another of the `parts`."""
+        known = {name_key(own): own for own in self.parts}
+        if name_key(name) not in known:
+            remedy = f"Choose among {', '.join(self.parts)}" if self.parts else "It has one shape"
+            raise ShapeCorrespondenceError(f"The study has no structure '{name}'. {remedy}.")
+        rows, some = np.sort(self.parts[known[name_key(name)]]), copy(self)
+        index = {int(row): own for own, row in enumerate(rows)}
+        some.points, some.valid = self.points[:, rows], self.valid[:, rows]
+        some.weights = self.weights[rows] / self.weights[rows].mean()
+        marked = self.marks and len(self.marks.parts.get(known[name_key(name)], ()))
+        some.marks = self.marks.part(name) if self.marks and marked else None
+        some.scheme = self.scheme.among(list(some.marks.landmarks)) if some.marks else self.scheme
+        some.cells = self.cells and part_of(self.cells, rows)
+        some.landmarks = {key: index[at] for key, at in self.landmarks.items() if at in index}
+        some.fields = {key: replace(x, values=x.values[:, rows]) for key, x in self.fields.items()}
+        within = {key: np.flatnonzero(np.isin(rows, x)) for key, x in self.parts.items()}
+        some.parts, some.structures = {key: x for key, x in within.items() if len(x)}, ()
+        return some
+
+    @property
+    def base(self) -> str:
+        """The structure that poses are relative to."""
+        rows = {name: self.parts[name] for name in self.structures}
+        return base_structure(rows, self.weights, self.align)
+
+    @property
+    def bodies(self) -> Array | None:
+        """`align`, as the `bodies` of `stats.procrustes`. It is None if all move as one."""
+        return self.bodies_for(self.align)
+
+    def bodies_for(self, align: str) -> Array | None:
+        if len(self.structures) < 2 or align == "together":
+            return None
+        _require(align in ("each", *self.structures), "each, together or a structure as `align`")
+        bodies = np.full(self.shape[1], -1)
+        moved = dict.fromkeys([self.base, *self.structures]) if align == "each" else [align]
+        for number, name in enumerate(moved):
+            bodies[self.parts[name]] = number
+        return bodies
+
     def __repr__(self) -> str:
         return f"ShapeSample({len(self)} scans of {self.shape[1]} points)"
 
     def as_array(self) -> SamplePoints:
         """`points`, as an array from which `ShapeModel` builds the same model as from this."""
-        return SamplePoints.of(self.points, self.weights, self.valid)
+        return SamplePoints.of(self.points, self.weights, self.valid, self.bodies)
 
 
 class SamplePoints(np.ndarray):
-    """Points that carry their sample's `weights` and `valid`.
+    """Points that carry their sample's `weights`, `valid` and `bodies`.
 
     A copy or a choice of whole scans keeps them. Anything else may change what a point is.
     """
 
     weights: Array | None = None
     valid: Array | None = None
+    bodies: Array | None = None
 
     @classmethod
-    def of(cls, points: Array, weights: Array | None, valid: Array | None) -> SamplePoints:
+    def of(
+        cls, points: Array, weights: Array | None, valid: Array | None, bodies: Array | None = None
+    ) -> SamplePoints:
         carrier = points.view(cls)
-        carrier.weights, carrier.valid = weights, valid
+        carrier.weights, carrier.valid, carrier.bodies = weights, valid, bodies
         return carrier
 
     def __getitem__(self, key: Any) -> Any:
@@ -232,16 +295,16 @@ class SamplePoints(np.ndarray):
         whole = rows is not Ellipsis and all(part is Ellipsis for part in rest)
         if self.valid is None or not whole or np.ndim(some) != 3:
             return some
-        return self.of(some, self.weights, self.valid[rows])
+        return self.of(some, self.weights, self.valid[rows], self.bodies)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array
 
     def __reduce__(self) -> Any:
-        return self.of, (np.asarray(self), self.weights, self.valid)
+        return self.of, (np.asarray(self), self.weights, self.valid, self.bodies)
 
     def copy(self, order: Any = "C") -> SamplePoints:
-        return self.of(np.array(self, order=order), self.weights, self.valid)
+        return self.of(np.array(self, order=order), self.weights, self.valid, self.bodies)
 
 
 def as_sample(shapes: ShapeSample | ArrayLike) -> ShapeSample:

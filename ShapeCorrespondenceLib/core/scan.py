@@ -34,6 +34,8 @@ class Scan:
     """Whether a part is missing, if declared. It overrules what the shape suggests."""
     curves: tuple[Curve, ...] = ()
     """Those that are drawn on it, lying on its shape."""
+    structures: dict[str, Scan] = field(default_factory=dict)
+    """By name, sorted, if it has named ones. `shape` and `landmarks` are then all of theirs."""
 
     @property
     def annotated(self) -> bool:

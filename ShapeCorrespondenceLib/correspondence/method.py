@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.fit import Fit, LandmarkSummary, Placement
@@ -41,13 +41,36 @@ class Reference(Record):
     curves: CurveDetector | None = None
     measurements: tuple[Definition, ...] = ()
     """A saved detector's definitions, so that later subjects are measured alike."""
+    structures: dict[str, Reference] = field(default_factory=dict)
+    """Each named structure's own, first that of the one which decides a subject's side."""
+
+    @classmethod
+    def of_structures(cls, structures: Mapping[str, Reference]) -> Reference:
+        first = next(iter(structures.values()))
+        return cls(first.matcher, measures=first.measures, structures=dict(structures))
 
     @property
     def names(self) -> tuple[str, ...]:
+        if self.structures:
+            return tuple(x for _, own in sorted(self.structures.items()) for x in own.names)
         return self.atlases.names if self.atlases else ()
 
     @property
+    def known_names(self) -> tuple[str, ...] | dict[str, tuple[str, ...]]:
+        """`names`, by structure if there are any."""
+        return {name: own.names for name, own in self.structures.items()} or self.names
+
+    def as_detector(self) -> Reference | None:
+        """As much as finds the landmarks, if there are any."""
+        if self.structures:
+            found = {name: x for name, own in self.structures.items() if (x := own.as_detector())}
+            return Reference.of_structures(found) if found else None
+        return self.guide or (replace(self, points=None) if self.detector or self.curves else None)
+
+    @property
     def summaries(self) -> tuple[LandmarkSummary, ...]:
+        if self.structures:
+            return tuple(x for _, own in sorted(self.structures.items()) for x in own.summaries)
         if self.guide:
             return self.guide.summaries
         return self.detector.summaries if self.detector else ()

@@ -29,10 +29,21 @@ class Contour(Record):
         """The points, with the first repeated at the end if the curve is closed."""
         return np.vstack([self.points, self.points[:1]]) if self.closed else self.points
 
+    @property
+    def pieces(self) -> list[Contour]:
+        """Each separate curve. Only `Polylines` have several."""
+        return [self]
+
+    @cached_property
+    def edges(self) -> Array:
+        """The two ends of each segment, (e, 2)."""
+        starts = np.arange(len(self.path) - 1)
+        return np.column_stack([starts, (starts + 1) % len(self.points)])
+
     @cached_property
     def steps(self) -> Array:
-        """The length of each segment of `path`."""
-        return norms(np.diff(self.path, axis=0))
+        """The length of each of `edges`."""
+        return norms(np.subtract(*self.points[self.edges.T]))
 
     @property
     def length(self) -> float:
@@ -51,3 +62,28 @@ class Contour(Record):
 
     def with_points(self, points: Array) -> Contour:
         return Contour(points, self.closed)
+
+
+@dataclass(frozen=True, eq=False)
+class Polylines(Contour):
+    """Several contours in one plane, such as a subject's structures. Each piece has its `path`."""
+
+    sizes: tuple[int, ...] = ()
+    """The number of points in each piece."""
+    closures: tuple[bool, ...] = ()
+
+    @property
+    def pieces(self) -> list[Contour]:
+        return list(map(Contour, np.split(self.points, np.cumsum(self.sizes)[:-1]), self.closures))
+
+    @cached_property
+    def edges(self) -> Array:
+        starts = np.cumsum([0, *self.sizes[:-1]])
+        return np.vstack([x.edges + start for x, start in zip(self.pieces, starts, strict=True)])
+
+    @cached_property
+    def weights(self) -> Array:
+        return np.concatenate([piece.weights for piece in self.pieces])
+
+    def with_points(self, points: Array) -> Polylines:
+        return Polylines(points, self.closed, self.sizes, self.closures)

@@ -16,7 +16,7 @@ from .surface import Surface
 
 
 def to_polydata(shape: Shape) -> vtkPolyData:
-    """A copy of a surface as triangles, a contour as one line, or landmarks as vertices."""
+    """A copy of a surface as triangles, a contour as lines, or landmarks as vertices."""
     mesh, points = vtkPolyData(), vtkPoints()
     points.SetData(numpy_to_vtk(shape.points, deep=True))
     mesh.SetPoints(points)
@@ -26,7 +26,11 @@ def to_polydata(shape: Shape) -> vtkPolyData:
     elif isinstance(shape, Surface):
         mesh.SetPolys(_cells(shape.triangles))
     else:
-        mesh.SetLines(_cells(np.arange(len(shape.path))[None] % len(shape.points)))
+        lines, start = vtkCellArray(), 0
+        for piece in shape.pieces:
+            lines.Append(_cells(np.arange(len(piece.path))[None] % len(piece.points)), start)
+            start += len(piece.points)
+        mesh.SetLines(lines)
     return mesh
 
 

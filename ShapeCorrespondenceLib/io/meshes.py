@@ -9,6 +9,7 @@ import numpy as np
 from ..damage import Unreadable, Unsupported
 from ..geometry.arrays import Array
 from ..geometry.contour import Contour
+from ..geometry.joining import joined
 from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
 from ..geometry.surface import Surface
@@ -31,11 +32,14 @@ def read_vtp(path: str | Path) -> tuple[Shape, dict[str, Array]]:
     """A surface or a contour in RAS, and its point arrays, exactly as written."""
     path = Path(path)
     with reading(path):
-        return parse_mesh(path)[:2]
+        return parse_mesh(path, pieces=True)[:2]
 
 
-def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array], float | None]:
-    """A mesh file's shape, point arrays and `ShapeFile.scale`. Call it within `reading`."""
+def parse_mesh(path: Path, *, pieces: bool = False) -> tuple[Shape, dict[str, Array], float | None]:
+    """A mesh file's shape, point arrays and `ShapeFile.scale`. Call it within `reading`.
+
+    Its lines must join up into one curve, unless each may be one of several `pieces`.
+    """
     mesh = _parse(path)
     points = to_ras(mesh.points.astype(float), mesh.frame) * (mesh.scale or 1)
     for indices in (mesh.triangles, mesh.lines.corners):
@@ -47,11 +51,15 @@ def parse_mesh(path: Path) -> tuple[Shape, dict[str, Array], float | None]:
         return Surface(points, mesh.triangles), mesh.scalars, mesh.scale
     if not len(mesh.lines.corners):
         raise Unsupported("it holds only points, with no faces and no lines")
-    order = _chain(mesh.lines)
-    closed = len(order) > 1 and order[0] == order[-1]
-    order = order[:-1] if closed else order
-    scalars = {name: values[order] for name, values in mesh.scalars.items()}
-    return Contour(points[order], closed), scalars, mesh.scale
+    ends = np.cumsum(mesh.lines.sizes)[:-1]
+    lines = np.split(mesh.lines.corners, ends) if pieces else [np.array(_chain(mesh.lines))]
+    curves, order = [], []
+    for line in lines:
+        closed = bool(len(line) > 1 and line[0] == line[-1])
+        order.append(line[: len(line) - closed].astype(np.intp))
+        curves.append(Contour(points[order[-1]], closed))
+    scalars = {name: values[np.concatenate(order)] for name, values in mesh.scalars.items()}
+    return joined(curves), scalars, mesh.scale
 
 
 def _parse(path: Path) -> Mesh:

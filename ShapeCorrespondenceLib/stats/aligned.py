@@ -36,8 +36,15 @@ class Aligned:
     def __init__(self, sample: ShapeSample, rows: Array | None = None, *, scaling: bool) -> None:
         rows = np.arange(len(sample)) if rows is None else rows
         self.valid, self.weights, self.scaling = sample.valid[rows], sample.weights, scaling
-        points = sample.points[rows]
-        alignment = align(points, self.weights, scaling=scaling, valid=self.valid, overwrite=True)
+        points, self.bodies = sample.points[rows], sample.bodies
+        alignment = align(
+            points,
+            self.weights,
+            scaling=scaling,
+            valid=self.valid,
+            overwrite=True,
+            bodies=self.bodies,
+        )
         self.mean, self.sizes, self.offsets = alignment.mean, alignment.sizes, alignment.points
         self.offsets -= self.mean
         still = np.ptp(self.offsets, axis=0).max(axis=1) < _ROUNDING * self.sizes.mean()
@@ -48,7 +55,7 @@ class Aligned:
         self.heights = dots(self.offsets, self.normals)
         self.turn = Similarity.fit(self.mean, sample.points[0], self.weights).rotation.T
         self.length = self.sizes.mean() * np.sqrt(len(self.mean)) if scaling else 1.0
-        if scaling:
+        if scaling and self.bodies is None:
             weighted = self.mean * self.weights[:, None]
             for offset in self.offsets:
                 offset -= self.mean * np.vdot(offset, weighted) / np.vdot(self.mean, weighted)

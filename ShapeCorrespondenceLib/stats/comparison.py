@@ -79,6 +79,6 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
 
 def _realigned(shapes: Aligned, changes: Array, noises: Array) -> Array:
     """The heights after aligning on the points that no contrast moves."""
-    motions = SmallMotions(shapes.mean, shapes.normals, shapes.weights)
+    motions = SmallMotions(shapes.mean, shapes.normals, shapes.weights, shapes.bodies)
     steady = np.min(list(map(motions.steadiness, changes, noises)), axis=0)
     return motions.heights(shapes.offsets, shapes.valid * steady, scaling=shapes.scaling)

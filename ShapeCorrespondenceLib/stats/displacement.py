@@ -25,6 +25,8 @@ def outward_normals(shape: Shape) -> Array:
     """(p, 3) for a surface; (p, 2) for a contour at z = 0, to its convex side if it is open."""
     if not isinstance(shape, Contour):
         return shape.normals
+    if len(shape.pieces) > 1:
+        return np.vstack([outward_normals(piece) for piece in shape.pieces])
     steps = unit(np.diff(shape.path[:, :2], axis=0))
     steps = steps if shape.closed else np.vstack([steps, [0, 0]])
     x, y = (shape.points - shape.points.mean(axis=0)).T[:2]
@@ -47,10 +49,17 @@ def biweights(left: Array, known: Array, noise: float) -> Array:
 
 
 class SmallMotions:
-    """Shifts, turns and growth of a centred mean, (p, d), to first order."""
+    """Shifts, turns and growth of a centred mean, (p, d), to first order.
 
-    def __init__(self, mean: Array, normals: Array, weights: Array) -> None:
+    With `bodies`, as for Procrustes analysis, each has its own.
+    """
+
+    def __init__(
+        self, mean: Array, normals: Array, weights: Array, bodies: Array | None = None
+    ) -> None:
         motions = small_motions(mean, weights)
+        if bodies is not None:
+            motions, weights = _of_each_body(motions, weights, bodies), weights * (bodies >= 0)
         self._normals, self._weights = normals, weights
         self._heights = dots(motions, normals)
         self._pulls = _ALONG * motions + self._heights[..., None] * normals
@@ -83,3 +92,13 @@ class SmallMotions:
         amounts = np.einsum("nab,nb->na", inverses, pulls)
         amounts[:, -1] *= scaling
         return dots(offsets, self._normals) - amounts @ self._heights
+
+
+def _of_each_body(motions: Array, weights: Array, bodies: Array) -> Array:
+    """Each body's shifts and turns, and last the growth of all about their own centres."""
+    own, growth = [], motions[-1].copy()
+    for body in range(bodies.max() + 1):
+        moved = np.maximum(bodies, 0) == body
+        own += list(motions[:-1] * moved[:, None])
+        growth[moved] -= np.average(motions[-1], axis=0, weights=weights * (bodies == body))
+    return np.array([*own, growth])

@@ -53,7 +53,7 @@ class Norms:
         mean = sample.shape_of(model.mean_)
         self._model, self._valid, self._leading = model, sample.valid, _LEADING[mean.kind]
         self._motions = sample.cells and SmallMotions(
-            model.mean_, outward_normals(mean), model.weights_
+            model.mean_, outward_normals(mean), model.weights_, model.bodies_
         )
         self._offsets = model.align(sample.points)
         self._offsets -= model.mean_

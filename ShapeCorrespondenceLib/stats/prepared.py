@@ -11,6 +11,7 @@ from ..core.sample import as_text
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.shape import Shape
+from ..settings import POSE
 from .aligned import Aligned
 from .bootstrap import Flips
 from .design.acquisition import allow_for_acquisition
@@ -105,5 +106,7 @@ class Prepared:
     def _data(self) -> str:
         if self.response.values is not None:
             return self.response.name
+        if self.response.name == POSE:
+            return "relative pose"
         space = "shape" if self.geometry.scaling else "size and shape"
         return space if self.response.name == "points" else f"{space} of the {self.response.name}"

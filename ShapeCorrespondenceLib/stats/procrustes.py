@@ -1,4 +1,8 @@
-"""Generalised Procrustes analysis. It never reflects."""
+"""Generalised Procrustes analysis. It never reflects.
+
+Shapes may consist of `bodies`, (p,) numbers from 0, each of which is superimposed on its own. A
+point of body -1 has no say, and moves with body 0.
+"""
 
 from __future__ import annotations
 
@@ -36,6 +40,7 @@ def align(
     scaling: bool = False,
     valid: Array | None = None,
     overwrite: bool = False,
+    bodies: Array | None = None,
 ) -> Alignment:
     """Superimpose corresponding points, (n, p, d), weighted by `weights`, (p,).
 
@@ -45,8 +50,10 @@ def align(
     """
     shares = as_shares(weights, points.shape[1])
     shapes = points if overwrite else np.array(points, float)
-    sizes = _centre(shapes, shares)
     valid = np.ones(shapes.shape[:2], bool) if valid is None else valid
+    if bodies is not None:
+        return _align_bodies(shapes, shares, scaling, valid, bodies)
+    sizes = _centre(shapes, shares)
     broken = np.flatnonzero(~valid.all(axis=1))
     mean = shapes[valid.sum(axis=1).argmax()].copy()
     for _ in range(_MAX_ROUNDS):
@@ -70,10 +77,21 @@ def pairwise_distances(points: Array, *, scaling: bool) -> Array:
     return squareform(pdist(aligned)) / np.sqrt(points.shape[1])
 
 
-def superimpose(points: Array, mean: Array, weights: Array, size: float | None = None) -> Array:
+def superimpose(
+    points: Array,
+    mean: Array,
+    weights: Array,
+    size: float | None = None,
+    bodies: Array | None = None,
+) -> Array:
     """Move shapes, (n, p, d), onto a finished, centred `mean`; scale them to `size` if given."""
     shares = as_shares(weights, len(mean))
     shapes = np.array(points, float)
+    if bodies is not None:
+        shapes *= size / body_sizes(shapes, shares, bodies)[:, None, None] if size else 1
+        for body in range(bodies.max() + 1):
+            _move(shapes, mean[bodies == body], shares, bodies, body)
+        return shapes
     sizes = _centre(shapes, shares)
     factors = size / sizes if size else np.ones_like(sizes)
     return shapes @ (_rotations(shapes, mean, shares) * factors[:, None, None])
@@ -84,6 +102,47 @@ def to_tangent(points: Array, mean: Array, weights: Array) -> Array:
     pulls = weights[:, None] * mean
     along = np.tensordot(points, pulls, 2) / np.vdot(pulls, mean)
     return points + (1 - along)[..., None, None] * mean
+
+
+def body_sizes(points: Array, weights: Array, bodies: Array | None) -> Array:
+    """The RMS distance of each shape's points, (n, p, d), from their own body's centre: (n,)."""
+    bodies = np.zeros(len(weights), int) if bodies is None else bodies
+    squares = np.zeros(len(points))
+    for rows in (bodies == body for body in range(bodies.max() + 1)):
+        radii = np.array([rms_radius(shape[rows], weights[rows]) for shape in points])
+        squares += weights[rows].sum() * radii**2
+    return np.sqrt(squares / weights[bodies >= 0].sum())
+
+
+def _align_bodies(
+    shapes: Array, shares: Array, scaling: bool, valid: Array, bodies: Array
+) -> Alignment:
+    """Each body's mean is put where that body lies on average, once body 0 is superimposed."""
+    sizes = body_sizes(shapes, shares, bodies)
+    shapes *= (sizes.mean() / sizes)[:, None, None] if scaling else 1
+    for body in range(bodies.max() + 1):
+        rows = bodies == body
+        own = align(shapes[:, rows], shares[rows], valid=valid[:, rows], overwrite=True)
+        if body:
+            usual = shapes[:, rows].mean(axis=0)
+            shapes[:, rows] = Similarity.fit(own.mean, usual, shares[rows], scaling=False)(
+                own.points
+            )
+            continue
+        for shape, target, known in zip(shapes, own.points, valid[:, rows], strict=True):
+            pose = Similarity.fit(shape[rows], target, shares[rows] * known, scaling=False)
+            shape[:] = pose(shape)
+        shapes[:, rows] = own.points
+    shapes -= shares @ shapes.mean(axis=0)
+    return Alignment(shapes, shapes.mean(axis=0), sizes, scaling)
+
+
+def _move(shapes: Array, target: Array, shares: Array, bodies: Array, body: int) -> None:
+    rows, moved = bodies == body, np.maximum(bodies, 0) == body
+    for shape in shapes:
+        shape[moved] = Similarity.fit(shape[rows], target, shares[rows], scaling=False)(
+            shape[moved]
+        )
 
 
 def _centre(shapes: Array, shares: Array) -> Array:

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.sample import ShapeSample
+from ..core.text import name_key
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..settings import POSE
 from .design.covariates import find_name
 from .landmark_sample import landmark_sample
+from .pose import pose_sample
 
 POINTS, LANDMARKS = "points", "landmarks"
 
@@ -39,11 +42,20 @@ def choose_response(
     sample: ShapeSample, on: str = POINTS, structure: str | None = None
 ) -> Response:
     """The data that the options `on` and `structure` name."""
+    if POSE in (name_key(on), name_key(structure or "")):
+        if structure and name_key(on) not in (POINTS, name_key(structure)):
+            raise ShapeCorrespondenceError(
+                "The pose is tested for all structures at once. For one of them, test one of its "
+                "columns of model/pose.csv."
+            )
+        return Response(pose_sample(sample), POSE)
     if structure is not None:
-        raise ShapeCorrespondenceError(
-            f"There is no structure called '{structure}', as the study has one shape for each "
-            "scan. Leave that option out."
-        )
+        if not sample.parts:
+            raise ShapeCorrespondenceError(
+                f"There is no structure called '{structure}', as the study has one shape for each "
+                "scan. Leave that option out."
+            )
+        sample = sample.part(structure)
     fields = {
         name: field
         for name, field in sample.fields.items()

@@ -29,11 +29,7 @@ _CENTRES_AT_ONCE = 128
 def edge_graph(shape: Shape) -> csr_array:
     """The lengths of the edges between neighbouring points, both ways."""
     size = len(shape.points)
-    if isinstance(shape, Contour):
-        first = np.arange(len(shape.steps))
-        second = (first + 1) % size
-    else:
-        first, second = shape.edges.T
+    first, second = shape.edges.T
     lengths = np.maximum(norms(shape.points[first] - shape.points[second]), 1e-12)
     graph = csr_array((lengths, (first.astype(np.int32), second.astype(np.int32))), (size, size))
     return graph.maximum(graph.T)

@@ -13,7 +13,7 @@ from scipy.linalg import eigh
 from scipy.spatial import KDTree
 
 from ..core.estimator import Estimator
-from ..core.sample import ShapeSample, as_sample, as_shapes
+from ..core.sample import SamplePoints, ShapeSample, as_sample, as_shapes
 from ..damage import Unreadable, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_shares, dots, rms_radius
@@ -61,6 +61,7 @@ class ShapeModel(Estimator):
         weights_: (p,), with a mean of one.
         of_landmarks_: whether the points were landmarks. Their gaps are then filled already, and
             with `scaling` they are projected to the tangent plane, as morphometrics has it.
+        bodies_: (p,), where structures are superimposed apart (see `ShapeSample.align`); or None.
 
     Example:
         >>> model = ShapeModel().fit(points)
@@ -85,9 +86,12 @@ class ShapeModel(Estimator):
         shapes = sample.points.copy()
         self.of_landmarks_ = sample.of_landmarks
         valid = sample.valid | self.of_landmarks_
-        for row, whole in completions(shapes, valid, self.weights_, scaling=self.scaling):
+        self.bodies_ = getattr(points, "bodies", None)
+        for row, whole in self.completions(shapes, valid):
             shapes[row] = whole
-        alignment = align(shapes, self.weights_, scaling=self.scaling, overwrite=True)
+        alignment = align(
+            shapes, self.weights_, scaling=self.scaling, overwrite=True, bodies=self.bodies_
+        )
         self.mean_, self.sizes_ = alignment.mean, alignment.sizes
         if self.of_landmarks_ and self.scaling:
             self.mean_ = self.mean_ * self.sizes_.mean() / rms_radius(self.mean_, self.weights_)
@@ -142,7 +146,7 @@ class ShapeModel(Estimator):
             shapes = shapes.copy()
             shapes[broken] = [self.complete(shapes[row], valid[row]) for row in broken]
         size = float(self.sizes_.mean()) if self.scaling else None
-        aligned = superimpose(shapes, self.mean_, self.weights_, size)
+        aligned = superimpose(shapes, self.mean_, self.weights_, size, self.bodies_)
         return self._projected(aligned).reshape(np.shape(given))
 
     def _projected(self, aligned: Array) -> Array:
@@ -179,7 +183,27 @@ class ShapeModel(Estimator):
             known &= np.asarray(valid, bool)
         return np.reshape(list(map(self._complete, shapes, known)), np.shape(points))
 
+    def completions(self, points: Array, valid: Array) -> Iterator[tuple[int, Array]]:
+        """Each broken scan's row and its points, completed from the whole scans, if enough.
+
+        Otherwise its break would become a mode.
+        """
+        broken = _broken(valid)
+        whole = np.delete(np.arange(len(points)), broken)
+        if len(broken) and len(whole) >= _FEWEST_WHOLE:
+            some = points[whole[:: math.ceil(len(whole) / _MOST_WHOLE)]]
+            model = ShapeModel(self.scaling)
+            model.fit(SamplePoints.of(some, self.weights_, None, self.bodies_))
+            yield from ((row, model.complete(points[row], valid[row])) for row in broken)
+
     def _complete(self, shape: Array, known: Array) -> Array:
+        bodies = np.zeros(len(known), int) if self.bodies_ is None else np.maximum(self.bodies_, 0)
+        whole = shape.copy()
+        for rows in (bodies == body for body in np.unique(bodies[~known])):
+            whole[rows] = self._complete_from(shape, known & rows)[rows]
+        return whole
+
+    def _complete_from(self, shape: Array, known: Array) -> Array:
         if known.sum() < 3:
             raise ShapeCorrespondenceError("A partial shape needs three points. Give more of it.")
         weights, mean = self.weights_[known], self.mean_[known]
@@ -201,6 +225,7 @@ class ShapeModel(Estimator):
     def save(self, path: str | Path) -> None:
         """Store the fitted model as JSON and arrays in one .npz file."""
         fitted = {name: getattr(self, f"{name}_") for name in _STORED}
+        fitted |= {} if self.bodies_ is None else {"bodies": self.bodies_}
         kind = {"of_landmarks": True} if self.of_landmarks_ else {}
         archive.write(Path(path), fitted | {"scaling": self.scaling} | kind)
 
@@ -210,28 +235,13 @@ class ShapeModel(Estimator):
         with opening_stored(Path(path), "a shape model", "Give a run's model/model.npz."):
             # Format version 1 had the same names, as the fields of a record.
             state = archive.read(Path(path), dict, lambda _, fields: fields)
-            if state.keys() - {"of_landmarks"} != {"scaling", *_STORED}:
+            if state.keys() - {"of_landmarks", "bodies"} != {"scaling", *_STORED}:
                 raise Unreadable("it holds something else")
             model = cls(state["scaling"])
-            model.of_landmarks_ = "of_landmarks" in state
+            model.of_landmarks_, model.bodies_ = "of_landmarks" in state, state.get("bodies")
             for name in _STORED:
                 setattr(model, f"{name}_", state[name])
         return model
-
-
-def completions(
-    points: Array, valid: Array, weights: Array, *, scaling: bool
-) -> Iterator[tuple[int, Array]]:
-    """Each broken scan's row and its points, completed from the whole scans if there are enough.
-
-    Otherwise its break would become a mode.
-    """
-    broken = _broken(valid)
-    whole = np.delete(np.arange(len(points)), broken)
-    if len(broken) and len(whole) >= _FEWEST_WHOLE:
-        some = points[whole[:: math.ceil(len(whole) / _MOST_WHOLE)]]
-        model = ShapeModel(scaling).fit(some, weights=weights)
-        yield from ((row, model.complete(points[row], valid[row])) for row in broken)
 
 
 def _broken(valid: Array) -> Array:

@@ -23,6 +23,6 @@ def first_change(before: Inputs, now: Inputs) -> str | None:
             return f"{id} has joined the study since this run."
         for name in sorted({*before[id], *now[id]}):
             if before[id].get(name) != now[id].get(name):
-                what = f"The {name} input" if name in ROLES else f"'{name}'"
+                what = f"The {name} input" if name.split()[0] in ROLES else f"'{name}'"
                 return f"{what} has changed{f' for {id}' * bool(id)} since this run."
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from ..work.workers import JobOptions, Workers
 from .manifest import PRIVATE
 from .reading.cohort import Cohort, load_cohort
 from .reading.definitions import Protocol, protocol_of
+from .reading.structures import KnownNames
 from .source import check_same_study, remember_study
 from .study import Study
 from .writing.folder import ResultsFolder, claim
@@ -29,7 +30,7 @@ class Known:
     source: str
     """Starts a sentence, as "The detector" does."""
     kind: str
-    names: Sequence[str]
+    names: KnownNames
     """The study's landmarks are matched to these."""
     protocol: Protocol
     """Its curves and measurements."""
@@ -63,6 +64,7 @@ def start_job(
     **options: Unpack[JobOptions],
 ) -> Iterator[Job]:
     """Claim the folder and read the study. Steps are remembered there, so a job resumes."""
+    study = study.with_structures(settings.structures)
     new, unused, definitions = not output.exists(), False, study.definitions
     try:
         with (

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.acquisition import Acquisition
-from ..core.field import Field
+from ..core.field import Field, Kind
 from ..core.fit import Fit, LandmarkSummary, Placement
 from ..core.sample import ShapeSample
 from ..core.scheme import Scheme
+from ..core.structures import base_structure
 from ..damage import Unreadable, decoding, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
@@ -31,8 +32,9 @@ from ..io.landmarks import read_landmarks
 from ..io.meshes import read_vtp
 from ..io.names import file_stem, name_key
 from ..io.tables import read_own_table
-from ..settings import Settings
+from ..settings import POSE, Settings
 from ..stats.landmark_sample import landmark_sample, placed_landmarks
+from ..stats.pose import MeanPose
 from ..stats.shape_model import ShapeModel
 from ..work.archive import Lazy
 from .manifest import read_manifest
@@ -42,12 +44,13 @@ if TYPE_CHECKING:
 
 TEXT_COLUMNS = (
     *("id", "status", "message", "side", "reflected", "issues"),
-    *("landmark", "frame", "origin", "unit", "region"),
+    *("landmark", "frame", "origin", "unit", "region", "relative_to"),
 )
 ACQUISITION = "acquisition.csv"
 MEASUREMENTS = "measurements.csv"
 REGIONS = "model/regions.csv"
 REFERENCE = "model/reference.npz"
+MEAN_POSE = "mean_pose.vtp"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 
@@ -63,6 +66,7 @@ class Results:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self.info: dict[str, Any] = read_manifest(self.folder)
+        self.model_folder = self.folder / "model"
 
     @property
     def command(self) -> str:
@@ -83,6 +87,51 @@ class Results:
     def settings(self) -> Settings:
         """The settings, with the method and the number of points filled in."""
         return Settings.from_dict(self.info["settings"])
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        """The structures' names, in the order of their points; empty if a subject is one shape."""
+        return tuple(sorted(self.info.get("structures", ())))
+
+    @property
+    def align(self) -> str:
+        """How structures are superimposed: "each" alone, "together", or all on the one named."""
+        return self.info["settings"].get("align") or "each"
+
+    @property
+    def fields(self) -> dict[str, Kind]:
+        """The kind of each array at the corresponding points, by name."""
+        return self.info.get("fields", _FIELDS_OF_FORMAT_1)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """What `part` takes."""
+        return (*self.structures, POSE) if len(self.structures) > 1 else self.structures
+
+    def part(self, name: str) -> Results:
+        """The results of one structure alone, or with "pose" of the relative pose alone."""
+        from .parts import PartResults
+
+        if not (found := [part for part in self.parts if name_key(part) == name_key(name)]):
+            remedy = f"Choose among {', '.join(self.parts)}" if self.parts else "It has one shape"
+            raise ShapeCorrespondenceError(f"The study has no structure '{name}'. {remedy}.")
+        return PartResults(self, found[0])
+
+    @cached_property
+    def poses(self) -> DataFrame:
+        """model/pose.csv by ID: how far each structure is turned and shifted from its mean pose."""
+        self.part(POSE)
+        return self._model_table("pose.csv").set_index("id")
+
+    @cached_property
+    def mean_pose(self) -> MeanPose:
+        """What `poses` are measured from."""
+        shape, arrays = read_vtp(self.part(POSE)._model_file(MEAN_POSE))
+        rows = {
+            x: np.flatnonzero(arrays["structure"] == n) for n, x in enumerate(self.structures, 1)
+        }
+        points, weights = shape.points[:, : self.model.mean_.shape[1]], self.model.weights_
+        return MeanPose(points, weights, rows, base_structure(rows, weights, self.align))
 
     @property
     def summaries(self) -> tuple[LandmarkSummary, ...]:
@@ -167,7 +216,7 @@ class Results:
     @cached_property
     def quality(self) -> DataFrame:
         """Compactness, generalisation and specificity by number of modes."""
-        return self._table("model/quality.csv")
+        return self._model_table("quality.csv")
 
     def shape(self, subject: str) -> Shape:
         """A subject's corresponding points and cells, in its own coordinates."""
@@ -211,7 +260,9 @@ class Results:
     def sample(self) -> ShapeSample:
         """The subjects of `ids` in correspondence, with their table and the model's weights."""
         fits, weights = self.fits(self.ids), self.model.weights_
-        sample = ShapeSample.from_fits(fits, weights=weights, table=self.table, unit=self.unit)
+        sample = ShapeSample.from_fits(
+            fits, weights=weights, table=self.table, unit=self.unit, align=self.align
+        )
         sample.acquisitions, sample.scheme = self._acquisitions(), self.scheme
         sample.parts |= self.regions
         for name, unit in self.measurement_units.items():
@@ -259,6 +310,7 @@ class Results:
             valid,
             self._placement(subject, rows),
             {name: field.scaled(scale) for name, field in fields.items()},
+            structures={name: tuple(self.info["structures"][name]) for name in self.structures},
         )
 
     def _placement(self, subject: str, rows: DataFrame | None) -> Placement:
@@ -285,7 +337,7 @@ class Results:
         return made
 
     def _fields(self, subject: str) -> tuple[Shape, dict[str, Field]]:
-        return read_fields(self.shape_path(subject), self.info.get("fields", _FIELDS_OF_FORMAT_1))
+        return read_fields(self.shape_path(subject), self.fields)
 
     def _opening(self, name: str) -> AbstractContextManager[None]:
         return opening_stored(self.folder / name, "as the run wrote it", _EDIT_THE_STUDY)
@@ -304,8 +356,11 @@ class Results:
                     table[column] = [float(text or "nan") for text in table[column]]
         return table
 
+    def _model_table(self, name: str) -> DataFrame:
+        return self._table((self.model_folder / name).relative_to(self.folder).as_posix())
+
     def _model_file(self, name: str) -> Path:
-        path = self.folder / "model" / name
+        path = self.model_folder / name
         if not path.is_file():
             raise ShapeCorrespondenceError(
                 f"{self.folder} holds no shape model. Give the folder of a run in which at least "
@@ -324,6 +379,10 @@ class Results:
 def as_results(results: Results | str | Path) -> Results:
     """The folder as it is now."""
     return Results(results.folder if isinstance(results, Results) else results)
+
+
+def part_folder(results: Path, name: str) -> Path:
+    return results / "model" / (POSE if name == POSE else f"structures/{file_stem(name)}")
 
 
 def shape_file(subject: str) -> str:

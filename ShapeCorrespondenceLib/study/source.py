@@ -95,7 +95,7 @@ def check_current(results: Results) -> Update:
     stored = results.covariates.to_dict("index")
     table = locate(places)[1]
     rows = match_rows(list(stored), read_rows(table, list(stored)))[0] if table else {}
-    entries = _entries(places, results.kind)
+    entries = _entries(places, results)
     change = _changed_options(results, options, rows) or _changed_files(results, entries)
     if (
         change := change
@@ -134,12 +134,12 @@ def _read_pointer(folder: Path) -> tuple[list[dict[str, Path]], Inputs]:
     raise ShapeCorrespondenceError(f"{folder / POINTER} is damaged. Run again to mend it.")
 
 
-def _entries(places: Mapping[str, Path], kind: str) -> dict[str, Entry]:
+def _entries(places: Mapping[str, Path], results: Results) -> dict[str, Entry]:
     try:
-        study = Study(**places)
+        study = Study(**places).with_structures(results.settings.structures)
     except EmptyStudy:
         return {}
-    put_away = study.landmarks_alone and kind != "landmarks"
+    put_away = study.landmarks_alone and results.kind != "landmarks"
     return {} if put_away else {entry.id: entry for entry in study.entries}
 
 

@@ -15,7 +15,16 @@ from ..io.files import reading
 from ..io.images import with_data_file
 from ..io.landmarks import parse_point_lists, parse_specimen
 from ..io.measurements import read_definitions
-from ..io.names import COLLECTIONS, PICTURES, POINT_LISTS, TABLES, extension, name_key, subject_id
+from ..io.names import (
+    COLLECTIONS,
+    IMAGES,
+    PICTURES,
+    POINT_LISTS,
+    TABLES,
+    extension,
+    name_key,
+    subject_id,
+)
 from ..limits import check_limit
 from ..measurements.definitions import Definition
 from ..stats.landmark_sample import FEWEST_LANDMARKS
@@ -26,6 +35,7 @@ from .reading.curve_files import CurveFiles, pair_curves, place_of
 from .reading.layouts import find_files, find_table
 from .reading.pairing import ROLES, Found, Source, specimens_in
 from .reading.scheme_files import find_scheme
+from .reading.structure_files import StructureFiles, find_structures, segments_by_structure
 
 _KEYWORDS = {"shapes": "shape", "landmarks": "landmarks", "images": "image"}
 _MAIN = ("path", "shapes", "table", "landmarks")  # The first that is given says where a study is.
@@ -58,6 +68,8 @@ class Entry:
     pixel_size: float | None = None
     """In mm, if its shape is a picture and every subject's landmarks state theirs."""
     curves: CurveFiles = ()
+    structures: dict[str, Entry] = field(default_factory=dict)
+    """Each named structure's files. `landmarks` may then lie on any of them."""
 
     @property
     def scale(self) -> float | None:
@@ -73,9 +85,19 @@ class Entry:
         return is_broken(self.covariates)
 
     @property
+    def annotated(self) -> bool:
+        return any(entry.landmarks or entry.curves for entry in (self, *self.structures.values()))
+
+    @property
     def paths(self) -> dict[str, Path]:
-        """The files that it has, by role."""
-        return {role: path for role in ROLES if (path := getattr(self, role))}
+        """The files that it has, by role. Those of one structure are under "shape of NAME"."""
+        own = {role: path for role in ROLES if (path := getattr(self, role))}
+        return own | {
+            f"{role} of {name}": path
+            for name, structure in self.structures.items()
+            for role, path in structure.paths.items()
+            if path != own.get(role)
+        }
 
     @property
     def inputs(self) -> dict[str, Path]:
@@ -88,7 +110,8 @@ class Study:
 
     `path` is a folder with `shapes/` and optionally `images/`, `landmarks/`, `planes/` and
     `subjects.csv`; a folder of meshes with their landmark files; or a CSV or xlsx table with the
-    columns `id`, `shape`, `image`, `landmarks` and `planes`.
+    columns `id`, `shape`, `image`, `landmarks` and `planes`. Several structures lie in
+    `shapes/NAME/`, and their landmarks in `landmarks/NAME/` or all in one file for each subject.
 
     `shapes`, `landmarks` and `images` are folders under any name, or files of many specimens, and
     `table` has the covariates. Each takes the place of what `path` has, which may then be left out.
@@ -112,18 +135,29 @@ class Study:
         given |= {"table": table, "curves": curves, "measurements": measurements}
         self.places = {name: Path(x).resolve() for name, x in given.items() if x is not None}
         """The arguments that were given, as absolute paths."""
-        root, self._table = locate(self.places)
+        self._root, self._table = locate(self.places)
         self.path = next(self.places[name] for name in _MAIN if name in self.places)
+        self._pair({})
+
+    def _pair(self, segments: Mapping[str, str]) -> None:
+        root, self._segments = self._root, dict(segments)
         places = _with_landmarks(self.places)
         roles = {role: places[name] for name, role in _KEYWORDS.items() if name in places}
         drawn, self.measurements = (place_of(x, self.places) for x in ("curves", "measurements"))
-        found, notes = find_files(root, roles, self._table, (drawn, self.measurements))
-        self.notes: list[str] = notes
+        parts = find_structures(root, roles, self._table, segments)
+        self.structures = tuple(parts.found)
+        """The names of its structures, sorted. It is empty if a subject is one shape."""
+        found, notes = find_files(
+            root, roles, self._table, (drawn, self.measurements, *parts.folders)
+        )
+        found["shape"] = parts.subjects if parts.shapes else found["shape"]
+        self.notes: list[str] = notes + parts.notes
         """Sentences about files and rows that were not paired, or not by their whole names."""
         self.scheme_files = find_scheme(folders_of(self.places))
         """The tables of sliding and of paired landmarks."""
         ids = [source.name for source in found["shape"].sources or found["landmarks"].sources]
         rows = read_rows(self._table, ids) if self._table else []
+        shapes = "shapes" in places
         shaped = shapes or found["shape"].sources or any("shape" in row.files for row in rows)
         marked = found["landmarks"].sources or any("landmarks" in row.files for row in rows)
         self.landmarks_alone = bool(marked and not shaped)
@@ -150,7 +184,8 @@ class Study:
         else:
             for role in ("image", "landmarks", "planes"):
                 entries = self._with_role(entries, role, found[role])
-            entries = self._with_pixel_sizes(list(map(_with_own_landmarks, entries)))
+            entries = entries if parts.shapes else list(map(_with_own_landmarks, entries))
+            entries = self._with_structures(self._with_pixel_sizes(entries), parts)
         if drawn and self.landmarks_alone:
             self.notes.append(f"Did not use {drawn.name}/, since curves need shapes to lie on.")
         elif drawn:
@@ -190,6 +225,43 @@ class Study:
         subset = copy.copy(self)
         subset.entries = [entry for entry in self.entries if name_key(entry.id) in wanted]
         return subset
+
+    def with_structures(self, segments: Mapping[str, str]) -> Study:
+        """The same study, with the structures that `Settings.structures` asks for."""
+        if not segments or segments == self._segments:
+            return self
+        study, ids = copy.copy(self), set(self.ids)
+        study._pair(segments)
+        study.entries = [entry for entry in study.entries if entry.id in ids]
+        return study
+
+    def _with_structures(self, entries: list[Entry], parts: StructureFiles) -> list[Entry]:
+        structures: dict[str, dict[str, Entry]] = {entry.id: {} for entry in entries}
+        for name, found in parts.found.items():
+            own = [x for entry in entries if (x := self._structure(entry, name, parts))]
+            for role in ("image", "landmarks", "planes") if own else ():
+                own = self._with_role(own, role, found[role])
+            for entry in map(_with_own_landmarks, own) if parts.shapes else own:
+                structures[entry.id][name] = entry
+        for entry in entries:  # A subject's image and planes serve those without their own.
+            for name, one in structures[entry.id].items():
+                image, planes = one.image or entry.image, one.planes or entry.planes
+                structures[entry.id][name] = replace(one, image=image, planes=planes)
+        return [replace(entry, structures=structures[entry.id]) for entry in entries]
+
+    def _structure(self, entry: Entry, name: str, parts: StructureFiles) -> Entry | None:
+        bare = replace(entry, image=None, landmarks=None, planes=None, specimen=None)
+        if parts.shapes:
+            source, chosen = parts.shapes[name].get(entry.id), self._segments.get(name, name)
+            segment = entry.segment if chosen == name else chosen
+            return replace(bare, shape=source.path, segment=segment) if source else None
+        if extension(entry.shape) not in (*IMAGES, ".tps", ".txt"):
+            raise ShapeCorrespondenceError(
+                f"{entry.shape.name} has no segments to take the structure {name} from. Put each "
+                f"structure's meshes or outlines in a folder of its name, such as shapes/{name}."
+            )
+        segments = segments_by_structure(entry.segment, self._segments, entry.id)
+        return replace(bare, segment=segments[name])
 
     def _with_shapes(self, rows: list[Row], found: dict[str, Found]) -> list[Entry]:
         """An entry for each row that names a shape, and for each other shape."""

@@ -134,8 +134,11 @@ def _flatten(
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, np.ndarray):
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
+        # An array that two records share is stored once.
+        rows = (row for row, other in enumerate(arrays) if stored and other is value)
+        if (row := next(rows, len(arrays))) == len(arrays):
+            arrays.append(value)
+        return {"array": row}
     if isinstance(value, tuple | list):
         return [inner(item) for item in value]
     if isinstance(value, Mapping):

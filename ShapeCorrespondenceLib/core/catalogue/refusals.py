@@ -10,13 +10,19 @@ MESSAGES = {
         "There are {names} landmark names for {points} points. Give one each."
     ),
     "segments_differ": failed(
-        "The subjects name different segments ({names}), and one model holds one structure. Run "
-        "a study for each. If these are one structure, give it one name or choose it by its label."
+        "The subjects name different segments ({names}), which cannot be pooled as one shape. "
+        "Give each subject one row, and make these its structures, with --structure NAME=SEGMENT "
+        "for each. If they are one structure, give it one name or choose it by its label.",
+        panel="The subjects name different segments ({names}), which cannot be pooled as one "
+        "shape. Make each a structure. If they are one structure, give it one name.",
     ),
     "labels_differ": failed(
-        "{first} and {second} take different labels from {file}, and one model holds one "
-        "structure. Run a study for each. If they are a left and a right, or two specimens, say "
-        "so in the column 'side' or 'person'."
+        "{first} and {second} take different labels from {file}, which cannot be pooled as one "
+        "shape. Give each subject one row, and make these its structures, with --structure "
+        "NAME=LABEL for each. If they are a left and a right, or two specimens, say so in the "
+        "column 'side' or 'person'.",
+        panel="{first} and {second} take different labels from {file}, which cannot be pooled as "
+        "one shape. Make each a structure. If they are a left and a right, say so under Side.",
     ),
     "examples_in_doubt": failed(
         "Every example is in doubt, so nothing was learned. {subject}: {cause}"

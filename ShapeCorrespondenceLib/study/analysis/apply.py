@@ -10,16 +10,18 @@ from pandas import DataFrame
 
 from ...core.issues import Issue
 from ...core.sample import ShapeSample
-from ...geometry.arrays import rms_radius
+from ...geometry.arrays import Array
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
+from ...settings import POSE
 from ...stats.design.adjustment import Adjustment
 from ...stats.norms import FEWEST, Norms, Score
+from ...stats.procrustes import body_sizes
 from ..manifest import write_manifest
-from ..results import Results
+from ..results import MEAN_POSE, Results
 from ..study import Study
-from ..writing.modelling import fill_gaps
+from ..writing.modelling import fill_gaps, write_poses
 
 # No patient is this many times larger or smaller than a cohort; the nearest wrong unit is ten.
 _WRONG_UNITS = 4.0
@@ -49,6 +51,7 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
     used = {"people": people, "adjusted_for": adjustment and adjustment.formula}
     write_manifest(new.folder, new.info | {"reference": new.info["reference"] | used})
     table, covariates, rows = new.subjects.copy(), new.table.to_dict("index"), {}
+    everyone: dict[str, Array] = {}
     listed = frozen.subjects.columns.str.startswith("mode_").sum()
     for subject, fit in new.fits(table.index[table["status"] != "failed"]).items():
         one = ShapeSample.from_fits({subject: fit}, weights=model.weights_)
@@ -56,8 +59,11 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
         if one.cells and not valid.all():
             points = model.complete(points, valid)
             fill_gaps(new, subject, one.points[0], points)
-        radius, sizes = rms_radius(points, model.weights_), one.centroid_sizes
-        size = radius if sizes is None else sizes[0]
+        (radius,), sizes = (
+            body_sizes(points[None], model.weights_, model.bodies_),
+            one.centroid_sizes,
+        )
+        size, everyone[subject] = radius if sizes is None else sizes[0], points
         modes = model.transform(points) / model.deviations_
         row = {f"mode_{number}": value for number, value in enumerate(modes[:listed], 1)}
         rows[subject] = {"centroid_size": size, **row}
@@ -76,9 +82,13 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
     table = table.join(DataFrame.from_dict(rows, orient="index"))
     table = table.sort_values("status", key=lambda column: column == "ok", kind="stable")
     write_table(new.folder / "subjects.csv", table.reset_index(names="id"))
-    (new.folder / "model").mkdir(exist_ok=True)
-    for name in ("model.npz", "mean.vtp", "quality.csv"):
-        shutil.copyfile(frozen.folder / "model" / name, new.folder / "model" / name)
+    for name in ("model.npz", "mean.vtp", "quality.csv", MEAN_POSE):
+        for path in frozen.model_folder.rglob(name):
+            copy = new.folder / path.relative_to(frozen.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    if POSE in frozen.parts:
+        write_poses(new, frozen.mean_pose, everyone)
 
 
 def _add_issue(table: DataFrame, subject: str, issue: Issue) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from ...core.acquisition import Acquisition
 from ...core.issues import Issue
 from ...core.scan import Scan
 from ...core.scheme import Scheme
+from ...correspondence.structures import about
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...geometry.contour import Contour
@@ -44,6 +45,7 @@ from .landmark_names import Matching, match_names
 from .on_pictures import in_pixels_of
 from .scheme_files import read_scheme
 from .segment_choice import check_one_structure
+from .structures import Inputs, KnownNames, assemble_structures, by_structure
 
 _FAILURES_SHOWN = 10
 
@@ -76,6 +78,10 @@ class Cohort:
     scheme: Scheme = field(default_factory=Scheme)
     y_up: bool = False
     """Whether its landmarks, if they are alone, were digitised with y running up."""
+    structures: tuple[str, ...] = ()
+    """The names of each subject's, sorted, if it has named ones."""
+    align: str = "each"
+    """How those are superimposed."""
 
 
 def included(study: Study) -> dict[str, Entry]:
@@ -86,44 +92,27 @@ def included(study: Study) -> dict[str, Entry]:
 
 
 def load_cohort(
-    study: Study, settings: Settings, work: Workers, names: Sequence[str] | None = None
+    study: Study, settings: Settings, work: Workers, names: KnownNames | None = None
 ) -> Cohort:
     """Read, repair and check a study. `names` are landmark names to match the study's to."""
     if study.landmarks_alone:
         from .configurations import load_configurations
 
-        return load_configurations(study, work, names)
+        return load_configurations(study, work, None if names is None else list(names))
+    study = study.with_structures(settings.structures)
     entries = included(study)
-    check_one_structure(entries.values(), settings.segment)
-    hashes, subjects, steps, segments = {}, {}, {}, {}
-    hash_of = cache(input_hash)
-    for done, (id, entry) in enumerate(entries.items()):
-        work.report("Opening files", done, len(entries))
-        try:
-            hashes[id] = {role: hash_of(path) for role, path in entry.inputs.items()}
-            subjects[id] = _beside_shape(entry, hashes[id], entry.segment or settings.segment)
-        except ShapeCorrespondenceError as error:
-            work.failures[id] = Issue.of_error(error)
-            continue
-        # The key leaves out the folder, so that a study that has moved is not read again.
-        path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
-        specimen = id if extension(entry.shape) in COLLECTIONS else None
-        has_segments = extension(entry.shape) in (*IMAGES, ".tps", ".txt")
-        segment = entry.segment or settings.segment if has_segments else None
-        if segment:
-            segments[id] = segment
-        steps[id] = (path, segment, entry.closed, specimen, entry.scale)
-    files, solid = _read_shapes(steps, work)
-    subjects |= {id: replace(subjects[id], issues=(Issue.of("mask_not_hollow"),)) for id in solid}
-    shared = Counter(entry.shape for entry in study.entries)
-    firsts: dict[tuple, str] = {}
-    for id in sorted(files):
-        # The same file is another shape if another segment or specimen is taken from it.
-        path, segment, closed, specimen, scale = steps[id]
-        chosen = segment, closed, scale, specimen if shared[entries[id].shape] > 1 else None
-        if (first := firsts.setdefault((hashes[id]["shape"], *chosen), id)) != id:
-            subjects[id] = replace(subjects[id], issues=(Issue.of("identical_file", other=first),))
-    cohort = _assemble(files, subjects, settings, work, names)
+    opened = partial(_open_files, segment=settings.segment, hash_of=cache(input_hash), work=work)
+    hashes, subjects = opened(entries)
+    inputs, segments = {}, dict.fromkeys(entries, "")
+    for name in study.structures or [""]:
+        own = _entries_of(name, [entries[id] for id in subjects], work)
+        with about(name, work):
+            files = opened(own) if name else (hashes, subjects)
+            inputs[name], chosen = _read(own, *files, study, settings.segment, work)
+        for id, segment in chosen.items():
+            segments[id] += "; " * bool(segments[id]) + f"{name}=" * bool(name) + segment
+    shared = {id: subject.landmarks for id, subject in subjects.items()}
+    cohort = _assemble_all(inputs, shared, settings, work, names)
     return replace(
         cohort,
         study_notes=study.notes + cohort.study_notes,
@@ -132,17 +121,91 @@ def load_cohort(
         excluded=[id for id in study.ids if id not in entries],
         covariates=study.covariates,
         hashes=hashes,
-        segments=segments,
+        segments={id: segment for id, segment in segments.items() if segment},
         scheme=_scheme(study, subjects, cohort.names) if names is None else Scheme(),
     )
 
 
-def _scheme(study: Study, subjects: Mapping[str, _Companions], used: Sequence[str]) -> Scheme:
+def _scheme(study: Study, subjects: Mapping[str, Companions], used: Sequence[str]) -> Scheme:
     if not study.scheme_files:
         return Scheme()
     # A landmark that nobody has still has its place in the list.
     listed = match_names({id: item.landmarks for id, item in subjects.items()}).names
+    listed = tuple(used) if study.structures else listed
     return read_scheme(study.scheme_files, listed).among(used)
+
+
+def _entries_of(structure: str, entries: Sequence[Entry], work: Workers) -> dict[str, Entry]:
+    for entry in entries:
+        if structure and structure not in entry.structures:
+            work.failures[entry.id] = Issue.of("structure_missing", name=structure)
+    return {x.id: x.structures.get(structure, x) for x in entries if x.id not in work.failures}
+
+
+def _open_files(
+    entries: Mapping[str, Entry], segment: str | None, hash_of: Callable[[Path], str], work: Workers
+) -> tuple[dict[str, dict[str, str]], dict[str, Companions]]:
+    """The hashes of each subject's files, and all that comes with its shape."""
+    hashes, subjects = {}, {}
+    for done, (id, entry) in enumerate(entries.items()):
+        work.report("Opening files", done, len(entries))
+        first = next(iter(entry.structures.values()), entry)
+        try:
+            hashes[id] = {role: hash_of(path) for role, path in entry.inputs.items()}
+            subjects[id] = _beside_shape(entry, hashes[id], first.segment or segment)
+        except ShapeCorrespondenceError as error:
+            work.failures[id] = Issue.of_error(error)
+    return hashes, subjects
+
+
+def _read(
+    entries: Mapping[str, Entry],
+    hashes: Mapping[str, Mapping[str, str]],
+    subjects: Mapping[str, Companions],
+    study: Study,
+    default: str | None,
+    work: Workers,
+) -> tuple[Inputs, dict[str, str]]:
+    """One structure's shapes, and the segments that were chosen for it."""
+    check_one_structure(entries.values(), default)
+    subjects, steps, segments = dict(subjects), {}, {}
+    for id, entry in ((id, entries[id]) for id in subjects):
+        # The key leaves out the folder, so that a study that has moved is not read again.
+        path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
+        specimen = id if extension(entry.shape) in COLLECTIONS else None
+        has_segments = extension(entry.shape) in (*IMAGES, ".tps", ".txt")
+        segment = entry.segment or default if has_segments else None
+        if segment:
+            segments[id] = segment
+        steps[id] = (path, segment, entry.closed, specimen, entry.scale)
+    files, solid = _read_shapes(steps, work)
+    subjects |= {id: replace(subjects[id], issues=(Issue.of("mask_not_hollow"),)) for id in solid}
+    shared = Counter(
+        path
+        for entry in study.entries
+        for path in {x.shape for x in (entry, *entry.structures.values())}
+    )
+    firsts: dict[tuple, str] = {}
+    for id in sorted(files):
+        # The same file is another shape if another segment or specimen is taken from it.
+        path, segment, closed, specimen, scale = steps[id]
+        chosen = segment, closed, scale, specimen if shared[entries[id].shape] > 1 else None
+        if (first := firsts.setdefault((hashes[id]["shape"], *chosen), id)) != id:
+            subjects[id] = replace(subjects[id], issues=(Issue.of("identical_file", other=first),))
+    return Inputs(files, subjects), segments
+
+
+def _assemble_all(
+    inputs: Mapping[str, Inputs],
+    shared: Mapping[str, Landmarks],
+    settings: Settings,
+    work: Workers,
+    names: KnownNames | None,
+) -> Cohort:
+    cohort = assemble_structures(inputs, shared, settings, work, names, _assemble)
+    if not cohort.subjects:
+        raise nobody_left(work)
+    return cohort
 
 
 def _read_shapes(
@@ -163,16 +226,16 @@ def _read_shapes(
 
 
 def cohort_of(
-    shapes: Mapping[str, Shape],
+    shapes: Mapping[str, Shape | Mapping[str, Shape]],
     landmarks: Mapping[str, Landmarks] | None,
     images: Mapping[str, Image] | None,
     planes: Mapping[str, Sequence[Plane]] | None,
     settings: Settings,
     work: Workers,
-    names: Sequence[str] | None = None,
+    names: KnownNames | None = None,
     curves: Mapping[str, Sequence[Curve]] | None = None,
 ) -> Cohort:
-    """`load_cohort` for data in memory, by ID, in RAS and mm."""
+    """`load_cohort` for data in memory, by ID, in RAS and mm. Structures are in dicts by name."""
     landmarks, images, planes = landmarks or {}, images or {}, planes or {}
     check_limit("subjects", len(shapes))
     if strangers := sorted({*landmarks, *images, *planes} - shapes.keys()):
@@ -180,7 +243,7 @@ def cohort_of(
             f"There is no shape for {some_of(strangers)}. Use the same IDs for everything."
         )
     companions = {
-        id: _Companions(
+        id: Companions(
             landmarks.get(id, Landmarks.missing()),
             Lazy.of(images[id]) if id in images else None,
             tuple(planes.get(id, ())),
@@ -188,8 +251,15 @@ def cohort_of(
         )
         for id in shapes
     }
-    files = work.map("Repairing shapes", repair_step, {id: (shapes[id],) for id in sorted(shapes)})
-    cohort = _assemble(files, companions, settings, work, names)
+    shared, inputs = {id: own.landmarks for id, own in companions.items()}, {}
+    for name, own in by_structure(shapes).items():
+        with about(name, work):
+            files = work.map(
+                "Repairing shapes", repair_step, {id: (own[id],) for id in sorted(own)}
+            )
+        bare = {id: replace(x, landmarks=Landmarks.missing()) for id, x in companions.items()}
+        inputs[name] = Inputs(files, bare if name else companions)
+    cohort = _assemble_all(inputs, shared, settings, work, names)
     return replace(cohort, covariates={id: {} for id in sorted(shapes)})
 
 
@@ -207,7 +277,7 @@ def nobody_left(work: Workers) -> ShapeCorrespondenceError:
 
 
 @dataclass(frozen=True, eq=False)
-class _Companions:
+class Companions:
     """What comes with a subject's shape."""
 
     landmarks: Landmarks
@@ -227,7 +297,7 @@ def input_hash(path: Path) -> str:
         return file_hash(*with_data_file(path))
 
 
-def _beside_shape(entry: Entry, hashes: Mapping[str, str], segment: str | None) -> _Companions:
+def _beside_shape(entry: Entry, hashes: Mapping[str, str], segment: str | None) -> Companions:
     landmarks, image, drawing = Landmarks.missing(), None, read_drawing(entry)
     if entry.landmarks and drawing.has_landmarks:
         with reading(entry.landmarks):
@@ -242,7 +312,7 @@ def _beside_shape(entry: Entry, hashes: Mapping[str, str], segment: str | None) 
         key = fingerprint((hashes["image"], options))
         image = Lazy(key, partial(load_image, entry.image, *options))
     planes = read_planes(entry.planes, entry.scale) if entry.planes else ()
-    return _Companions(
+    return Companions(
         landmarks.joined(drawing.points),
         image,
         planes,
@@ -267,7 +337,7 @@ def _digitised_on(entry: Entry) -> tuple[bool, float | None]:
 
 def _assemble(
     files: Mapping[str, Lazy[ShapeFile]],
-    companions: Mapping[str, _Companions],
+    companions: Mapping[str, Companions],
     settings: Settings,
     work: Workers,
     names: Sequence[str] | None,

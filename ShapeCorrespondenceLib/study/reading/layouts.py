@@ -84,7 +84,7 @@ def find_files(
         files["shape"], files["landmarks"] = [], files["shape"]
     elif not files["shape"] and "landmarks" not in places:
         files["landmarks"] = _lists_among(beside) if flat else []
-    elif not (files["shape"] or flat):
+    elif not (files["shape"] or flat or any(x and x.parent in home for x in others)):
         files["landmarks"] = []  # Its shapes are wanting, which is no wish to do without them.
     around = [] if flat or not root else [p for p in _files([root]) if format_of(p) and p != table]
     ids = [subject_id(path) for path in files["shape"]]
@@ -117,6 +117,23 @@ def _lists_among(paths: list[Path]) -> list[Path]:
     if any(one.closed is not None for path in lists[:1] for one in specimens_in(path)):
         return []
     return [path for path in lists if extension(path) not in _ANY_CONTENT or specimens_in(path)]
+
+
+def inner_folders(root: Path | None, given: Mapping[str, Path]) -> dict[str, list[Path]]:
+    """The folders within each role's own that hold its files. Shapes must have no others."""
+
+    def has(folder: Path, role: str) -> bool:
+        paths = (path for path in _files([folder]) if not _is_table(path))
+        return any(format_of(path) in ROLES[role] for path in paths)
+
+    places = (_role_folders(root) if root else {}) | {role: [path] for role, path in given.items()}
+    if any(has(place, "shape") for place in places.get("shape", ())):
+        del places["shape"]
+    inner = {role: [x for place in places.get(role, ()) for x in _folders(place)] for role in ROLES}
+    return {
+        role: [path for path in paths if has(path, role) and not _holds_results(path)]
+        for role, paths in inner.items()
+    }
 
 
 def _role_folders(root: Path) -> dict[str, list[Path]]:

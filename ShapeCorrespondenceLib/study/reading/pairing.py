@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +49,13 @@ class Found:
         for path in paths:
             for ids in specimen_ids(path, among=len(paths)):
                 found._add(Source(ids[0], path), ids[1:])
+        return found
+
+    @classmethod
+    def named(cls, sources: Iterable[Source]) -> Found:
+        found = cls()
+        for source in sources:
+            found._add(source, ())
         return found
 
     def get(self, name: str) -> Source | None:

@@ -56,7 +56,12 @@ def write_reference(path: Path, reference: Reference) -> None:
             path, reference, header={"format_version": FORMAT_VERSION}, encode=schema.encode
         )
     except archive.Unstorable:
-        write_reference(path, replace(reference, detector=None, guide=None))
+        write_reference(path, _without_detectors(reference))
+
+
+def _without_detectors(reference: Reference) -> Reference:
+    structures = {name: _without_detectors(own) for name, own in reference.structures.items()}
+    return replace(reference, detector=None, guide=None, structures=structures)
 
 
 def read_reference(path: Path) -> Reference:

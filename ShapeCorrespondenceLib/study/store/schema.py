@@ -46,7 +46,8 @@ from ...stats.description_length import Codebook
 SCHEMA: dict[str, tuple[type, str]] = {
     "reference": (
         Reference,
-        "matcher points atlases detector misfits other_side measures guide curves measurements",
+        "matcher points atlases detector misfits other_side measures guide curves measurements "
+        "structures",
     ),
     "curve detector": (CurveDetector, "courses atlases detector"),
     "curve course": (Course, "name closed hand on_edge landmarks disagreement"),

@@ -8,19 +8,21 @@ from pathlib import Path
 import numpy as np
 from pandas import DataFrame
 
-from ...core.fit import Fit
+from ...core.fit import FIT_FIELDS, Fit
 from ...core.sample import ShapeSample
 from ...geometry.arrays import Array, as_points
-from ...io.frames import to_lps
+from ...io.frames import LPS_TO_RAS, to_lps
 from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
+from ...settings import POSE
 from ...stats.landmark_sample import FEWEST_LANDMARKS, landmark_sample
+from ...stats.pose import MeanPose, pose_sample
 from ...stats.quality import model_quality
-from ...stats.shape_model import ShapeModel, completions
+from ...stats.shape_model import ShapeModel
 from ...work.archive import Lazy
 from ..manifest import write_manifest
-from ..results import Results
+from ..results import MEAN_POSE, Results, part_folder
 
 _SCORE_COLUMNS = 10
 """Modes in subjects.csv and modes.vtp; scores.csv and model.npz have them all."""
@@ -30,26 +32,61 @@ def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
     """Model the subjects whose status is ok, and add their scores to subjects.csv."""
     if not draft.ids:
         return
-    sample = ShapeSample.from_fits({name: fits[name] for name in draft.ids}, table=draft.table)
+    sound = {name: fits[name] for name in draft.ids}
+    sample = ShapeSample.from_fits(sound, table=draft.table, align=draft.align)
     sample.scheme, scaling = draft.scheme, draft.settings.space == "shape"
     model, folder, gaps = ShapeModel(scaling).fit(sample), draft.folder / "model", None
     if sample.cells:
         _write_completed(draft, sample, model)
         gaps = draft.subjects.loc[draft.ids, "reconstruction_rms"].to_numpy()
     scores = _write_parts(folder, sample, model)
-    write_table(folder / "quality.csv", DataFrame(model_quality(model, gaps, sample.persons)))
+    _write_quality(folder, sample, model, gaps)
     table = draft.subjects.join(scores.iloc[:, : 1 + _SCORE_COLUMNS])
     write_table(draft.folder / "subjects.csv", table.reset_index())
     if sample.cells and sample.marks and sample.marks.shape[1] >= FEWEST_LANDMARKS:
         marks = landmark_sample(sample)
         _write_parts(folder / "landmarks", marks, ShapeModel(scaling).fit(marks))
+    _write_structures(draft, sample, scaling)
+
+
+def _write_structures(draft: Results, sample: ShapeSample, scaling: bool) -> None:
+    """A model of each structure, and one of their relative pose."""
+
+    def write(name: str, own: ShapeSample, scaling: bool, gaps: Array | None) -> None:
+        folder, model = part_folder(draft.folder, name), ShapeModel(scaling).fit(own)
+        _write_parts(folder, own, model)
+        _write_quality(folder, own, model, gaps)
+
+    for name in sample.structures:
+        gaps = draft.subjects.loc[draft.ids, f"reconstruction_rms: {name}"].to_numpy()
+        write(name, sample.part(name), scaling, gaps)
+    if POSE in draft.parts:
+        mean, path = MeanPose.of(sample), part_folder(draft.folder, POSE) / MEAN_POSE
+        write(POSE, pose_sample(sample, mean), False, None)
+        write_shape(path, sample.shape_of(mean.points), _usual_values(sample))
+        write_poses(draft, mean, dict(zip(sample.ids, sample.points, strict=True)))
+
+
+def write_poses(results: Results, mean: MeanPose, points: Mapping[str, Array]) -> None:
+    """Write pose.csv, from subjects' points in a sample. Its axes are LPS, as mean.vtp's are."""
+    rows = [
+        {"id": name, "relative_to": mean.base, **mean.row(own, LPS_TO_RAS)}
+        for name, own in points.items()
+    ]
+    write_table(results.model_folder / "pose.csv", DataFrame(rows))
+
+
+def _write_quality(
+    folder: Path, sample: ShapeSample, model: ShapeModel, gaps: Array | None
+) -> None:
+    write_table(folder / "quality.csv", DataFrame(model_quality(model, gaps, sample.persons)))
 
 
 def _write_parts(folder: Path, sample: ShapeSample, model: ShapeModel) -> DataFrame:
     """Write a model, its mean, modes, variances and scores, and give the last."""
     mean = sample.shape_of(model.mean_)
     model.save(folder / "model.npz")
-    write_shape(folder / "mean.vtp", mean, _first_modes(model))
+    write_shape(folder / "mean.vtp", mean, _first_modes(model) | _usual_values(sample))
     write_shape(folder / "modes.vtp", mean, _mode_vectors(model))
     variances = {
         "mode": np.arange(1, len(model.modes_) + 1),
@@ -67,6 +104,11 @@ def _write_parts(folder: Path, sample: ShapeSample, model: ShapeModel) -> DataFr
     return scores
 
 
+def _usual_values(sample: ShapeSample) -> dict[str, Array]:
+    """Each point's structure, usual label, and mean of every value that was asked for."""
+    return {name: field.usual() for name, field in sample.fields.items() if name not in FIT_FIELDS}
+
+
 def fill_gaps(results: Results, subject: str, fitted: Array, completed: Array) -> None:
     """Rewrite a subject's invalid points, given its points in a sample and their completion."""
     shape, scalars = read_vtp(results.shape_path(subject))
@@ -79,10 +121,9 @@ def fill_gaps(results: Results, subject: str, fitted: Array, completed: Array) -
 
 def _write_completed(draft: Results, sample: ShapeSample, model: ShapeModel) -> None:
     count = 0
-    for row, whole in completions(
-        sample.points, sample.valid, model.weights_, scaling=model.scaling
-    ):
+    for row, whole in model.completions(sample.points, sample.valid):
         fill_gaps(draft, sample.ids[row], sample.points[row], whole)
+        sample.points[row] = whole
         count += 1
     if count:
         write_manifest(draft.folder, draft.info | {"completed": count})

@@ -51,10 +51,14 @@ def write_fits(draft: Path, job: Job, fits: Mapping[str, Lazy[Fit]]) -> dict[str
     return placements
 
 
-def field_kinds(fits: Mapping[str, Lazy[Fit]]) -> dict[str, str]:
-    """What run.json says of the arrays in the subjects' files."""
+def fit_layout(fits: Mapping[str, Lazy[Fit]]) -> dict[str, Any]:
+    """What run.json says of the arrays and the structures in the subjects' files."""
+    if not fits:
+        return {}
+    fit = next(iter(fits.values())).load()
     return {
-        name: x.kind for fit in list(fits.values())[:1] for name, x in fit.load().fields.items()
+        "fields": {name: x.kind for name, x in fit.fields.items()},
+        "structures": fit.structures,
     }
 
 
@@ -171,6 +175,7 @@ def _describe(job: Job) -> dict[str, Any]:
         points=None if cohort.kind == "landmarks" else settings.points_for(cohort.kind),
         confidence=dict(settings.confidence),
         classifier=None,
+        align=cohort.align if cohort.structures else None,
     )
     classifies = settings.classifier is not None and chosen.method == "guided" and cohort.names
     return stamp(FORMAT, FORMAT_VERSION) | {

@@ -1,0 +1,96 @@
+"""The relative pose of a subject's structures, apart from their shapes and their size."""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..core.sample import ShapeSample
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array, norms
+from ..geometry.similarity import Similarity
+from .procrustes import align, body_sizes
+
+
+@dataclass(frozen=True, eq=False)
+class MeanPose:
+    """Each structure's mean shape in its mean pose, against which a subject's pose is measured."""
+
+    points: Array
+    """(p, d)."""
+    weights: Array
+    structures: dict[str, Array]
+    """The indices of each one's points."""
+    base: str
+    """The structure that the others' poses are relative to."""
+
+    @classmethod
+    def of(cls, sample: ShapeSample) -> MeanPose:
+        if len(sample.structures) < 2:
+            raise ShapeCorrespondenceError(
+                "A relative pose needs two or more structures, and this study has one."
+            )
+        bodies = sample.bodies_for("each")
+        points = align(sample.points, sample.weights, valid=sample.valid, bodies=bodies).mean
+        structures = {name: sample.parts[name] for name in sample.structures}
+        return cls(points, sample.weights, structures, sample.base)
+
+    def motions(self, points: Array) -> dict[str, Similarity]:
+        """What takes each mean structure to its place beside the base in a subject, (p, d).
+
+        The subject is first brought to the mean's size, or growth would pass for a shift.
+        """
+        bodies = np.empty(len(points), int)
+        for number, rows in enumerate(self.structures.values()):
+            bodies[rows] = number
+        ours, theirs = body_sizes(np.array([self.points, points]), self.weights, bodies)
+        poses = {
+            name: Similarity.fit(
+                self.points[rows], points[rows] * ours / theirs, self.weights[rows], scaling=False
+            )
+            for name, rows in self.structures.items()
+        }
+        return {name: pose.then(poses[self.base].inverse()) for name, pose in poses.items()}
+
+    def posed(self, points: Array) -> Array:
+        """The mean structures in the pose of a subject, (p, d)."""
+        moved = np.empty_like(self.points)
+        for name, motion in self.motions(points).items():
+            moved[self.structures[name]] = motion(self.points[self.structures[name]])
+        return moved
+
+    def measure(self, points: Array) -> dict[str, tuple[Array, Array]]:
+        """Each structure's rotation vector in degrees, and its centre's shift, both (3,)."""
+        measured = {}
+        for name, motion in self.motions(points).items():
+            if name != self.base:
+                rows, size = self.structures[name], points.shape[1]
+                centre = np.average(self.points[rows], axis=0, weights=self.weights[rows])
+                rotation, shift = np.eye(3), np.zeros(3)
+                rotation[:size, :size], shift[:size] = motion.rotation, motion(centre) - centre
+                measured[name] = Rotation.from_matrix(rotation).as_rotvec(degrees=True), shift
+        return measured
+
+    def row(self, points: Array, axes: Array) -> dict[str, float]:
+        """`measure` as the columns of pose.csv. `axes`, (3,), is the sign of each of its axes."""
+        row, flat = {}, points.shape[1] == 2
+        for name, (rotation, shift) in self.measure(points).items():
+            for what, total, vector, shown in (
+                ("rotation", "angle", rotation * axes, "z" if flat else "xyz"),
+                ("shift", "distance", shift * axes, "xy" if flat else "xyz"),
+            ):
+                row[f"{name}_{total}"] = float(norms(vector))
+                row |= {f"{name}_{what}_{x}": float(vector["xyz".index(x)]) for x in shown}
+        return row
+
+
+def pose_sample(sample: ShapeSample, mean: MeanPose | None = None) -> ShapeSample:
+    """The sample in which every scan has the mean's shapes and size, and only its own pose."""
+    mean, posed = mean or MeanPose.of(sample), copy(sample)
+    posed.points = np.array([mean.posed(points) for points in sample.points])
+    posed.valid, posed.align = np.ones_like(sample.valid), mean.base
+    posed.fields = {name: x for name, x in sample.fields.items() if x.kind == "label"}
+    return posed

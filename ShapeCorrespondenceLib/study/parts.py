@@ -1,0 +1,74 @@
+"""One structure of a run, or the structures' relative pose, as results of its own."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..core.fit import Fit
+from ..core.sample import ShapeSample
+from ..core.structures import structure_fit
+from ..geometry.arrays import Array
+from ..geometry.shape import Shape
+from ..settings import POSE
+from .results import Results, part_folder
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class PartResults(Results):
+    """See `Results.part`. Statuses, covariates, landmarks and tests are the whole run's."""
+
+    def __init__(self, whole: Results, name: str) -> None:
+        self.folder, self.info, self.whole, self.name = whole.folder, whole.info, whole, name
+        self.model_folder = part_folder(whole.folder, name)
+
+    @property
+    def structures(self) -> tuple[str, ...]:
+        return self.whole.structures if self.name == POSE else ()
+
+    @property
+    def align(self) -> str:
+        return self.whole.mean_pose.base if self.name == POSE else "each"
+
+    @property
+    def table(self) -> DataFrame:
+        return self.whole.table
+
+    @cached_property
+    def subjects(self) -> DataFrame:
+        """The run's, with this part's own sizes and scores."""
+        table = self.whole.subjects
+        scored = table.columns[table.columns.str.match("mode_|centroid_size")]
+        if not (self.model_folder / "scores.csv").is_file():
+            return table.drop(columns=scored)
+        scores = self._model_table("scores.csv").set_index("id")
+        return table.drop(columns=scored).join(scores[scores.columns.intersection(scored)])
+
+    def shape(self, subject: str) -> Shape:
+        fit = self._fit(subject, None)
+        return fit.shape.with_points(fit.shape.points / self.info["scales"].get(subject, 1.0))
+
+    def scalars(self, subject: str) -> dict[str, Array]:
+        arrays = self.whole.scalars(subject)
+        if self.name == POSE:
+            return {"structure": arrays["structure"]}
+        rows = arrays.pop("structure") == self.whole.structures.index(self.name) + 1
+        return {name: values[rows] for name, values in arrays.items()}
+
+    def _fit(self, subject: str, rows: DataFrame | None) -> Fit:
+        fit = self.whole._fit(subject, rows)
+        if self.name != POSE:
+            return structure_fit(fit, self.name)
+        mean = self.whole.mean_pose
+        posed = mean.posed(ShapeSample.from_fits({subject: fit}, weights=mean.weights).points[0])
+        placement = replace(fit.placement, landmarks=fit.placement.landmarks.ordered(()))
+        return replace(
+            fit,
+            shape=self.whole.mean.with_points(posed),
+            valid=fit.valid | True,
+            placement=replace(placement, mirrored=False),
+            fields={"structure": fit.fields["structure"]},
+        )
