@@ -1,6 +1,7 @@
 """Names and numbers as people type them."""
 
 import unicodedata
+from functools import lru_cache
 from math import nan
 
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "."})
@@ -12,6 +13,7 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+@lru_cache(maxsize=2**15)
 def name_key(name: str) -> str:
     """A name without regard to letter case and stray spaces."""
     return " ".join(composed(name).casefold().split())

@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zipfile import ZipFile
@@ -59,7 +60,8 @@ def write_table(path: str | Path, frame: DataFrame) -> None:
     safe = frame.rename(columns=_guard)
     for position, kind in enumerate(frame.dtypes):
         if kind.kind == "O":
-            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_guard))
+            column = frame.iloc[:, position].astype(object)
+            safe.isetitem(position, column.map(lru_cache(typed=True)(_guard)))
     text = safe.to_csv(index=False, lineterminator="\n")
     # Excel needs a byte order mark to see UTF-8, and other programs are happier without one.
     write_bytes(path, text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace"))
@@ -76,7 +78,8 @@ def read_own_table(path: str | Path) -> DataFrame:
             lines = list(filter(None, csv.reader(text)))
         if not lines or max(map(len, lines)) > len(lines[0]):
             raise Unreadable("its rows do not fit under a header")
-        header, *rows = ([_unguard(cell) for cell in row] for row in lines)
+        guarded = "'" in text.getvalue()
+        header, *rows = ([_unguard(cell) for cell in row] for row in lines) if guarded else lines
         return pd.DataFrame(rows, columns=header, dtype=str)
 
 

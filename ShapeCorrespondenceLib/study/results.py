@@ -353,7 +353,7 @@ class Results:
             table = read_own_table(self.folder / name)
             for column in table.columns.difference(TEXT_COLUMNS):
                 with decoding():
-                    table[column] = [float(text or "nan") for text in table[column]]
+                    table[column] = [float(text or "nan") for text in table[column].tolist()]
         return table
 
     def _model_table(self, name: str) -> DataFrame:

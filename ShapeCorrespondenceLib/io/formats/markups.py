@@ -44,7 +44,9 @@ def parse_markups(text: str) -> list[dict[str, Any]]:
 def markups_text(markups: list[dict[str, Any]]) -> str:
     """A .mrk.json file of markups whose coordinates are LPS."""
     framed = [{"type": item["type"], "coordinateSystem": "LPS", **item} for item in markups]
-    return json.dumps({"@schema": SCHEMA, "markups": framed}, indent=1, allow_nan=False)
+    # Indenting is ten times slower. No letter follows the quote that ends a text.
+    text = json.dumps({"@schema": SCHEMA, "markups": framed}, allow_nan=False)
+    return re.sub(r' ?\{"(?=[a-z])', '\n {"', text) + "\n"
 
 
 def control_points(markup: dict[str, Any]) -> PointList:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache, lru_cache, partial
 
 from ...core.issues import Issue
 from ...geometry.landmarks import Landmarks
@@ -37,8 +38,10 @@ def match_names(lists: Mapping[str, Landmarks], names: Sequence[str] | None = No
     common = tuple(names) if names is not None else _common_names(labels)
     spelling = {name_key(name): name for name in common}
     matched, issues = {}, {}
+    translate = cache(partial(_translate, spelling=spelling))  # Most subjects have the same list.
     for id, item in lists.items():
-        own, issues[id] = _translate(item.names, spelling)
+        own, found = translate(item.names)
+        issues[id] = list(found)
         matched[id] = replace(item, names=own).ordered(common)
     if names is None:
         _add_slips(labels, issues)
@@ -75,13 +78,15 @@ def _numbered_in_part(labels: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[
     return numbered
 
 
+@lru_cache(maxsize=2**14)
 def _stem(label: str) -> str | None:
     """What comes before Slicer's running number."""
     match = _RUNNING.fullmatch(name_key(label))
     return match[1] if match else None
 
 
-def _list_name(labels: Sequence[str]) -> str | None:
+@lru_cache(maxsize=8)
+def _list_name(labels: tuple[str, ...]) -> str | None:
     """The stem of names that are only running numbers; None if someone chose the names."""
     keys = [name_key(label) for label in labels]
     if len(set(keys)) == 1 and (len(keys) > 1 or not keys[0]):
@@ -151,7 +156,8 @@ def _translate(
         return own, []
     stems = set(map(_stem, unmatched))
     if any(own) and None not in stems and stems.isdisjoint(map(_stem, spelling)):
-        free = [name for name in spelling.values() if name not in own]
+        taken = set(own)
+        free = [name for name in spelling.values() if name not in taken]
         if (
             unmatched
             and len(free) == len(unmatched)
