@@ -7,6 +7,9 @@ from math import nan
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "."})
 """How people write that a value is missing, in lower case."""
 
+# With the wide signs of East Asian keyboards.
+_SIGNS = str.maketrans(",_\N{MINUS SIGN}\uff0e\uff0c\uff0d", ".x-..-")
+
 
 def composed(text: str) -> str:
     """Text with accents joined to their letters, as typed. macOS stores names with them apart."""
@@ -25,6 +28,8 @@ def number(cell: str) -> float | None:
         return nan
     try:
         # Python would read the name 1_2 as twelve.
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "x"))
+        return float(
+            cell.replace(",", ".").replace("_", "x") if cell.isascii() else cell.translate(_SIGNS)
+        )
     except ValueError:
         return None

@@ -169,7 +169,7 @@ def _parse(path: Path, what: str) -> list[PointList]:
     if end == ".json":
         listed = text.lstrip().startswith("[")
         return parse_scalismo(json_document(text)) if listed else parse_json(text)
-    if end in _PARSERS:
+    if end in _PARSERS and not (end in AVIZO and re.match(r"\s*-?\d", text)):
         return _PARSERS[end](text)
     if end in _ROW_PARSERS:
         return _ROW_PARSERS[end](text, what)

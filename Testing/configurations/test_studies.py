@@ -38,7 +38,7 @@ def as_shapes(folder):
 def as_wide_table(folder):
     columns = [f"{axis}{point}" for point in range(1, 12) for axis in "xyz"]
     table = pd.DataFrame(POINTS.reshape(8, -1), pd.Index(IDS, name="id"), columns)
-    table.assign(group=["a", "b"] * 4).to_csv(folder / "data.csv")
+    table.sort_index(axis=1).assign(group=["a", "b"] * 4).to_csv(folder / "data.csv")
     return {"path": folder / "data.csv"}
 
 
@@ -60,6 +60,7 @@ def as_particles(folder):
     for id, own in zip(IDS, POINTS, strict=True):
         np.savetxt(folder / f"{id}_local.particles", own)
         np.savetxt(folder / f"{id}_world.particles", own - own.mean(axis=0))
+        np.savetxt(folder / f"{id}_wptsFeatures.particles", np.hstack([own, own]))
     return {"landmarks": folder}
 
 
@@ -102,6 +103,7 @@ def test_the_curves_of_a_tps_file_are_semilandmarks(tmp_path, work):
         ('"","before","slide","after"\n"1",6,7,8\n"2",7,8,9', None),
         ("My sliders\nslide;before;after\n7;6;8\n8;7;9", None),
         ("before slide after\nf g H\ng h i", None),
+        ("before,slide,after,remark\n6,7,8,rim\n7,8,9,", None),
         ("0,1,2", "counted from 1"),
         ("10,11,12", "the study has 11 landmarks"),
         ("6,7,8\n5,7,9", "g more than once"),

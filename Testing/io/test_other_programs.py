@@ -257,6 +257,9 @@ ONE_SPECIMEN = {
     "a.nts": '"one skull\n1 3L 3 1 -5.5\na b c\n1.5 -2.25 3\n-5.5 -5.5 -5.5\n40.5 5 6\n',
     "a.tps": "LM3=3\n1.5 -2.25 3\n9999 9999 9999\n40.5 5 6\n",
     "pandas.csv": "0,1,2\n1.5,-2.25,3.0\n-999.0,-999.0,-999.0\n40.5,5.0,6.0\n",
+    "decimals.csv": "0.0,1.0,2.0\n1.5,-2.25,3.0\n-999.0,-999.0,-999.0\n40.5,5.0,6.0\n",
+    "units.csv": "name,x,y,z\n,cm,cm,cm\na,.15,-.225,.3\nb,,,\nc,4.05,.5,.6\nTotal,4.2,.275,.9\n",
+    "bare.landmarkAscii": rows(POINTS),
     "indexed.csv": ",0,1,2\n0,1.5,-2.25,3.0\n1,,,\n2,40.5,5.0,6.0\n",
     "found.fcsv": "# Markups fiducial file version = 5.10\n# CoordinateSystem = LPS\n"
     + "".join(
@@ -277,6 +280,9 @@ MANY_SPECIMENS = {
     "morphologika.txt": "[Individuals]\n2\n[landmarks]\n3\n[dimensions]\n3\n[names]\ns1\ns2\n"
     f"[labels]\nsex\n[labelvalues]\nF\nM\n[rawpoints]\n'#1\n{OTHER}'#2\n{rows(POINTS)}"
     "[wireframe]\n1 2\n",
+    "merged.csv": table(
+        "specimen,landmark,x,y,z\n,,-,-,-", [(id * (n == "a"), n, *own) for id, n, *own in LONG]
+    ),
     "all.nts": f"1 2L 9 0 DIM=3\n\ns1 s2\n{OTHER}{rows(POINTS)}",
     "editor.dta": f"'Created by Landmark\n1 2L 9 1 9999 Dim=3\n\nskull one.ply\ns2.ply\n\n{OTHER}\n"
     + rows(np.nan_to_num(POINTS, nan=9999)),
@@ -329,6 +335,7 @@ def test_the_header_that_pandas_writes_is_no_point(tmp_path, whole):
     points = leaf()[0].points[:, :2] * -10
     lines = (points.astype(int) if whole else points).tolist()
     assert len(read_shape(save_text(tmp_path / "a.csv", table("0,1", lines))).points) == 120
+    assert len(read_shape(save_text(tmp_path / "c.csv", table("0.0,1.0", lines))).points) == 120
     square = "0,1\n0,2\n1,2\n2,2\n2,1\n2,0\n1,0\n0,0\n"
     assert len(read_shape(save_text(tmp_path / "b.csv", square)).points) == 8
 

@@ -10,16 +10,19 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from ...core.text import BLANKS
 from ...damage import Unreadable, Unsupported
 from ...geometry.arrays import Array, norms
 from ..delimited import Rows, find_separator, number, split_rows, whole_number, with_decimal_points
-from ..frames import stated_size, to_ras
+from ..frames import MILLIMETRES, stated_size, to_ras
 from ..marks import Marks, describe_point
 from .points import PointList, point_array
-from .specimen_tables import is_in_runs, name_column, specimen_column, wide_columns
+from .specimen_tables import filled_down, is_in_runs, name_column, specimen_column, wide_columns
 
 _AXES = (("xyz", "LPS"), ("lps", "LPS"), ("ras", "RAS"), ("xy", "LPS"))
 _LABELS = ("label", "name", "landmark", "lm", "point", "id", "index", "")
+_UNITS = {*MILLIMETRES, "\N{MICRO SIGN}m", "\N{GREEK SMALL LETTER MU}m", "px", "pixels"}
+_TOTALS = {"total", "totals", "sum", "mean", "average"}
 _LATEST_HEADER = 1000  # Rows.
 _SPIKE = 1.5  # Of the longest other step.
 _PLAIN = re.compile(r"[-+.\deE]*")
@@ -101,8 +104,11 @@ def _under_header(rows: Rows, start: int) -> tuple[list[str], Rows]:
 def _long(header: list[str], body: Rows) -> list[PointList]:
     axes, frame = _axes(header) or ([], "")
     names, units = zip(*_headings(header), strict=True)
+    body, unit = _measured(body, axes)
     others = _other_columns(names, body, axes)
-    specimens = others.pop(whose) if (whose := specimen_column(others)) is not None else None
+    whose = specimen_column(filled := filled_down(others))
+    specimens = None if whose is None else filled[whose]
+    others = {name: cells for name, cells in others.items() if name != whose}
 
     def column(*wanted: str) -> list[str]:
         return next((others[name] for name in wanted if name in others), [""] * len(body))
@@ -119,22 +125,42 @@ def _long(header: list[str], body: Rows) -> list[PointList]:
     ):
         descriptions[row] = describe_point(to_ras(positions[row], frame), Marks(found=True))
     labels = column(*(_LABELS if specimens is None else ("landmark", "lm", "point", *_LABELS[:-1])))
-    listed = PointList(labels, positions, descriptions, frame, stated_size(units[axes[0]]))
+    listed = PointList(labels, positions, descriptions, frame, stated_size(units[axes[0]] or unit))
     return [listed] if specimens is None else _by_specimen(listed, specimens)
 
 
 def _wide(header: list[str], body: Rows) -> list[PointList]:
     landmarks = wide_columns(header)
     axes = [column for columns in landmarks.values() for column in columns]
+    body, unit = _measured(body, axes)
     others = _other_columns(header, body, axes)
     names = others[whose] if (whose := name_column(others)) is not None else [""] * len(body)
     if not body:
         raise Unreadable("it has a header and no rows")
     points = _positions(body, axes, len(axes) // len(landmarks)).reshape(len(body), -1, 3)
     return [
-        PointList(list(landmarks), own, ids=(name,) if name else ())
+        PointList(list(landmarks), own, scale=stated_size(unit), ids=(name,) if name else ())
         for name, own in zip(names, points, strict=True)
     ]
+
+
+def _measured(body: Rows, axes: list[int]) -> tuple[Rows, str]:
+    """The rows without a first one of units or a last one of totals; and that unit."""
+    if len(body) < 3 or any(len(cells) <= max(axes) for cells in body.values()):
+        return body, ""
+    (first, top), *_, (last, bottom) = body.items()
+    taken = set(axes)
+    marks = {top[column].strip("()[] ").lower() for column in axes}
+    # A row of blanks is a missing point, unless it alone has no name either.
+    named = [any(x for at, x in enumerate(row) if at not in taken) for row in body.values()]
+    unit = next(iter(marks & _UNITS), "") if len(marks) == 1 else ""
+    if unit or (marks <= BLANKS and not named[0] and all(named[1:])):
+        body = {line: cells for line, cells in body.items() if line != first}
+    if _TOTALS.intersection(cell.lower().rstrip(":") for cell in bottom):
+        *rows, total = np.nan_to_num(_numbers(body, axes))
+        if any(np.allclose(total, whole(rows, axis=0), atol=0.01) for whole in (np.sum, np.mean)):
+            body = {line: cells for line, cells in body.items() if line != last}
+    return body, unit
 
 
 def _other_columns(names: Sequence[str], body: Rows, axes: list[int]) -> dict[str, list[str]]:
@@ -195,14 +221,15 @@ def _numbers_the_columns(rows: list[list[str]]) -> bool:
     """Whether the first row is the header 0,1 that pandas writes, and not the point (0, 1)."""
     first, *rest = rows
     filled = [cell for cell in first if cell]
-    if filled not in (["0", "1"], ["0", "1", "2"]) or len(rest) < 2:
+    if list(map(number, filled)) not in ([0, 1], [0, 1, 2]) or len(rest) < 2:
         return False
     cells = [row[: len(filled)] for row in rows]
     values = np.array(
         [[number(cell) for cell in row] for row in cells if len(row) == len(filled)], float
     )
     # Either the rows are numbered too, or pandas wrote every coordinate with a decimal point.
-    if not first[0] or not any(cell.lstrip("-").isdigit() for row in rest for cell in row):
+    whole = any(cell.lstrip("-").isdigit() for row in rest for cell in row)
+    if not first[0] or (not whole and (filled[0] == "0" or len(filled) == 3)):
         return True
     steps = norms(np.diff(values, axis=0))
     return len(steps) > 1 and bool(steps[0] > _SPIKE * np.nan_to_num(steps[1:]).max())
@@ -214,6 +241,10 @@ def _is_point(cells: list[str]) -> bool:
 
 
 def _positions(body: Rows, columns: list[int], axes: int | None = None) -> Array:
+    return point_array(_numbers(body, columns).reshape(-1, axes or len(columns)))
+
+
+def _numbers(body: Rows, columns: list[int]) -> Array:
     if short := [line for line, cells in body.items() if len(cells) <= max(columns)]:
         raise Unreadable(f"line {short[0]} is cut short")
     cells = [row[column] for row in body.values() for column in columns]
@@ -226,4 +257,4 @@ def _positions(body: Rows, columns: list[int], axes: int | None = None) -> Array
     if None in values:
         line, cell = list(body)[values.index(None) // len(columns)], cells[values.index(None)]
         raise Unreadable(f"line {line} has '{cell}' where a coordinate belongs")
-    return point_array(np.reshape(np.array(values, float), (-1, axes or len(columns))))
+    return np.array(values, float).reshape(-1, len(columns))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from ..names import words_of
 
@@ -40,6 +40,16 @@ def specimen_column(columns: dict[str, list[str]]) -> str | None:
     return next(iter(named), None) or max(in_runs, key=lambda h: len(set(columns[h])), default=None)
 
 
+def filled_down(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The columns, where one of specimens may name each only in its first row."""
+    sparse = (header for header in _by_header(columns) if columns[header] and columns[header][0])
+    return columns | {header: list(accumulate(columns[header], _or_above)) for header in sparse}
+
+
+def _or_above(above: str, cell: str) -> str:
+    return cell or above
+
+
 def is_in_runs(cells: Sequence[str], points_repeat: bool = False) -> bool:
     """Whether the cells come in runs that are too regular or many to be parts of one outline.
 
@@ -65,7 +75,9 @@ def wide_columns(header: Sequence[str]) -> dict[str, list[int]]:
         readings.append({name: axes for name, axes in found.items() if {"x", "y"} <= axes.keys()})
     best = max(readings, key=len)
     sound = len(best) > 1 and len(set(map(len, best.values()))) == 1
-    return {name: [axes[a] for a in sorted(axes)] for name, axes in best.items()} if sound else {}
+    # Sorted as text, x10 comes before x2.
+    order = sorted(best, key=int) if all(map(str.isdecimal, best)) else best
+    return {name: [best[name][a] for a in sorted(best[name])] for name in order} if sound else {}
 
 
 def name_column(columns: dict[str, list[str]]) -> str | None:

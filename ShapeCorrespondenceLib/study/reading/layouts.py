@@ -226,7 +226,8 @@ def _own_coordinates(landmarks: list[Path]) -> list[Path]:
     """ShapeWorks writes particles twice, and only the local ones lie on their shape."""
     local = (path.name for path in landmarks if path.name.endswith("local.particles"))
     world = {name.replace("local.particles", "world.particles") for name in local}
-    return [path for path in landmarks if path.name not in world]
+    # Its files of features hold normals and other values too.
+    return [p for p in landmarks if p.name not in world and "wptsFeatures" not in p.name]
 
 
 def _refuse_unread(paths: list[Path]) -> None:

@@ -75,6 +75,9 @@ def _read(path: Path, columns: tuple[str, ...], names: Sequence[str]) -> Rows:
         spaced = " " if len(columns) > 1 else ","
         rows = split_rows(text, find_separator(text) or spaced, "landmarks")
     known = {name_key(name): name for name in names}
+    if set(names) == set(numbered := [str(place + 1) for place in range(len(names))]):
+        names = numbered  # Landmarks that are called by numbers, in whatever order.
+    rows = _named_columns(rows, columns)
     # A title and a header end with no landmark.
     body = {n: list(filter(None, cells)) for n, cells in rows.items()}
     header: list[str] = []
@@ -84,8 +87,6 @@ def _read(path: Path, columns: tuple[str, ...], names: Sequence[str]) -> Rows:
         header = list(map(name_key, body.pop(line)))[-len(columns) :]
     if not body:
         raise Unreadable(f"no row has landmarks under the columns {', '.join(columns)}")
-    named = sorted(header) == sorted(columns)
-    order = [header.index(name) for name in columns] if named else range(len(columns))
     width, table = max(map(len, body.values())), []
     for line, cells in body.items():
         if name_key(cells[-1]) in header:
@@ -93,11 +94,21 @@ def _read(path: Path, columns: tuple[str, ...], names: Sequence[str]) -> Rows:
         # R and pandas put a column of row numbers first.
         if len(cells) != width or width - len(columns) not in (0, 1):
             raise Unreadable(f"line {line} does not have the columns {', '.join(columns)}")
-        row = tuple(_landmark(cells[at - len(columns)], line, names, known) for at in order)
+        row = tuple(_landmark(cell, line, names, known) for cell in cells[-len(columns) :])
         if len(set(row)) < len(row):
             raise ShapeCorrespondenceError(f"Line {line} has one landmark twice. Correct it.")
         table.append(row)
     return tuple(dict.fromkeys(table))
+
+
+def _named_columns(rows: dict[int, list[str]], columns: tuple[str, ...]) -> dict[int, list[str]]:
+    """Only the `columns`, in that order, if a header names them all."""
+    for start, cells in rows.items():
+        if set(columns) <= set(keys := list(map(name_key, cells))):
+            body = {line: own for line, own in rows.items() if line > start and own != cells}
+            if all(len(own) == len(keys) for own in body.values()):
+                return {n: [own[keys.index(x)] or "?" for x in columns] for n, own in body.items()}
+    return rows
 
 
 def _landmark(cell: str, line: int, names: Sequence[str], known: Mapping[str, str]) -> str:
