@@ -143,7 +143,7 @@ def apply(
                 "reference": {"subjects": len(frozen.ids)},
             }
             placements = write_fits(draft, job, fits)
-            write_subjects(draft, job, placements, frozen.summaries, **details)
+            write_subjects(draft, job, placements, frozen.summaries, fits, **details)
             job.work.report("Scoring against the cohort")
             score_subjects(frozen, Results(draft), adjustment)
             _finish(job, draft)

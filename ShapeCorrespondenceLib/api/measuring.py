@@ -17,7 +17,7 @@ from ..measurements.evaluation import evaluate
 
 
 def measure(
-    shape: Shape,
+    shape: Shape | Mapping[str, Shape],
     landmarks: Landmarks | None = None,
     curves: Sequence[Curve] = (),
     definitions: Mapping[str, Any] | str | Path | None = None,
@@ -26,8 +26,9 @@ def measure(
 ) -> dict[str, float]:
     """One row of measurements.csv, in the shape's units and in degrees; NaN where not defined.
 
-    `curves` must lie on the shape, as those that are found do. `definitions` are a TOML file, or
-    the same as a dict. With `left`, signs are those of the shape's mirror image.
+    Several structures are a dict by name. `curves` must lie on the shape, as those that are found
+    do. `definitions` are a TOML file, or the same as a dict. With `left`, signs are those of the
+    shape's mirror image.
 
     Example:
         >>> measure(shape, landmarks, definitions={"width": {"distance": ["medial", "lateral"]}})
@@ -37,6 +38,7 @@ def measure(
         own = read_definitions(Path(definitions))
     else:
         own = parse_definitions(definitions or {})
-    anatomy = Dissection(repair(shape).shape, curves).anatomy(landmarks)
-    values = evaluate({"": anatomy}, merged(drawn_definitions(landmarks.names), own), left=left)
+    shapes = shape if isinstance(shape, Mapping) else {"": shape}
+    anatomy = Dissection({x: repair(shapes[x]).shape for x in shapes}, curves).anatomy(landmarks)
+    values = evaluate(anatomy, merged(drawn_definitions(landmarks.names), own), left=left)
     return {name: each.value for name, each in values.items()}

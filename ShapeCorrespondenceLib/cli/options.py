@@ -58,7 +58,12 @@ Scheduler = Annotated[
 On = Annotated[
     str, Option(help="What to analyse: points, landmarks, or a field's or a measurement's name.")
 ]
-OneStructure = Annotated[str | None, Option(metavar="NAME", help="Analyse only this structure.")]
+OneStructure = Annotated[
+    str | None,
+    Option(
+        "--structure", "--region", metavar="NAME", help="Analyse only this structure or region."
+    ),
+]
 AsJson = Annotated[bool, Option("--json", help="Print progress and messages as JSON lines.")]
 StopFile = Annotated[Path | None, Option(help="Cancel as soon as this file exists.")]
 

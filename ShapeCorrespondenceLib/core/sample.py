@@ -227,7 +227,9 @@ class ShapeSample:
         known = {name_key(own): own for own in self.parts}
         if name_key(name) not in known:
             remedy = f"Choose among {', '.join(self.parts)}" if self.parts else "It has one shape"
-            raise ShapeCorrespondenceError(f"The study has no structure '{name}'. {remedy}.")
+            raise ShapeCorrespondenceError(
+                f"The study has no structure or region '{name}'. {remedy}."
+            )
         rows, some = np.sort(self.parts[known[name_key(name)]]), copy(self)
         index = {int(row): own for own, row in enumerate(rows)}
         some.points, some.valid = self.points[:, rows], self.valid[:, rows]

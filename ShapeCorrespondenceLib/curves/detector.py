@@ -202,7 +202,7 @@ def _add(
             wrong = given.closed != course.closed or (distance > limit and not given.found)
             doubted += [course.name] if wrong else []
             if not wrong or (match.scan.accepted and given.closed == course.closed):
-                curve = given
+                curve = given if wrong else course.along_edge(given, on)
         curves.append(replace(curve, name=course.name, hand=course.hand * _side(match)))
     issues = []
     if doubted and not placement.flagged:

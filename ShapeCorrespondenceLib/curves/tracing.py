@@ -42,12 +42,17 @@ class Course(Record):
         if isinstance(on, Contour):
             return along_outline(on, curve)
         curve = curve.with_points(spline_through(curve.line).points)
-        steps = np.linspace(0, len(samples) - 1 + self.closed, len(curve.line.path))
-        rows = steps[: len(curve.points)].round().astype(int) % len(samples)
-        points = onto_surface(curve, on).points
-        if (edge := self.on_edge[rows]).any() and on.surface.boundary.any():
+        placed = self.along_edge(curve.with_points(onto_surface(curve, on).points), on)
+        return curve.with_points(
+            np.where(_spread(lost, curve)[:, None], curve.points, placed.points)
+        )
+
+    def along_edge(self, curve: Curve, on: Locator | Contour) -> Curve:
+        """The curve, moved onto the surface's open edge where the examples follow that."""
+        points, edge = curve.points.copy(), _spread(self.on_edge, curve)
+        if edge.any() and isinstance(on, Locator) and on.surface.boundary.any():
             points[edge] = on.closest_on_boundary(points[edge])
-        return curve.with_points(np.where(lost[rows, None], curve.points, points))
+        return curve.with_points(points)
 
     def _through_landmarks(self, curve: Curve, marks: Landmarks) -> Curve:
         marks, count = marks.ordered([name for name, _ in self.landmarks]), len(curve.points)
@@ -61,6 +66,12 @@ class Course(Record):
         return curve.with_points(
             curve.points + influence @ np.linalg.pinv(influence[rows]) @ misses
         )
+
+
+def _spread(values: Array, curve: Curve) -> Array:
+    """The value of the nearest sample, for each of a curve's points."""
+    steps = np.linspace(0, len(values) - 1 + curve.closed, len(curve.line.path))
+    return values[steps[: len(curve.points)].round().astype(int) % len(values)]
 
 
 def on_open_edge(examples: Sequence[tuple[Shape, Array]]) -> Array:

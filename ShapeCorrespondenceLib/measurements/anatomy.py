@@ -1,13 +1,14 @@
-"""One structure of one subject, as it is measured."""
+"""One subject, as it is measured."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..geometry.closest import Locator
 from ..geometry.curve import Curve
 from ..geometry.landmarks import Landmarks
 from ..geometry.regions import Division
@@ -36,41 +37,60 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """Everything of one structure that a definition can name."""
+    """Everything that a definition can name."""
 
-    whole: Points | None
-    """None in a study of landmarks alone."""
+    shapes: Mapping[str, Points]
+    """The whole, as "", and each structure. A study of landmarks alone has none."""
     landmarks: Mapping[str, Array]
     """(3,) each, or NaN."""
     curves: Mapping[str, Points]
 
 
 class Dissection:
-    """A shape with the curves on it, and the regions that they bound."""
+    """A subject's shapes, by structure, with the curves on them and the regions that those bound.
 
-    def __init__(self, shape: Shape, curves: Sequence[Curve]) -> None:
-        self._shape, self._curves = shape, [curve for curve in curves if curve.complete]
+    A lone shape is called "".
+    """
+
+    def __init__(self, shapes: Mapping[str, Shape], curves: Sequence[Curve]) -> None:
+        self._shapes, self._curves = shapes, [curve for curve in curves if curve.complete]
+        self._owners = {curve.name: _nearest(shapes, curve) for curve in self._curves}
         self._regions: dict[str, tuple[Division, int]] = {}
         for curve in self._curves:
-            if curve.closed and isinstance(shape, Surface):
+            if curve.closed and isinstance(shape := shapes[self._owners[curve.name]], Surface):
                 division = Division(shape, curve)
                 self._regions[curve.name] = division, curve.hand or division.region_hand()
 
-    def anatomy(self, landmarks: Landmarks, *, broken: bool = False) -> Anatomy:
-        """A `broken` specimen's size is not known, so its whole is missing."""
-        shape, own = self._shape, sizes(self._shape)
+    def anatomy(self, landmarks: Landmarks, broken: Collection[str] = ()) -> Anatomy:
+        """The size of a structure that is `broken` is not known."""
+        shapes = {}
+        for name, shape in self._shapes.items():
+            own = Points(shape.points, shape.weights, sizes(shape))
+            shapes[name] = Points.missing(*own.sizes) if name in broken else own
+        if parts := [own.sizes for name, own in shapes.items() if name]:
+            totals = {size: sum(part[size] for part in parts) for size in parts[0]}
+            shapes = {"": replace(Points.missing(), sizes=totals)} | shapes
         return Anatomy(
-            Points.missing(*own) if broken else Points(shape.points, shape.weights, own),
+            shapes,
             dict(zip(landmarks.names, landmarks.points, strict=True)),
             {curve.name: self._points(curve) for curve in self._curves},
         )
 
-    def regions_of(self, points: Array) -> dict[str, Array]:
-        """For each region, whether each of these points on the shape, (n, 3), lies in it."""
-        if isinstance(self._shape, Surface):
-            return {name: x.contains(points, hand) for name, (x, hand) in self._regions.items()}
-        reach = self._shape.length / len(points) / 4
-        return {curve.name: curve.distances(points) < reach for curve in self._curves}
+    def regions_of(self, points: Array, rows: Mapping[str, Array]) -> dict[str, Array]:
+        """Whether each point, (n, 3), lies in each region, given the `rows` of each structure."""
+        regions = {}
+        for curve in self._curves:
+            owner, inside = self._owners[curve.name], np.zeros(len(points), bool)
+            shape, own = self._shapes[owner], rows.get(owner, np.arange(len(points)))
+            if not isinstance(shape, Surface):
+                inside[own] = curve.distances(points[own]) < shape.length / len(own) / 4
+            elif curve.closed:
+                division, hand = self._regions[curve.name]
+                inside[own] = division.contains(points[own], hand)
+            else:
+                continue
+            regions[curve.name] = inside
+        return regions
 
     def _points(self, curve: Curve) -> Points:
         points, own, region = curve.evenly(_CURVE_POINTS).points, {"length": curve.length}, None
@@ -84,3 +104,15 @@ class Dissection:
 
 def missing_curve(*, bounds: bool) -> Points:
     return Points.missing("length", *["area"] * bounds)
+
+
+def _nearest(shapes: Mapping[str, Shape], curve: Curve) -> str:
+    """The structure that a curve lies on."""
+
+    def gap(name: str) -> float:
+        shape, points = shapes[name], curve.evenly(20).points
+        if isinstance(shape, Surface):
+            return Locator(shape).closest(points).distances.mean()
+        return Curve(name, shape.points, shape.closed).distances(points).mean()
+
+    return min(shapes, key=gap) if len(shapes) > 1 else next(iter(shapes))

@@ -6,8 +6,7 @@ serves to check them all before anything is fitted.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -23,7 +22,18 @@ from .definitions import Definition, Operand
 from .figures import Figure
 from .sizes import POWERS
 
-RESERVED = ("id", "status", "unit", "side", "centroid_size", "points", "landmarks", "pose")
+MODELLED_AREA = "modelled_area"
+RESERVED = (
+    "id",
+    "status",
+    "unit",
+    MODELLED_AREA,
+    "side",
+    "centroid_size",
+    "points",
+    "landmarks",
+    "pose",
+)
 """The other columns of measurements.csv, and the words that tests give a meaning to."""
 
 # Each figure -> how it is fitted, and to how many points at least.
@@ -56,13 +66,10 @@ Thing = Figure | Points | Value
 
 
 def evaluate(
-    structures: Mapping[str, Anatomy], definitions: Sequence[Definition], *, left: bool = False
+    anatomy: Anatomy, definitions: Sequence[Definition], *, left: bool = False
 ) -> dict[str, Value]:
-    """Each column of one subject. A `left` one is measured as its mirror image would be.
-
-    A lone structure may be called "".
-    """
-    scope = _Scope(structures, definitions, -1 if left else 1)
+    """Each column of one subject. A `left` one is measured as its mirror image would be."""
+    scope = _Scope(anatomy, definitions, -1 if left else 1)
     columns = dict(scope.sizes)
     for definition in definitions:
         made = scope.find(definition.name, definition)
@@ -78,13 +85,17 @@ def evaluate(
 class _Scope:
     """What each name stands for. A definition is worked out when it is first needed."""
 
-    def __init__(
-        self, structures: Mapping[str, Anatomy], definitions: Sequence[Definition], hand: int
-    ) -> None:
-        self.sizes: dict[str, Value] = {}
-        self._given: dict[str, dict[str, Thing]] = defaultdict(dict)
-        for structure, anatomy in structures.items():
-            self._add(structure, anatomy, f"{structure}_" if len(structures) > 1 else "")
+    def __init__(self, anatomy: Anatomy, definitions: Sequence[Definition], hand: int) -> None:
+        self.sizes = {
+            f"{name}_{size}" if name else size: Value(value, POWERS[size])
+            for name, thing in (*anatomy.shapes.items(), *anatomy.curves.items())
+            for size, value in thing.sizes.items()
+        }
+        points = {name: Figure("point", at) for name, at in anatomy.landmarks.items()}
+        self._given: dict[str, list[tuple[str, Thing]]] = {}
+        for things in (points, anatomy.curves, anatomy.shapes, self.sizes):
+            for name in filter(None, things):
+                self._given.setdefault(name_key(name), []).append((name, things[name]))
         self._hand, self._begun = hand, list[str]()
         self._made: dict[str, Thing] = {}
         self._defined: dict[str, Definition] = {}
@@ -96,21 +107,6 @@ class _Scope:
                     raise each.refusal(f"needs another name, since '{name}' is taken")
                 taken.add(name_key(name))
                 self._defined[name_key(name)] = each
-
-    def _add(self, structure: str, anatomy: Anatomy, prefix: str) -> None:
-        things: dict[str, Thing] = {x: Figure("point", at) for x, at in anatomy.landmarks.items()}
-        for name, thing in (*things.items(), *anatomy.curves.items()):
-            label = f"{structure}/{name}" if structure else name
-            kind = "" if isinstance(thing, Figure) else " (a curve)"
-            for key in (name, label):
-                self._given[name_key(key)][label + kind] = thing
-        sized = {f"{prefix}{name}_": curve for name, curve in anatomy.curves.items()}
-        if anatomy.whole:
-            sized = {prefix: anatomy.whole} | sized
-            self._given[name_key(structure)][structure] = anatomy.whole
-        for start, thing in sized.items():
-            for size, value in thing.sizes.items():
-                self.sizes[start + size] = Value(value, POWERS[size])
 
     def find(self, name: str, user: Definition) -> Thing:
         key = name_key(name)
@@ -128,23 +124,22 @@ class _Scope:
 
     def _operand(self, name: str, user: Definition) -> Thing:
         """A definition may be called after a curve or a landmark, which its name then means."""
-        given = bool(name) and name_key(name) in self._given
+        given = name_key(name) in self._given
         if given and name_key(name) in self._defined and name_key(name) != name_key(user.name):
-            raise user.refusal(f"uses '{name}', which is both defined and drawn on the subjects")
+            raise user.refusal(f"uses '{name}', which is both defined and a part of the subjects")
         return self._look_up(name, user) if given else self.find(name, user)
 
     def _look_up(self, name: str, user: Definition) -> Thing:
-        sizes = {name_key(column): {column: value} for column, value in self.sizes.items()}
-        known: dict[str, Mapping[str, Thing]] = {**sizes, **self._given}
-        known.pop("", None)
         key = name_key(name)
-        if len(found := known.get(key, {})) > 1:
-            raise user.refusal(f"uses '{name}', which could be any of {some_of(found)}")
+        if len(found := self._given.get(key, [])) > 1:
+            raise user.refusal(f"uses '{name}', which more than one landmark or curve is called")
         if found:
-            return next(iter(found.values()))
-        labels = {key: next(iter(own)) for key, own in known.items()}
+            return found[0][1]
+        labels = {key: own[0][0] for key, own in self._given.items()}
         labels |= {key: each.name for key, each in self._defined.items() if each is not user}
-        like = [x for x in labels if key and key in x] or get_close_matches(key, labels, 3)
+        like = [
+            x for x in labels if key and (key in x or key.endswith(f"/{x}"))
+        ] or get_close_matches(key, labels, 3)
         hint = some_of(dict.fromkeys(f"'{labels[each]}'" for each in like or labels))
         raise user.refusal(
             f"uses '{name}', which is no landmark, curve or other definition"

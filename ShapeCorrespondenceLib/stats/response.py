@@ -52,8 +52,8 @@ def choose_response(
     if structure is not None:
         if not sample.parts:
             raise ShapeCorrespondenceError(
-                f"There is no structure called '{structure}', as the study has one shape for each "
-                "scan. Leave that option out."
+                f"There is no structure or region called '{structure}', as the study has one "
+                "shape for each scan, and no closed curve. Leave that option out."
             )
         sample = sample.part(structure)
     fields = {
@@ -68,6 +68,8 @@ def choose_response(
         # Landmarks alone are their study's points, and one test under either name.
         return Response(landmark_sample(sample), LANDMARKS if sample.cells else POINTS)
     if name in sample.measurements:
+        if structure:
+            name = find_name(f"{structure}_{name}", sample.measurements, "measurement")
         values, unit = sample.measurements[name]
         column = np.array([[values[id]] for id in sample.ids])
         return Response(sample, name, column, unit, mapped=False)

@@ -35,7 +35,7 @@ about = ["head", "ICN"]
 
 
 def run(study, subjects, examples, **settings):
-    """Write and run a study of (shape, landmarks, curves) by ID, of which the first are examples."""
+    """Write and run a study of (shape, landmarks, curves) by ID. The first are examples."""
     for number, (name, (shape, landmarks, curves)) in enumerate(subjects.items()):
         write_shape(study / f"shapes/{name}.vtp", shape)
         if number < examples:
@@ -53,7 +53,11 @@ def run(study, subjects, examples, **settings):
 def real(folder, count=None):
     paths = sorted((folder / "shapes").iterdir())[:count]
     return {
-        path.stem: (sc.read_shape(path), sc.read_landmarks(folder / f"landmarks/{path.stem}.mrk.json"), [])
+        path.stem: (
+            sc.read_shape(path),
+            sc.read_landmarks(folder / f"landmarks/{path.stem}.mrk.json"),
+            [],
+        )
         for path in paths
     }
 
@@ -70,7 +74,9 @@ def show_curves(results, subjects, examples):
             errors[truth.name] = np.mean([way.mean() for way in ways])
             length = results.measurements.at[name, f"{truth.name}_length"]
             row[f"{truth.name} length, signed %"] = 100 * (length / truth.length - 1)
-        rows.append({f"{key}, % of radius": 100 * x / shape.radius for key, x in errors.items()} | row)
+        rows.append(
+            {f"{key}, % of radius": 100 * x / shape.radius for key, x in errors.items()} | row
+        )
     print(DataFrame(rows).agg(["mean", "min", "max"]).T.round(2))
 
 

@@ -5,12 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
-from ShapeCorrespondenceLib import Contour, Curve, Landmarks, ShapeCorrespondenceError, measure
+from ShapeCorrespondenceLib import (
+    Contour,
+    Curve,
+    Landmarks,
+    Settings,
+    ShapeCorrespondenceError,
+    measure,
+    run,
+)
 from ShapeCorrespondenceLib.geometry.arrays import norms, unit
-from ShapeCorrespondenceLib.measurements.anatomy import Dissection
-from ShapeCorrespondenceLib.measurements.definitions import parse_definitions
-from ShapeCorrespondenceLib.measurements.evaluation import evaluate
 from ShapeCorrespondenceLib.measurements.figures import fit_sphere
+from ShapeCorrespondenceLib.stats.response import choose_response
+from Testing.joints import joint, tips, write_joints
 from Testing.knobs import cut, knobbly, posed, sphere
 
 BALL = sphere(200)
@@ -105,14 +112,17 @@ def test_a_closed_curve_gives_its_length_and_the_area_and_sphere_of_its_cap(way)
     assert {name: found[name] for name in wanted} == pytest.approx(wanted, rel=0.01)
 
 
-def test_names_reach_across_structures_and_must_say_which_one():
-    own = Landmarks(("o", "far"), np.array([[0, 0, 9.0], [0, 0, 12]]))
-    both = {"a": Dissection(BALL, ()).anatomy(MARKS), "b": Dissection(BALL, ()).anatomy(own)}
-    found = evaluate(both, parse_definitions({"gap": {"distance": ["a/o", "far"]}}))
-    assert list(found) == ["a_volume", "a_area", "b_volume", "b_area", "gap"]
-    assert (found["gap"].value, found["a_volume"].unit("mm")) == (12, "mm³")
-    with pytest.raises(ShapeCorrespondenceError, match="any of a/o, b/o"):
-        evaluate(both, parse_definitions({"gap": {"distance": ["o", "far"]}}))
+def test_structures_are_measured_apart_together_and_across(tmp_path):
+    joints = {f"j{seed}": joint(seed, left=seed == 2) for seed in range(4)}
+    study = write_joints(tmp_path / "study", joints, examples=4)
+    (study / "measurements.toml").write_text('span.distance = ["ball/tip", "socket/tip"]')
+    results = run(study, tmp_path / "out", Settings(points=32), jobs=1)
+    for name, shapes in joints.items():
+        wanted = measure(shapes) | {"span": norms(np.subtract(*tips(shapes).points))}
+        assert wanted["ball_length"] == shapes["ball"].length
+        assert wanted["area"] == wanted["ball_area"] + wanted["socket_area"]
+        assert results.measurements.loc[name].to_dict() == pytest.approx(wanted, rel=1e-5)
+    assert choose_response(results.sample, "area", "ball").name == "ball_area"
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ class Protocol:
     landmarks: tuple[str, ...]
     curves: dict[str, bool]
     """Whether each is closed."""
+    structures: tuple[str, ...] = ()
 
     @classmethod
     def of_detector(cls, detector: Reference) -> Protocol:
@@ -48,7 +49,11 @@ class Protocol:
         nowhere: Array = np.full(3, np.nan)
         surface = self.kind == "surface"
         return Anatomy(
-            Points.missing(*_SIZES[self.kind]) if self.kind in _SIZES else None,
+            {
+                x: Points.missing(*_SIZES[self.kind])
+                for x in ("", *self.structures)
+                if self.kind in _SIZES
+            },
             dict.fromkeys(self.landmarks, nowhere),
             {
                 name: missing_curve(bounds=closed and surface)
@@ -85,6 +90,8 @@ def protocol_of(
             cohort.issues[scan.id] += (Issue.of("curves_unknown", names=unknown),)
     earlier = stored.definitions if stored else ()
     definitions = merged(drawn_definitions(cohort.names), earlier, own)
-    protocol = Protocol(cohort.kind, definitions, cohort.names, dict(sorted(curves.items())))
-    evaluate({"": protocol.blank()}, definitions)
+    protocol = Protocol(
+        cohort.kind, definitions, cohort.names, dict(sorted(curves.items())), cohort.structures
+    )
+    evaluate(protocol.blank(), definitions)
     return protocol

@@ -11,12 +11,15 @@ import numpy as np
 from pandas import DataFrame
 
 from ...core.fit import Fit, Placement
+from ...core.scan import Scan
+from ...core.structures import structure_rows
+from ...core.text import name_key
 from ...geometry.arrays import Array
-from ...geometry.shape import Shape
 from ...io.tables import write_table
-from ...measurements.anatomy import Anatomy, Dissection
+from ...measurements.anatomy import Dissection
 from ...measurements.definitions import as_tables
-from ...measurements.evaluation import Value, evaluate
+from ...measurements.evaluation import MODELLED_AREA, Value, evaluate
+from ...settings import OUTER
 from ...work.archive import Lazy
 from ..job import Job
 from ..reading.definitions import Protocol
@@ -34,25 +37,26 @@ def write_measurements(
 ) -> dict[str, Any]:
     """Write the table, given the `rows` of subjects.csv; and give what run.json says of it."""
     scans, by_id = {x.id: x for x in job.cohort.subjects}, {row["id"]: row for row in rows}
-    bounded = any(placement.curves for placement in placements.values())
+    pruned = bool(fits) and job.cohort.kind == "surface" and _is_pruned(job)
+    bounded = pruned or any(placement.curves for placement in placements.values())
     items = {
         id: (
-            None if job.study.landmarks_alone else scans[id].shape,
+            scans[id],
             placement,
-            scans[id].broken,
             by_id[id]["side"] in ("left", "mirrored"),
             fits.get(id) if bounded else None,
         )
         for id, placement in placements.items()
     }
-    taken = job.work.map("Measuring", _measure, items, job.protocol, strict=True)
+    taken = job.work.map("Measuring", _measure, items, job.protocol, pruned, strict=True)
     values, votes = {}, dict[str, list[Array]]()
     for id, each in taken.items():
         own, regions = each.load()
         values[id] = {name: x.value for name, x in own.items()}
         for name, inside in regions.items() if by_id[id]["status"] == "ok" else ():
             votes.setdefault(name, []).append(inside)
-    columns = evaluate({"": job.protocol.blank()}, job.protocol.definitions)
+    columns = evaluate(job.protocol.blank(), job.protocol.definitions)
+    columns |= {MODELLED_AREA: Value(np.nan, 2)} if pruned else {}
     table = DataFrame.from_dict(values, "index").reindex(index=sorted(by_id), columns=list(columns))
     described = {"id": table.index, "status": [by_id[id]["status"] for id in table.index]}
     head = DataFrame(described | {"unit": job.cohort.unit or ""}, table.index)
@@ -70,6 +74,12 @@ def write_measurements(
     }
 
 
+def _is_pruned(job: Job) -> bool:
+    """Whether only a part is modelled, and no curve's column gives its area."""
+    outer = name_key(job.settings.region or "") == OUTER
+    return outer or any(scan.planes for scan in job.cohort.subjects)
+
+
 def _write_regions(draft: Path, votes: Mapping[str, list[Array]]) -> None:
     """A corresponding point is in a region if it is so on most subjects."""
     rows = [
@@ -81,24 +91,30 @@ def _write_regions(draft: Path, votes: Mapping[str, list[Array]]) -> None:
 
 
 def _measure(
-    shape: Shape | None,
+    scan: Scan,
     placement: Placement,
-    broken: bool | None,
     left: bool,
     fit: Fit | None,
     protocol: Protocol,
+    pruned: bool,
 ) -> tuple[dict[str, Value], dict[str, Array]]:
     """One subject's columns, and which of its corresponding points lie in each region."""
-    issues, marks = placement.issues, placement.landmarks
+    issues, marks, alone = placement.issues, placement.landmarks, protocol.kind == "landmarks"
     estimated = [name for x in issues if x.code == "landmarks_estimated" for name in x["names"]]
     # With no shape to find it on, a landmark that was not placed is a mere estimate.
-    marks = marks.without(marks.found if shape is None else np.isin(marks.names, estimated))
-    marks = marks.ordered(protocol.landmarks)
-    if shape is None:
-        alone = Anatomy(None, dict(zip(marks.names, marks.points, strict=True)), {})
-        return evaluate({"": alone}, protocol.definitions, left=left), {}
-    dissection = Dissection(replace(shape), placement.curves)
-    own = dissection.anatomy(marks, broken=broken or any(x.code in _BROKEN for x in issues))
+    marks = marks.without(marks.found if alone else np.isin(marks.names, estimated))
+    structures = {name: own.shape for name, own in scan.structures.items()} or {"": scan.shape}
+    shapes = {name: replace(x.load()) for name, x in structures.items() if not alone}
+    broken = {dict(x.values).get("in_structure", "") for x in issues if x.code in _BROKEN}
+    dissection = Dissection(shapes, placement.curves)
+    # Of several structures, the column `broken` does not say which is.
+    own = dissection.anatomy(
+        marks.ordered(protocol.landmarks), broken or (shapes if scan.broken else ())
+    )
     own = replace(own, curves={**protocol.blank().curves, **own.curves})
-    values = evaluate({"": own}, protocol.definitions, left=left)
-    return values, dissection.regions_of(fit.shape.points) if fit else {}
+    values = evaluate(own, protocol.definitions, left=left)
+    if fit is None:
+        return values, {}
+    if pruned:
+        values[MODELLED_AREA] = Value(np.nan if broken else float(fit.shape.weights.sum()), 2)
+    return values, dissection.regions_of(fit.shape.points, structure_rows(fit))
