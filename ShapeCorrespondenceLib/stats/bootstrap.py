@@ -19,9 +19,9 @@ from ..geometry.arrays import Array, dots, norms, unit
 from .regression import Regression
 
 _BATCH = 250
-# A variance that rests on few people is steadied by adding the pooled one, as if from this many
-# more. The draws do the same, so it changes the power and not the error rate.
-_PRIOR = 5
+# Flips understate a small group's chance effect by the part of it that the others' residuals took
+# up. So its leverage is allowed for in full once it has this share of the degrees of freedom.
+_SIZEABLE = 1 / 3
 # A draw that flips everyone or no one must count as a tie, even in single precision.
 _TIE = 1 - 1e-4
 # The least variance, as a share of the residuals' sum of squares. It is above their rounding.
@@ -79,27 +79,34 @@ class ShapeTest:
 class _Statistic:
     """A regression's statistic for residuals r, as weights of its rows.
 
+    A variance that rests on a few of the people is noisy, and goes with their mean where they are
+    skewed. Given everyone's `spreads`, (people,), it is steadied with the others' residuals, each
+    relative to their spread, by as much as makes it rest on all.
+
     The sum of squares is that of `fit.tested @ r`. Its variance is `own(r)`, less the sum of the
     products of `fit.basis @ r` with `refit @ r`. No flip changes the first.
     """
 
-    def __init__(self, fit: Regression, prior: float) -> None:
+    def __init__(self, fit: Regression, spreads: Array | None = None) -> None:
         unseen, freedoms = np.array([fit.reliability(row) for row in fit.tested]).T
         freedom, most = freedoms.mean(), min(fit.freedom, len(np.unique(fit.persons)))
-        prior *= max(1 / freedom - 1 / most, 0)
+        self.share = min(freedom / most, 1)
+        prior = 0 if spreads is None else 1 / self.share - 1
         self.freedom = float((1 + prior) ** 2 / (1 / freedom + prior**2 / most))
         # A variance that no residual shows, as of a person alone in a group, is pooled too.
-        pooled = (unseen.sum() + prior * fit.contrasts) / fit.freedom
-        self.fit, self.pooled = fit, pooled / (1 + prior) + _FLOOR
+        own = np.ones(len(fit.persons)) if spreads is None else spreads[fit.persons]
+        pooled = unseen.sum() + prior * (fit.tested**2 @ own).sum() / own
+        pooled /= fit.freedom * (1 + prior)
+        self.fit, self.pooled = fit, pooled + _FLOOR
         self.weights = (fit.inflation @ fit.tested.T).T / np.sqrt(1 + prior)
-        self.refit = (self.pooled - _FLOOR) * fit.basis
+        self.refit = 2 * pooled * fit.basis - (pooled * fit.basis) @ fit.basis.T @ fit.basis
         for weights in self.weights:
             fitted = fit.by_person @ (fit.basis * weights).T
             self.refit += 2 * weights * fitted[fit.persons].T - fitted.T @ fitted @ fit.basis
 
     def own(self, residuals: Array) -> Array:
         scores = (self.fit.by_person @ (row[:, None] * residuals) for row in self.weights)
-        return sum((x**2).sum(axis=0) for x in scores) + self.pooled * (residuals**2).sum(axis=0)
+        return sum((x**2).sum(axis=0) for x in scores) + self.pooled @ residuals**2
 
     def observed(self, residuals: Array, axes: int = 1) -> Array:
         fitted = self.fit.basis @ residuals
@@ -125,19 +132,19 @@ def point_tests(
     penalties = np.ones(size) if penalties is None else penalties
     effects, errors, freedom = np.full((3, contrasts, size), np.nan)
     f, tails = np.full((2, size), np.nan)
-    parts = []
+    parts, spreads = [], _spreads(fits, values, flips.people) if size > 1 else None
     for fit in fits:
-        statistic = _Statistic(fit, _PRIOR)
+        statistic = _Statistic(fit, spreads)
+        inflation = fit.partial_inflation(min(statistic.share / _SIZEABLE, 1))
         alike = (fit.points[penalties[fit.points] == x] for x in np.unique(penalties[fit.points]))
         for points in (chunk for some in alike for chunk in fit.of_points(some).chunks()):
             residuals = fit.residuals(values[:, points])
             effects[:, points], errors[:, points], freedom.T[points] = _sizes(fit, residuals, axes)
             f[points] = statistic.observed(residuals, axes)
             tails[points] = statistic.tail(f[points] * _TIE) * penalties[points]
-            residuals = fit.null_inflation @ residuals
-            residuals /= np.sqrt(np.maximum(_summed(statistic.own(residuals), axes), _TINY)).repeat(
-                axes
-            )
+            residuals = inflation @ residuals
+            variances = np.maximum(_summed(statistic.own(residuals), axes), _TINY)
+            residuals /= np.sqrt(variances).repeat(axes)
             parts.append((statistic, points, residuals.astype(np.float32)))
 
     reached, extremes = np.zeros(size, int), []
@@ -164,9 +171,9 @@ def shape_test(fits: Sequence[Regression], columns: Array, flips: Flips) -> Shap
         products = residuals @ residuals.T
         error += ((residuals - fit.tested.T @ (fit.tested @ residuals)) ** 2).sum() / fit.freedom
         # The whole model's leverage keeps the rate at 5% where a few people decide the term.
-        statistic, inflate, sums = _Statistic(fit, 0), fit.inflation, fit.by_person
+        statistic, inflate, sums = _Statistic(fit), fit.inflation, fit.by_person
         variance = (statistic.weights.T @ statistic.weights) * (fit.persons[:, None] == fit.persons)
-        variance += statistic.pooled * np.eye(len(products)) - fit.basis.T @ statistic.refit
+        variance += np.diag(statistic.pooled) - fit.basis.T @ statistic.refit
         inflated, people = inflate @ (inflate @ products).T, slice(sums.shape[0])
         for row, form in enumerate((fit.tested.T @ fit.tested, variance)):
             observed[row] += np.vdot(form, products)
@@ -184,6 +191,19 @@ def among_draws(ratio: float, drawn: Array) -> tuple[float, float]:
     logs = np.log(np.maximum(ratios, _FLOOR))
     z = (logs[-1] - logs.mean()) / max(logs.std(), _FLOOR)
     return float((ratios >= ratios[-1] * _TIE).mean()), float(z)
+
+
+def _spreads(fits: Sequence[Regression], values: Array, people: int) -> Array:
+    """Each person's variance over the whole map, relative to everyone's. No flip changes it."""
+    # One point's worth of the usual variance keeps it above zero.
+    squares, counts = np.ones((2, people))
+    for fit in fits:
+        for points in fit.chunks():
+            own = fit.residuals(values[:, points]) ** 2
+            own /= np.maximum(own.mean(axis=0), _TINY)
+            squares += np.bincount(fit.persons, own.sum(axis=1), people)
+            counts += np.bincount(fit.persons, minlength=people) * own.shape[1]
+    return squares / counts
 
 
 def _summed(columns: Array, axes: int) -> Array:

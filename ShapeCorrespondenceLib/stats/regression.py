@@ -131,10 +131,10 @@ class Regression:
         """Undoes the shrinking of each person's residuals by their own part in the fit."""
         return _leverage_correction(self.basis, self.persons)
 
-    @cached_property
-    def null_inflation(self) -> csr_array:
-        """The same for the residuals of the nuisance alone."""
-        return _leverage_correction(self._nuisance, self.persons)
+    def partial_inflation(self, share: float) -> csr_array:
+        """The same with only a `share` of the contrasts' leverage: at 0, the nuisance's alone."""
+        basis = np.vstack([np.sqrt(share) * self.tested, self._nuisance])
+        return _leverage_correction(basis, self.persons)
 
     def total_squares(self, values: Array) -> float:
         """The rows' sum of squares about their mean, for values, (n, ...)."""
