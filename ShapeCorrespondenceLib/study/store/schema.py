@@ -1,7 +1,7 @@
 """Format version 2: each kind of record that a detector or a reference may hold, and its fields.
 
 These names are the format, and the code's own are not. To change one, raise the version, and
-migrate the old form on reading. docs/formats.md describes the container.
+migrate the old form on reading.
 """
 
 from __future__ import annotations
