@@ -78,6 +78,7 @@ def _describe(summaries: Sequence[LandmarkSummary], unit: str | None) -> list[st
     return [
         f"{one.name}: found by {'; '.join(one.features) or 'matching the examples'}. "
         f"Expect nine in ten within {one.radius90:.3g} {unit or 'units'}."
+        + ("" if one.reliability is None else f" Its reliability is {one.reliability:.2f}.")
         for one in summaries
     ]
 

@@ -26,6 +26,8 @@ class LandmarkSummary(Record):
     """In words, such as "curvature at 4% of the length". Empty if matching alone places it."""
     radius90: float
     """The typical `Landmarks.radius90`, in the examples' units."""
+    reliability: float | None = None
+    """In a cohort: the share of its variation between subjects that the found points hold."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,11 @@ Issues = dict[str, tuple[Issue, ...]]
 
 _FEWEST = 6  # People, for there to be a usual distance between neighbours, or a usual misfit.
 _LEAST_PRESENT = 0.5  # With less of the template, a specimen's pose and identity are guesses.
-_LEAST_DISTANCE = 0.08  # In RMS radii. No subject this near to two others stands alone.
+_LEAST_DISTANCE = 0.044  # In RMS radii. No cohort's shapes are taken to be more alike than this.
+_LEAST_SIZE_SPREAD = 0.07  # Nor its sizes, in the standard deviation of their logarithms.
+# What counts as much as the usual distance between neighbours' shapes: these standard deviations of
+# size, this ratio to the usual misfit, and this share of the usual distance between any two.
+_SIZE_STEP, _MISFIT_STEP, _PAIR_STEP = 2.5, 1.6, 0.55
 _ALIKE = 1.5  # Misfits within this ratio are of one kind.
 
 
@@ -34,18 +38,14 @@ def cohort_issues(matches: Mapping[str, Match], limits: DecisionParameters) -> I
     limit = np.full(
         len(misfits), misfit_limit(misfits, floor=limits.good_misfit, ceiling=limits.bad_misfit)
     )
-    ratios, alone = np.zeros(len(misfits)), np.zeros(len(misfits), bool)
+    ratios = np.zeros(len(misfits))
     persons = person_codes(match.scan.person or "" for match in matches.values())
     if persons.max() + 1 >= _FEWEST:
         points = np.array([each.points for each in registrations])
-        neighbours, ratios, alone = isolation(points, persons, limits.isolation)
+        neighbours, ratios = isolation(points, misfits.clip(limits.good_misfit / 2), persons)
         limit = np.clip(_ALIKE * misfits[neighbours].min(axis=1), limit, limits.bad_misfit)
-    return {
-        id: _issues(
-            own, limit[row], Issue.of("stands_alone", ratio=ratios[row]) if alone[row] else None
-        )
-        for row, (id, own) in enumerate(zip(matches, registrations, strict=True))
-    }
+    alone = [Issue.of("stands_alone", ratio=x) if x > limits.isolation else None for x in ratios]
+    return dict(zip(matches, map(_issues, registrations, limit, alone), strict=True))
 
 
 def newcomer_issues(
@@ -59,20 +59,32 @@ def newcomer_issues(
     return {id: _issues(match.registration, limit, None) for id, match in matches.items()}
 
 
-def isolation(points: Array, persons: Array, least_ratio: float) -> tuple[Array, Array, Array]:
-    """Each subject's two nearest other people in size and shape, from points, (n, p, d).
+def isolation(points: Array, misfits: Array, persons: Array) -> tuple[Array, Array]:
+    """Each subject's two nearest other people, and the second's distance over the usual one.
 
-    Also the second one's distance over the usual one, and whether that sets the subject apart.
+    Shape, from `points`, (n, p, d), size and misfit each count against their own spread. Otherwise
+    size, which varies far more than a long bone's shape, would set the tallest person apart.
     """
-    distances = pairwise_distances(points, scaling=False)
-    distances[persons[:, None] == persons] = np.inf
+    sizes = np.sqrt(points.var(axis=1).sum(axis=1))
+    shapes = pairwise_distances(points / sizes[:, None, None], scaling=False)
+    shapes[persons[:, None] == persons] = np.inf
+    second = np.log(np.partition(shapes, 1, axis=1)[:, 1].clip(_LEAST_DISTANCE))
+    # Where few modes hold the variation, neighbours are close, and their ends are not alone.
+    shapes /= max(
+        np.exp(np.median(second) + _deviation(second)),
+        _PAIR_STEP * np.median(shapes[np.isfinite(shapes)]),
+    )
+    logs = np.log(sizes)
+    logs /= _SIZE_STEP * max(1.4826 * _deviation(logs), _LEAST_SIZE_SPREAD)
+    distances = np.hypot(shapes, logs[:, None] - logs)
     neighbours = np.argpartition(distances, 1, axis=1)[:, :2]
-    second = np.take_along_axis(distances, neighbours, axis=1)[:, 1]
-    radius = np.median(np.sqrt(points.var(axis=1).sum(axis=1)))
-    # Where one mode holds most of the variation, neighbours are close, and its ends are not alone.
-    floor = max(np.median(distances[np.isfinite(distances)]), _LEAST_DISTANCE * radius)
-    usual = np.median(second)
-    return neighbours, second / max(usual, 1e-9 * radius), second > max(least_ratio * usual, floor)
+    excess = np.log(misfits / np.median(misfits)).clip(0) / np.log(_MISFIT_STEP)
+    return neighbours, np.hypot(distances[np.arange(len(points)), neighbours[:, 1]], excess)
+
+
+def _deviation(values: Array) -> float:
+    """The median absolute deviation. scipy.stats would add half a second to every start."""
+    return float(np.median(np.abs(values - np.median(values))))
 
 
 def _issues(registration: Registration, limit: float, alone: Issue | None) -> tuple[Issue, ...]:
@@ -82,7 +94,7 @@ def _issues(registration: Registration, limit: float, alone: Issue | None) -> tu
         flag = Issue.of("poor_fit", misfit=registration.misfit, limit=limit)
     elif registration.present < _LEAST_PRESENT:
         flag = Issue.of("barely_present", share=registration.present)
-    # A wrong side explains a poor fit, but an ambiguous pose of another structure says nothing.
-    if flag and "wrong_side" not in (issue.code for issue in registration.issues):
+    # A wrong side or a cut explains a poor fit. An ambiguous pose of another structure does not.
+    if flag and not {"wrong_side", "outline_cut"} & {issue.code for issue in registration.issues}:
         return (flag, *(issue for issue in registration.issues if alone is flag and issue.flag))
     return registration.issues

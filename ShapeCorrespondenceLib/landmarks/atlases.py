@@ -51,7 +51,7 @@ def learn_atlases(
     votes = found.votes(matcher, matches, work)
     for row, id in enumerate(selected):
         votes[id].weights[row] = 0
-    tested = [(matcher.positions(match), votes[id]) for id, match in selected.items()]
+    tested = [(matcher.positions(x), votes[x.scan.id]) for x in examples if x.scan.id in votes]
     return replace(found, disagreement=usual_disagreement(tested, matcher)), selected, votes
 
 

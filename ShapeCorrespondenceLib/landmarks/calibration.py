@@ -14,6 +14,7 @@ BORROWED = 3.0
 """How many errors' worth a landmark borrows from the others, and all of them from the guess."""
 TAILS = 4.0
 """The most degrees of freedom granted: real errors are heavy-tailed however many are seen."""
+_UNLIKE_POWER = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,14 @@ class Calibration(Record):
 
     def radius90(self, disagreements: Array) -> Array:
         """The radii on a subject with these `disagreements`, (landmarks,)."""
+        # One landmark's votes can agree by luck on a subject that is unlike all the examples.
+        ratios = np.hypot(disagreements, self.floor) / np.hypot(self.usual, self.floor)
+        known = np.isfinite(ratios)
+        unlike = np.exp(np.log(ratios[known]).sum() / max(known.sum(), 1))
+        return self.radii(disagreements) * max(unlike, 1) ** _UNLIKE_POWER
+
+    def radii(self, disagreements: Array) -> Array:
+        """The same, if each landmark is judged alone."""
         return self.gains * np.sqrt(_variances(disagreements, self.usual, self.floor))
 
     @property

@@ -81,7 +81,7 @@ class LandmarkChain(Record):
 
     def _spreads(self, fused: Estimate) -> Array:
         widths = np.where(np.isnan(self.matching.usual), _UNTESTED_WIDTH, _WIDTH)
-        return widths * self.matching.radius90(fused.uncertainty)
+        return widths * self.matching.radii(fused.uncertainty)
 
 
 def marginals(weights: Array, gaps: Array, errors: Array, tails: float) -> Array:

@@ -16,17 +16,19 @@ from ..geometry.arrays import Array, norms
 from ..registration.matcher import Match, Matcher, Votes
 
 _LEAST_TOLERANCE = 25  # In `least_error`: nearer than this, people disagree among themselves.
+_MOST = 0.85
 _CLEAR_SWAP = 3  # How many times nearer two landmarks must be to their votes once exchanged.
 
 
 def usual_disagreement(examples: Sequence[tuple[Array, Votes]], matcher: Matcher) -> Array:
-    """Each landmark's typical distance from its nearest vote, given examples' positions and votes.
+    """How far most examples have each landmark from its nearest vote, given positions and votes.
 
-    A few examples can agree by luck, so none is taken for less than the typical landmark's.
+    The worst is never counted. A few can agree by luck, so none is under the typical landmark's.
     """
     distances = np.array([_distances(*example, matcher).diagonal() for example in examples])
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return np.fmax(np.nanmedian(distances, axis=0), np.nanmedian(distances))
+        most = np.nanquantile(distances, _MOST, axis=0, method="lower")
+        return np.fmax(most, np.nanmedian(distances))
 
 
 def check_landmarks(

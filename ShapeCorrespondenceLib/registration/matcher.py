@@ -95,12 +95,17 @@ class Matcher(Protocol):
         """Positions in RAS, (landmarks, 3), and the length there of one unit."""
 
 
+def drawing_order(id: str) -> tuple[int, str]:
+    """A key that shuffles IDs, whose own order often follows the groups."""
+    return zlib.crc32(id.encode()), id
+
+
 def survey_sample(scans: Sequence[Scan], count: int, chosen: Scan | None = None) -> list[Scan]:
     """Up to `count` scans to build a template from: `chosen`, the fullest examples, then others.
 
     They are drawn by ID, so that adding or leaving out another subject seldom changes them.
     """
-    drawn = sorted(scans, key=lambda scan: (zlib.crc32(scan.id.encode()), scan.id))
+    drawn = sorted(scans, key=lambda scan: drawing_order(scan.id))
     most = max(scan.landmarks.present.sum() for scan in scans)
     examples = [scan for scan in drawn if scan.landmarks.present.sum() == most]
     declared = [scan for scan in drawn if scan.side][: count // 3]

@@ -27,8 +27,8 @@ _NOISE, _STILL = 1e-12, 1e-20
 _COMPLETION_ROUNDS = 20
 # How far into a gap the model's error at its edge is carried, as a share of the RMS radius.
 _SEAM = 0.25
-_WHOLE = 0.98  # The share of valid points above which the fit's own estimates do no harm.
-_FEWEST_WHOLE, _MOST_WHOLE = 3, 100  # Enough to have modes; more would only cost time.
+WHOLE = 0.98  # The share of valid points above which the fit's own estimates do no harm.
+FEWEST_WHOLE, _MOST_WHOLE = 3, 100  # Enough to have modes; more would only cost time.
 
 Shapes = ShapeSample | ArrayLike
 _STORED = (
@@ -190,7 +190,7 @@ class ShapeModel(Estimator):
         """
         broken = _broken(valid)
         whole = np.delete(np.arange(len(points)), broken)
-        if len(broken) and len(whole) >= _FEWEST_WHOLE:
+        if len(broken) and len(whole) >= FEWEST_WHOLE:
             some = points[whole[:: math.ceil(len(whole) / _MOST_WHOLE)]]
             model = ShapeModel(self.scaling)
             model.fit(SamplePoints.of(some, self.weights_, None, self.bodies_))
@@ -245,7 +245,7 @@ class ShapeModel(Estimator):
 
 
 def _broken(valid: Array) -> Array:
-    return np.flatnonzero(valid.mean(axis=1) < _WHOLE)
+    return np.flatnonzero(valid.mean(axis=1) < WHOLE)
 
 
 def principal_axes(rows: Array, limit: int | None, floor: float) -> Array:

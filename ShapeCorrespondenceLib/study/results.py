@@ -137,7 +137,13 @@ class Results:
     def summaries(self) -> tuple[LandmarkSummary, ...]:
         """What was learned about each landmark; empty if none had to be found."""
         return tuple(
-            LandmarkSummary(row["name"], row["examples"], tuple(row["features"]), row["radius90"])
+            LandmarkSummary(
+                row["name"],
+                row["examples"],
+                tuple(row["features"]),
+                row["radius90"],
+                row.get("reliability"),
+            )
             for row in self.info["landmarks"]
         )
 

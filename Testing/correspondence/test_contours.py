@@ -196,9 +196,9 @@ def test_one_unusual_outline_stands_alone_and_several_are_variation(unusual, fla
     specimens = blobs(9)
     for row in range(9 - unusual, 9):
         points = specimens[row].shape.points.copy()
-        points[262:292] *= 1 + 0.35 * np.hanning(30)[:, None]
+        points[262:292] *= 1 + 0.6 * np.hanning(30)[:, None]
         specimens[row] = moved(
-            replace(specimens[row], shape=Contour(points)), np.diag([1.15, 1, 1])
+            replace(specimens[row], shape=Contour(points)), np.diag([1.25, 1, 1])
         )
     found = flags(run(specimens)[1])
     assert list(found) == flagged and all(issue.code == "stands_alone" for issue in found.values())

@@ -9,6 +9,7 @@ from ShapeCorrespondenceLib.geometry.arrays import dots, norms
 from ShapeCorrespondenceLib.geometry.closest import Locator
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.geometry.plane import Plane
+from ShapeCorrespondenceLib.geometry.sides import reflected_if
 from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.settings import Settings
 from ShapeCorrespondenceLib.stats.shape_model import ShapeModel
@@ -110,6 +111,18 @@ def test_a_broken_specimen_fits_where_it_has_bone_and_the_rest_is_estimated(fini
     gaps = norms(fit.shape.points - whole.shape.points)
     assert gaps[fit.valid].mean() < 0.7 and gaps.max() < 6
     assert not flags(fit) and fit.placement.issues[-1].code == "part_missing"
+
+
+def test_a_missing_part_comes_from_the_whole_subjects_and_carries_its_landmarks(finished):
+    surface, marks = lobed(9)
+    broken = subject("broken", part(surface, surface.points[:, 0] < 12), BARE, mirror=True)
+    (fit,) = later(finished[0], [broken])
+    found = fit.placement.landmarks
+    assert Locator(fit.shape).closest(found.points[:1]).distances[0] < 1e-6
+    assert norms(found.points * [-1, 1, 1] - marks.points)[0] < found.radius90[0]
+    whole = [reflected_if(each.shape.points, True) for each in finished[1].values()]
+    model = ShapeModel().fit(whole, weights=finished[0].reference.points.template.mesh.weights)
+    assert fit.shape.points == pytest.approx(model.complete(fit.shape.points, fit.valid), abs=0.01)
 
 
 def test_a_short_end_that_was_cut_off_and_capped_is_missing_and_not_squashed(finished):

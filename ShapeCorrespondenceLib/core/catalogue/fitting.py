@@ -31,6 +31,10 @@ MESSAGES = {
         panel="It is unlike every other subject: {ratio:.1f} times as far from its neighbours as "
         "is usual. Check that it is the same structure, and whole. If it is, press Include.",
     ),
+    "outline_cut": check(
+        "Part of its outline is missing: it is marked as broken, or has a straight edge that the "
+        "others lack. Trace the whole of it. If that edge is anatomy, set broken to no."
+    ),
     "barely_present": check(
         "Only {share:.0%} of the template has a counterpart here, which is too little for a sure "
         "fit. Check that this is the right structure, or leave it out."

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -10,12 +13,18 @@ from ...core.field import Field
 from ...core.fit import Fit, Placement
 from ...core.issues import Issue
 from ...geometry.arrays import Array
+from ...geometry.landmarks import Landmarks
+from ...geometry.sides import reflected_if
 from ...geometry.surface import Surface
+from ...stats.shape_model import FEWEST_WHOLE, WHOLE, ShapeModel
 from ...work.archive import Lazy, Record
 from .measures import SurfaceGaps, edge_variation
 from .template import SurfaceTemplate
 
 _COMPLETE = 0.99  # A fit with more of its points valid lacks nothing worth telling.
+_LEAST = 0.1  # Of the points: fewer cannot say what the rest is like.
+_ON_SURFACE = 0.03  # In RMS radii. A landmark farther off, such as a joint's centre, stays there.
+_MOST_WHOLE = 30  # Subjects to complete a broken one from. Each is stored.
 _GUESSED = 0.3  # With more of an `extent_error`, a specimen owes its size to the guess.
 
 
@@ -48,9 +57,14 @@ class SurfaceModel(Record):
     """(triangles,): which of the template's are in the region of interest."""
     most_folds: float
     """The share of folded triangles above which a fit is flagged."""
+    whole: Array = field(default_factory=lambda: np.empty((0, 0, 3)))
+    """(subjects, points, 3): some with nothing missing, of the template's side."""
 
     def fit(self, stored: Lazy[SurfacePoints], placement: Placement) -> Fit:
         placed, triangles = stored.load(), self.template.mesh.triangles[self.region]
+        if not placed.valid.all():
+            placed = self._completed(placed)
+            placement = replace(placement, landmarks=self._on_mesh(placement.landmarks, placed))
         used = np.bincount(triangles.ravel(), minlength=len(placed.points)) > 0
         mesh = Surface(placed.points[used], (used.cumsum() - 1)[triangles])
         mesh = mesh.turned_inside_out() if placed.mirrored else mesh
@@ -79,6 +93,27 @@ class SurfaceModel(Record):
         placement = replace(placement, measures=measures, issues=placement.issues + issues)
         return Fit(mesh, valid, placement, fields)
 
+    @cached_property
+    def _model(self) -> ShapeModel:
+        return ShapeModel().fit(self.whole, weights=self.template.mesh.weights)
+
+    def _completed(self, placed: SurfacePoints) -> SurfacePoints:
+        """With the missing part that the whole subjects make likeliest, if there are enough."""
+        if len(self.whole) < FEWEST_WHOLE or not _LEAST < placed.valid.mean() < WHOLE:
+            return placed
+        points = self._model.complete(reflected_if(placed.points, placed.mirrored), placed.valid)
+        return replace(placed, points=reflected_if(points, placed.mirrored))
+
+    def _on_mesh(self, marks: Landmarks, placed: SurfacePoints) -> Landmarks:
+        """The landmarks, with those that were found in a missing part put on its estimate."""
+        ours = self.template.landmarks.ordered(marks.names)
+        rows = np.flatnonzero(ours.present & marks.found)
+        anchors, points = self.template.locator.closest(ours.points[rows]), marks.points.copy()
+        lost = ~placed.valid[anchors.corners].any(axis=1)
+        lost &= anchors.distances < _ON_SURFACE * self.template.mesh.radius
+        points[rows[lost]] = anchors.interpolate(placed.points)[lost]
+        return marks.with_points(points)
+
     def _issues(self, placed: SurfacePoints, missing: float, folds: float) -> tuple[Issue, ...]:
         broken = missing >= 1 - _COMPLETE
         if broken and placed.extent_error > _GUESSED:
@@ -86,3 +121,10 @@ class SurfaceModel(Record):
         if folds > self.most_folds:
             return (Issue.of("mesh_folds", share=folds),)
         return (Issue.of("part_missing", share=missing),) if broken else ()
+
+
+def whole_subjects(placed: Iterable[Lazy[SurfacePoints]]) -> Array:
+    """The first few that lack nothing, for `SurfaceModel.whole`."""
+    whole = (own for each in placed if (own := each.load()).valid.mean() >= WHOLE)
+    points = [reflected_if(own.points, own.mirrored) for own in islice(whole, _MOST_WHOLE)]
+    return np.array(points, np.float32)

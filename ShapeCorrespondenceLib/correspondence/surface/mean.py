@@ -25,6 +25,7 @@ from ...registration.surface.description import Description, describe
 from ...registration.surface.gaussian_process import MorphableModel
 from ...registration.surface.matcher import SurfaceMatch, SurfaceMatcher
 from ...registration.surface.pose_search import refine_pose
+from ...stats.description_length import description_length
 from ...stats.procrustes import align, pairwise_distances
 from ...work.archive import Lazy
 from ...work.workers import Workers
@@ -94,15 +95,17 @@ def mean_matcher(
         return with_neighbours(matcher, matches, members, work), template, {}
     frame = matcher.model.description.frame
     marks = matcher.landmarks.with_points(frame(matcher.landmarks.points))
+    lengths = []
     for done in range(_ROUNDS):
         items = {
             id: (x.scan.shape, *members[id], None if done else x.registration.transform)
             for id, x in matches.items()
         }
         fits = work.map(_STAGE, _project, items, matcher.model, template, strict=True)
-        mesh, model = work.once(
+        mesh, model, length = work.once(
             _STAGE, _mean, tuple(fits.values()), source.shape, first, matcher.parameters
         )
+        lengths.append(length)
         # Each mean has a frame of its own, but lies where the last one did.
         change = matcher.model.description.frame.then(model.description.frame.inverse())
         members = {id: (own, pose.then(change)) for id, (own, pose) in members.items()}
@@ -117,7 +120,11 @@ def mean_matcher(
     return (
         with_neighbours(matcher, matches, members, work),
         template,
-        {"subjects_in_mean": len(matches)},
+        {
+            "subjects_in_mean": len(matches),
+            "description_length_before": lengths[0],
+            "description_length_after": lengths[-1],
+        },
     )
 
 
@@ -170,8 +177,8 @@ def _mean(
     source: Surface,
     first: SurfaceTemplate,
     parameters: SurfaceParameters,
-) -> tuple[Surface, MorphableModel]:
-    """The mean, in the pose and size of the `first` template."""
+) -> tuple[Surface, MorphableModel, float]:
+    """The mean, in the pose and size of the `first` template; and the fits' description length."""
     points, valid = (np.array(part) for part in zip(*(x.load() for x in fits), strict=True))
     mesh, whole = first.mesh, valid.mean(axis=1) > WHOLE
     if whole.sum() >= _FEWEST:
@@ -182,4 +189,8 @@ def _mean(
     source = subdivide(coarsen(source, _DETAIL), 2 * even_edge(source, len(mean)))
     moves = first.locator.closest(source.points).interpolate(mean - mesh.points)
     description = describe(source.with_points(source.points + moves), None, parameters)
-    return mesh.with_points(mean), MorphableModel.of(description)
+    return (
+        mesh.with_points(mean),
+        MorphableModel.of(description),
+        description_length(points, mean)[0],
+    )

@@ -23,7 +23,7 @@ from ...geometry.remesh import coarsen
 from ...geometry.shape import Shape
 from ...geometry.surface import Surface
 from ...landmarks.fusion import fuse
-from ...registration.matcher import Votes, survey_sample
+from ...registration.matcher import Votes, drawing_order, survey_sample
 from ...registration.surface.constraints import Constraints
 from ...registration.surface.deformation import deform
 from ...registration.surface.gaussian_process import MorphableModel
@@ -34,7 +34,7 @@ from ...work.archive import Lazy, fingerprint
 from ...work.workers import Workers
 from ..method import Fits, Matches, Method, Reference
 from .curves import region_of, region_template, sliding_constraints, within_region
-from .fits import SurfaceModel, SurfacePoints
+from .fits import SurfaceModel, SurfacePoints, whole_subjects
 from .mean import first_matcher, mean_matcher, poses_of, with_neighbours
 from .measures import SurfaceGaps
 from .projection import Start, draw_onto, folded, unfolded
@@ -123,7 +123,8 @@ class Fitted(Method):
         folds = [max(each.load().folds.mean(), self.usual_folds / 10) for each in placed.values()]
         cuts = ((id, each.load().inside) for id, each in placed.items() if matches[id].scan.planes)
         limit = misfit_limit(folds, floor=self.usual_folds, ceiling=_TANGLED)
-        learned = SurfaceModel(template, shared_region(template.mesh, cuts), limit)
+        whole = whole_subjects(placed[id] for id in sorted(placed, key=drawing_order))
+        learned = SurfaceModel(template, shared_region(template.mesh, cuts), limit, whole)
         return replace(reference, points=learned), _fits(learned, placed, placements)
 
     def fit_points(
@@ -155,11 +156,12 @@ def template_landmarks(reference: Reference) -> Landmarks:
     if atlas_set is None:
         return Landmarks.missing()
     known = np.array([atlas.known for atlas in atlas_set.atlases])
-    errors = np.nan_to_num(atlas_set.disagreement) * known
-    votes = Votes(np.full((*known.shape, 3), np.nan), np.zeros(known.shape), errors)
-    votes.positions[known] = np.concatenate([atlas.landmarks for atlas in atlas_set.atlases])
-    votes.weights[known] = np.concatenate([atlas.confidence for atlas in atlas_set.atlases])
-    points = fuse(votes, matcher, atlas_set.parameters).positions
+    positions, weights = np.full((*known.shape, 3), np.nan), np.zeros(known.shape)
+    positions[known] = np.concatenate([atlas.landmarks for atlas in atlas_set.atlases])
+    weights[known] = np.concatenate([atlas.confidence for atlas in atlas_set.atlases])
+    gaps = np.ma.masked_invalid(norms(positions[:, None] - positions))
+    errors = np.ma.median(gaps, axis=(0, 1)).filled(0) * known
+    points = fuse(Votes(positions, weights, errors), matcher, atlas_set.parameters).positions
     return Landmarks(atlas_set.names, matcher.model.description.frame(points))
 
 

@@ -21,6 +21,7 @@ from ...work.archive import Lazy, Record
 from ...work.workers import Workers
 from ..matcher import Match, Registration, Votes
 from ..side import SideRule
+from .cuts import is_cut
 from .elastic import Patterns
 from .outline import Outline, apart, as_pairs
 from .pose import ContourPose, Neighbours, PoseCandidate
@@ -60,7 +61,7 @@ class ContourMatcher(Record):
 
     def register(self, scans: Sequence[Scan], work: Workers) -> dict[str, ContourMatch]:
         outlines = {scan.id: outline_of(scan) for scan in scans}
-        items = {scan.id: (outlines[scan.id], scan.landmarks, scan.side) for scan in scans}
+        items = {s.id: (outlines[s.id], s.landmarks, s.side, s.broken) for s in scans}
         found = work.map("Matching outlines", register_outline, items, self)
         return {s.id: Match(s, outlines[s.id], found[s.id].load()) for s in scans if s.id in found}
 
@@ -106,7 +107,11 @@ def side_in_plane(outline: Outline, side: str | None) -> str | None:
 
 
 def register_outline(
-    outline: Outline, landmarks: Landmarks, side: str | None, matcher: ContourMatcher
+    outline: Outline,
+    landmarks: Landmarks,
+    side: str | None,
+    broken: bool | None,
+    matcher: ContourMatcher,
 ) -> Registration[ContourPose]:
     """The pose by shape, unless the landmarks lead to another that fits about as well."""
     neighbours, limits = matcher.neighbours, matcher.parameters.decisions
@@ -123,9 +128,14 @@ def register_outline(
     best, gain, issues = choose(None)
     if landmarks.present.any():
         guided = choose(landmarks.points)
-        if guided[0].in_order and guided[0].cost < best.cost + limits.clear:
+        same = guided[0].pose.is_near(best.pose, matcher.parameters.frame_angle)
+        if guided[0].in_order and (same or guided[0].cost < best.cost + limits.clear):
             best, gain, issues = guided
     pose = best.pose
+    if broken is None and outline.closed:
+        broken = is_cut(pose.samples(outline), neighbours.samples[neighbours.others(outline)])
+    if broken:
+        issues += (Issue.of("outline_cut"),)
     points = as_pairs(pose.orient(outline).flat(best.nodes)) * outline.radius
     return Registration(pose, pose.mirrored, gain, best.misfit, points, 1.0, issues)
 

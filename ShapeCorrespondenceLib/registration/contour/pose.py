@@ -16,6 +16,7 @@ from .outline import Outline, apart, mean_arc
 _TURNS = np.exp(2j * np.pi * np.arange(18) / 18)
 _UNLIKELY = 20.0  # A rotation whose coarse match costs this much more than the best is not tried.
 _NOISE = 0.1  # Outlines of one structure are rarely nearer, so smaller distances prove nothing.
+_ITSELF = 1e-4  # In RMS radii.
 _OVERTAKING = 0.02  # Neighbouring landmarks can truly pass each other by this share of the length.
 
 
@@ -32,6 +33,11 @@ class ContourPose(Record):
 
     def orient(self, outline: Outline) -> Outline:
         return outline.oriented(self.mirrored, self.backwards)
+
+    def is_near(self, other: ContourPose, angle: float) -> bool:
+        """Whether the two differ only by a turn of less than `angle`."""
+        alike = (self.mirrored, self.backwards) == (other.mirrored, other.backwards)
+        return alike and bool(np.cos(self.angle - other.angle) > np.cos(angle))
 
     def samples(self, outline: Outline) -> Array:
         """The samples of the outline, oriented and turned onto the template."""
@@ -77,6 +83,11 @@ class Neighbours(Record):
     def __getitem__(self, rows: Array) -> Neighbours:
         return replace(self, samples=self.samples[rows], landmarks=self.landmarks[rows])
 
+    def others(self, outline: Outline) -> Array:
+        """Which of them are not this outline itself, however it is posed."""
+        gaps = np.sort(np.abs(self.samples)) - np.sort(np.abs(outline.samples))
+        return np.abs(gaps).max(axis=1) > _ITSELF
+
     def upright(self, pose: ContourPose) -> bool:
         return abs(pose.angle) < self.parameters.frame_angle
 
@@ -96,6 +107,8 @@ class Neighbours(Record):
     def candidates(self, outline: Outline, landmarks: Array | None = None) -> list[PoseCandidate]:
         """The likely poses of both sides, of an outline with `landmarks` in RAS, if given."""
         found, nothing = [], np.full(self.landmarks.shape[1], np.nan)
+        # A neighbour's own rotation is judged by the rest, as anyone else's is.
+        say = self.others(outline) + 1e-9
         for mirrored in (False, True):
             for backwards in (False,) if self.closed else (False, True):
                 oriented = outline.oriented(mirrored, backwards)
@@ -105,7 +118,7 @@ class Neighbours(Record):
                 rows_by_turn = np.arange(len(matches.turns)).reshape(len(turns), -1)
                 for turn, rows in zip(turns, rows_by_turn, strict=True):
                     nearness = 1 / np.hypot(matches.distances[rows], _NOISE)
-                    angle = float(np.angle(turn * (matches.turns[rows] @ nearness**2)))
+                    angle = float(np.angle(turn * (matches.turns[rows] @ (say * nearness**2))))
                     # The second best, since the outline may itself be a neighbour.
                     misfit = float(np.sort(matches.misfits[rows])[:2].max())
                     expected = mean_arc(matches.votes[rows], self.closed)

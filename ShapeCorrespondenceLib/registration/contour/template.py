@@ -37,7 +37,7 @@ def build_matcher(
     members, angles = [first.id], [0.0]
     for scan in examples + usual[:: max(len(usual) // parameters.neighbours, 1)]:
         outline, neighbours = outlines[scan.id], matcher.neighbours
-        found = register_outline(outline, scan.landmarks, scan.side, matcher)
+        found = register_outline(outline, scan.landmarks, scan.side, scan.broken, matcher)
         if found.misfit <= limit and not any(issue.flag for issue in found.issues):
             pose = found.transform
             samples = np.r_[neighbours.samples, [pose.samples(outline)]]

@@ -30,6 +30,8 @@ BREAKS = [
     for axis, lost in ((0, 0.35), (0, 0.2), (1, 0.25), (2, 0.25))
     for sign in (1, -1)
 ]
+# One end alone, which is told from the other only by starting there.
+ENDS = [(direction, 0.6) for direction, _ in BREAKS[:2]]
 # A broken pose is tried if its cost, a logarithm, is within this of the best whole one's.
 BROKEN_MARGIN = 0.1
 # A pair with this many times the median squared distance counts a quarter.
@@ -107,7 +109,7 @@ def _search(template: Description, target: Description, constraints: Constraints
         return poses
     lengthwise = starts[np.abs(rotations[:, 0, 0]) > 0.99]
     starts = _partial(_best(*rough, 2), template, BREAKS)
-    starts += _partial(lengthwise, template, BREAKS[:2])
+    starts += _partial(lengthwise, template, BREAKS[:2] + ENDS)
     parts = refine(_best(*refine(starts, size=48), 10), size=64)
     broken, others = refine(_best(*parts, 3), size=200)
     if (near := others < costs.min() + BROKEN_MARGIN).any():

@@ -21,7 +21,7 @@ from ...stats.procrustes import body_sizes
 from ..manifest import write_manifest
 from ..results import MEAN_POSE, Results
 from ..study import Study
-from ..writing.modelling import fill_gaps, write_poses
+from ..writing.modelling import write_poses
 
 # No patient is this many times larger or smaller than a cohort; the nearest wrong unit is ten.
 _WRONG_UNITS = 4.0
@@ -58,7 +58,6 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
         (points,), (valid,) = one.points, one.valid
         if one.cells and not valid.all():
             points = model.complete(points, valid)
-            fill_gaps(new, subject, one.points[0], points)
         (radius,), sizes = (
             body_sizes(points[None], model.weights_, model.bodies_),
             one.centroid_sizes,

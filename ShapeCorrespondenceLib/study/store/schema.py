@@ -59,7 +59,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "atlas set": (AtlasSet, "names atlases disagreement parameters"),
     "multi-atlas detector": (MultiAtlasDetector, "refiner calibration summaries parameters"),
     "calibration": (Calibration, "usual_uncertainty gains least_error"),
-    "landmark summary": (LandmarkSummary, "name examples features radius90"),
+    "landmark summary": (LandmarkSummary, "name examples features radius90 reliability"),
     "feature detector": (SoftDetector, "features centres spreads weights tails"),
     "contour matcher": (ContourMatcher, "neighbours sides"),
     "posed outlines": (Neighbours, "samples landmarks closed parameters frame_cost"),
@@ -80,7 +80,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "surface atlas": (SurfaceAtlas, "known landmarks confidence points normals features weights"),
     "surface refiner": (SurfaceRefiner, "detectors"),
     "local detector": (LocalDetector, "normal spread detector step"),
-    "surface model": (SurfaceModel, "template region most_folds"),
+    "surface model": (SurfaceModel, "template region most_folds whole"),
     "surface template": (SurfaceTemplate, "mesh rough landmarks parameters curves"),
     "curve": (Curve, "name points closed found complete hand"),
     "decision parameters": (

@@ -12,7 +12,6 @@ from ...core.fit import FIT_FIELDS, Fit
 from ...core.sample import ShapeSample
 from ...geometry.arrays import Array, as_points
 from ...io.frames import LPS_TO_RAS, to_lps
-from ...io.meshes import read_vtp
 from ...io.shapes import write_shape
 from ...io.tables import write_table
 from ...settings import POSE
@@ -37,7 +36,8 @@ def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
     sample.scheme, scaling = draft.scheme, draft.settings.space == "shape"
     model, folder, gaps = ShapeModel(scaling).fit(sample), draft.folder / "model", None
     if sample.cells:
-        _write_completed(draft, sample, model)
+        if count := len(list(model.completions(sample.points, sample.valid))):
+            write_manifest(draft.folder, draft.info | {"completed": count})
         gaps = draft.subjects.loc[draft.ids, "reconstruction_rms"].to_numpy()
     scores = _write_parts(folder, sample, model)
     _write_quality(folder, sample, model, gaps)
@@ -107,26 +107,6 @@ def _write_parts(folder: Path, sample: ShapeSample, model: ShapeModel) -> DataFr
 def _usual_values(sample: ShapeSample) -> dict[str, Array]:
     """Each point's structure, usual label, and mean of every value that was asked for."""
     return {name: field.usual() for name, field in sample.fields.items() if name not in FIT_FIELDS}
-
-
-def fill_gaps(results: Results, subject: str, fitted: Array, completed: Array) -> None:
-    """Rewrite a subject's invalid points, given its points in a sample and their completion."""
-    shape, scalars = read_vtp(results.shape_path(subject))
-    # From the sample's terms to the subject's own: its unit, its side and a contour's plane.
-    start, end = fitted.mean(axis=0), shape.points.mean(axis=0)
-    own = (completed - start) @ np.linalg.lstsq(fitted - start, shape.points - end)[0] + end
-    own = np.where(scalars["valid"][:, None], shape.points, own)
-    write_shape(results.shape_path(subject), shape.with_points(own), scalars)
-
-
-def _write_completed(draft: Results, sample: ShapeSample, model: ShapeModel) -> None:
-    count = 0
-    for row, whole in model.completions(sample.points, sample.valid):
-        fill_gaps(draft, sample.ids[row], sample.points[row], whole)
-        sample.points[row] = whole
-        count += 1
-    if count:
-        write_manifest(draft.folder, draft.info | {"completed": count})
 
 
 def _first_modes(model: ShapeModel) -> dict[str, Array]:

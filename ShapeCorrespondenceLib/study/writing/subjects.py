@@ -16,11 +16,13 @@ from ...core.scheme import Scheme
 from ...geometry.arrays import Array
 from ...geometry.curve import Curve, sliders, with_semilandmarks
 from ...geometry.landmarks import Landmarks
+from ...geometry.sides import reflected_if
 from ...io.curves import write_curves
 from ...io.fields import write_fields
 from ...io.frames import to_lps
 from ...io.landmarks import write_landmarks
 from ...io.tables import write_table
+from ...stats.reliability import reliability
 from ...work.archive import Lazy
 from ...work.versions import library_versions, stamp
 from ..job import Job
@@ -101,7 +103,8 @@ def write_subjects(
     details |= write_measurements(draft, job, placements, rows, fits or {})
     if curves:
         details = _describe_curves(next(iter(curves.values())), cohort.scheme) | details
-    learned = [asdict(summary) for summary in _as_found(summaries, placements.values())]
+    sound = [placements[verdict.id] for verdict in verdicts if verdict.status == "ok"]
+    learned = [asdict(summary) for summary in _as_found(summaries, sound, cohort.kind)]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
     write_manifest(draft, _describe(job) | found | details)
@@ -116,14 +119,20 @@ def write_covariates(folder: Path, covariates: Mapping[str, Mapping[str, str]]) 
 
 
 def _as_found(
-    summaries: Sequence[LandmarkSummary], placements: Iterable[Placement]
+    summaries: Sequence[LandmarkSummary], sound: Sequence[Placement], kind: str
 ) -> Iterator[LandmarkSummary]:
-    """The summaries with this cohort's typical errors: the examples may have had other units."""
-    names = [summary.name for summary in summaries]
-    radii = np.array([one.landmarks.ordered(names).radius90 for one in placements])
-    for summary, own in zip(summaries, radii.T, strict=True):
+    """The summaries with this cohort's errors: the examples may have had other units."""
+    if not (summaries and sound):
+        yield from summaries
+        return
+    marks = [one.landmarks.ordered([summary.name for summary in summaries]) for one in sound]
+    radii = np.array([own.radius90 for own in marks])
+    points = [reflected_if(x.points, one.mirrored) for x, one in zip(marks, sound, strict=True)]
+    shares = reliability(np.array(points), radii, kind).tolist()
+    for summary, own, share in zip(summaries, radii.T, shares, strict=True):
         stated = own[np.isfinite(own)]
-        yield replace(summary, radius90=float(np.median(stated))) if stated.size else summary
+        radius = float(np.median(stated)) if stated.size else summary.radius90
+        yield replace(summary, radius90=radius, reliability=None if np.isnan(share) else share)
 
 
 def write_landmark_files(

@@ -36,15 +36,14 @@ def test_a_member_gets_its_own_scores_and_a_patient_stands_out(tmp_path, shape):
 
 
 @SHAPES
-def test_a_partial_mirror_image_is_completed_in_its_own_coordinates(tmp_path, shape):
+def test_a_partial_mirror_image_is_scored_without_its_estimated_part(tmp_path, shape):
     truth = cohort(shape, 1, 1, noise=0.02) * [-0.1, 0.1, 0.1]
     valid = shape.points[None, :, 0] < 15
     given = np.where(valid[..., None], truth, truth + np.array([0.3, 0, 0]))
     options = {"valid": valid, "rows": {"reflected": "yes"}, "scales": {"s0000": 10}}
     new = applied(tmp_path, shape, given, **options)[1]
-    errors = norms(new.shape("s0000").points - truth[0])
-    assert errors[valid[0]].max() < 1e-6
-    assert errors.max() < 0.03
+    assert norms(new.shape("s0000").points - given[0]).max() < 1e-6
+    assert not new.subjects.at["s0000", "beyond_limit"]
     assert (new.scalars("s0000")["valid"] == valid[0]).all()
 
 

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+import ShapeCorrespondenceLib as sc
+from Testing.outlines import blobs, moved
+
+SETTINGS = sc.Settings(points=32)
+
+
+@pytest.mark.parametrize("kind", [sc.Correspondence, sc.LandmarkDetector])
+def test_a_clone_has_the_settings_and_has_learned_nothing(kind):
+    shapes, marks = zip(*((one.shape, one.truth) for one in blobs(3)), strict=True)
+    fitted = kind(jobs=1).set_params(settings=SETTINGS).fit(shapes, landmarks=marks)
+    copy = clone(fitted)
+    assert copy.get_params() == fitted.get_params()
+    assert hasattr(fitted, "reference_") and not hasattr(copy, "reference_")
+
+
+def test_a_pipeline_classifies_outlines_that_it_has_never_seen():
+    specimens = [moved(x, np.diag([1 + row % 2 / 5, 1, 1])) for row, x in enumerate(blobs(12))]
+    steps = sc.Correspondence(SETTINGS, jobs=1), sc.ShapeModel(), LogisticRegression()
+    shapes = [one.shape for one in specimens]
+    assert cross_val_score(make_pipeline(*steps), shapes, [0, 1] * 6, cv=2).min() == 1
+
+
+def test_a_detector_is_scored_by_its_error_on_held_out_examples():
+    shapes, marks = zip(*((one.shape, one.truth) for one in blobs(6)), strict=True)
+    scores = cross_val_score(sc.LandmarkDetector(jobs=1), shapes, marks, cv=KFold(2))
+    assert (scores > -1).all() and (scores < 0).all()
+
+
+def test_transform_gives_a_member_the_points_that_it_has_in_the_cohort():
+    shapes = [one.shape for one in blobs(6)]
+    fitted = sc.Correspondence(SETTINGS, jobs=1).fit(shapes)
+    assert fitted.transform(shapes[2:3]).points[0] == pytest.approx(fitted.sample_.points[2], abs=1)

@@ -1,0 +1,36 @@
+"""Holds the accuracy on real cohorts, by the script that comes with them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from Testing.helpers import ROOT
+
+pytestmark = pytest.mark.accuracy
+
+# The first release's figures, of which none may be more than 2% worse.
+RELEASED = {
+    ("landmarks", "lungs"): {"error": 0.3157},
+    ("landmarks", "hearts"): {"error": 1.838},
+    ("landmarks", "clavicles"): {"error": 0.4838},
+    ("landmarks", "doodles"): {"error": 0.9938},
+    ("landmarks", "teeth"): {"error": 11.46},
+    ("landmarks", "femora"): {"error": 1.205},
+    ("landmarks", "skulls"): {"rmse": 0.1903},
+    ("dense", "teeth"): {"error": 10.6, "distance": 0.15},
+    ("dense", "femora"): {"error": 1.374, "distance": 0.065},
+    ("dense", "skulls"): {"error": 2.993, "distance": 0.667},
+}
+
+
+@pytest.mark.parametrize(("task", "cohort"), RELEASED)
+def test_the_error_is_no_larger_than_it_was(data, task, cohort):
+    if not (script := data.parent / "score.py").is_file():
+        pytest.skip("score.py is not beside the data")
+    command = [sys.executable, script, task, cohort, "--data", data, "--", "--jobs", "1"]
+    figures = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=ROOT).stdout)
+    for name, released in RELEASED[task, cohort].items():
+        assert figures[name] <= 1.02 * released
+    assert figures.get("coverage", 100) >= 80 and not figures["failed"]
