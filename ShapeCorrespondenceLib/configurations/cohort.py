@@ -25,7 +25,7 @@ from ..work.workers import Workers
 from . import checks
 
 _FEWEST = 6  # People, for there to be a usual distance.
-_ALONE = 3.0  # Times the usual distance between neighbours. Species apart stay well within it.
+_ALONE = 2.5  # Times the usual distance between neighbours. Species apart stay well within it.
 _MOST_MISSING = 1 / 3
 
 
@@ -148,12 +148,12 @@ def _with_isolation(everyone: list[_Checked], typical: Array) -> list[_Checked]:
     if len(set(persons)) < _FEWEST:
         return everyone
     fitted = checks.superimposed(np.array([one.points for one in everyone]), typical)
-    _, ratios, alone = isolation(np.where(np.isnan(fitted), typical, fitted), persons, _ALONE)
+    _, ratios = isolation(np.where(np.isnan(fitted), typical, fitted), persons)
     return [
         replace(one, issues=(Issue.of("stands_alone", ratio=ratio), *one.issues))
-        if apart and not any(issue.flag for issue in one.issues)
+        if ratio > _ALONE and not any(issue.flag for issue in one.issues)
         else one
-        for one, ratio, apart in zip(everyone, ratios, alone, strict=True)
+        for one, ratio in zip(everyone, ratios, strict=True)
     ]
 
 

@@ -42,7 +42,7 @@ def cohort_issues(matches: Mapping[str, Match], limits: DecisionParameters) -> I
     persons = person_codes(match.scan.person or "" for match in matches.values())
     if persons.max() + 1 >= _FEWEST:
         points = np.array([each.points for each in registrations])
-        neighbours, ratios = isolation(points, misfits.clip(limits.good_misfit / 2), persons)
+        neighbours, ratios = isolation(points, persons, misfits.clip(limits.good_misfit / 2))
         limit = np.clip(_ALIKE * misfits[neighbours].min(axis=1), limit, limits.bad_misfit)
     alone = [Issue.of("stands_alone", ratio=x) if x > limits.isolation else None for x in ratios]
     return dict(zip(matches, map(_issues, registrations, limit, alone), strict=True))
@@ -59,7 +59,7 @@ def newcomer_issues(
     return {id: _issues(match.registration, limit, None) for id, match in matches.items()}
 
 
-def isolation(points: Array, misfits: Array, persons: Array) -> tuple[Array, Array]:
+def isolation(points: Array, persons: Array, misfits: Array | float = 1.0) -> tuple[Array, Array]:
     """Each subject's two nearest other people, and the second's distance over the usual one.
 
     Shape, from `points`, (n, p, d), size and misfit each count against their own spread. Otherwise

@@ -20,11 +20,9 @@ from .design.formula import Term
 from .design.repeats import with_correlation
 from .prepared import Prepared
 from .regression import Design, membership, regressions, residuals, span, standardised
+from .reliability import ERROR_SQUARES
 
 _MOST_GROUPS = 30  # They make 435 pairs.
-# A landmark's mean squared error over its squared radius90, if errors are normal: along an outline,
-# and within a surface.
-_ERROR_SQUARES = {2: 1 / 2.706, 3: 2 / 4.605}
 
 
 def compare_groups(
@@ -68,7 +66,7 @@ def variance_lost(prepared: Prepared) -> float:
     shapes = Aligned(marks, prepared.rows, scaling=prepared.geometry.scaling)
     radii = np.nan_to_num(marks.fields["radius90"].values[prepared.rows])
     radii = radii * (shapes.sizes.mean() / shapes.sizes[:, None] if shapes.scaling else 1)
-    error = _ERROR_SQUARES[marks.shape[2]] * (radii**2).sum()
+    error = ERROR_SQUARES["contour" if marks.shape[2] == 2 else "surface"] * (radii**2).sum()
     return float(error / (error + (shapes.offsets**2).sum())) if error else 0.0
 
 
