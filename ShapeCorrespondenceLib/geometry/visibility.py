@@ -16,22 +16,21 @@ _POINTS = 60_000  # The surface is judged at about this many.
 _VIEWS = 40
 _SAMPLES = 300_000  # These are drawn into each view's depth buffer.
 _PER_PIXEL = 6  # Samples of a wall that faces the view. With fewer, it would have pinholes.
-_EXPOSED = 0.25  # What is glimpsed through a foramen is open to less of the sky that it faces.
-_BLUR = 4  # Averaging steps, so that the edge is smooth and pits do not become holes.
+_BLUR = 8  # Averaging steps, so that the edge is smooth and pits do not become holes.
 _SPECK = 0.01  # Pieces with less than this share of the outer area are dropped.
 
 
-def outer_surface(surface: Surface) -> Surface:
-    """The surface without its inner walls and deep recesses."""
+def outer_surface(surface: Surface, exposed: float) -> Surface:
+    """The surface without its inner walls and deep recesses, whose `exposure` is lower."""
     mesh = subdivide(coarsen(surface, _POINTS), 4 * even_edge(surface, _POINTS))
     level, (starts, ends) = exposure(mesh), mesh.edges.T
     links = csr_array((np.ones(len(starts)), (starts, ends)), (len(level),) * 2)
     links = links + links.T
     for _ in range(_BLUR):
         level = (level + links @ level) / (1 + links.sum(axis=1))
-    if level.min() > _EXPOSED:
+    if level.min() > exposed:
         return surface
-    outer = clipped(mesh, level - _EXPOSED)
+    outer = clipped(mesh, level - exposed)
     pieces = pieces_of(outer)
     large = np.bincount(pieces, outer.areas)[pieces] > _SPECK * outer.areas.sum()
     return compact(outer.points, outer.triangles[large])

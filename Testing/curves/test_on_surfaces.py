@@ -84,6 +84,8 @@ def test_a_curve_divides_a_surface_whose_sides_are_joined():
 def test_the_outer_surface_lacks_a_thin_inner_wall_that_shows_through_a_hole():
     outer = cut(sphere(), 0.95)
     triangles = np.vstack([outer.triangles, outer.triangles[:, ::-1] + len(outer.points)])
-    seen = outer_surface(sc.Surface(np.vstack([outer.points, 0.99 * outer.points]), triangles))
+    seen = outer_surface(
+        sc.Surface(np.vstack([outer.points, 0.99 * outer.points]), triangles), 0.25
+    )
     assert seen.areas.sum() == pytest.approx(outer.areas.sum(), rel=0.01)
     assert norms(seen.points).min() > 0.995

@@ -13,6 +13,7 @@ from ...core.text import name_key
 from ...curves.samples import in_order
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
+from ...geometry.closest import Locator
 from ...geometry.curve import Curve
 from ...geometry.landmarks import Landmarks
 from ...geometry.regions import Division
@@ -23,9 +24,14 @@ from ...registration.surface.deformation import Warp
 from ...registration.surface.gaussian_process import MorphableModel
 from ...registration.surface.matcher import SurfaceMatch
 from ...settings import OUTER
+from .projection import Start
+from .sites import Sites
 from .template import SurfaceTemplate, make_template
 
 _PULL = 8  # A whole curve pulls as hard as this many landmarks.
+# The share of its sky that is open to an outer point. The template stays well within what a subject
+# shows, since points at the edge of a foramen would otherwise fold round onto the inner wall.
+_EXPOSED, _TEMPLATE_EXPOSED = 0.25, 0.35
 _ON_REGION = 0.05  # In RMS radii of the template: a landmark this near a region belongs to it.
 
 
@@ -42,10 +48,12 @@ def sliding_constraints(
     return Constraints(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def region_of(surface: Surface, curves: Sequence[Curve], region: str) -> Surface:
+def region_of(
+    surface: Surface, curves: Sequence[Curve], region: str, exposed: float = _EXPOSED
+) -> Surface:
     """The part of a subject that is modelled."""
     if name_key(region) == OUTER:
-        return outer_surface(surface)
+        return outer_surface(surface, exposed)
     curve = next(curve for curve in curves if name_key(curve.name) == name_key(region))
     if not len((part := Division(surface, curve).part(curve.hand)).triangles):
         raise ShapeCorrespondenceError(Issue.of("region_empty", name=curve.name))
@@ -61,11 +69,26 @@ def region_template(
     size: int,
 ) -> SurfaceTemplate:
     """A template with all its points in the region: one subject's, carried onto the `whole`."""
-    surface = region_of(cast(Surface, match.scan.shape.load()), curves, region)
+    surface = region_of(cast(Surface, match.scan.shape.load()), curves, region, _TEMPLATE_EXPOSED)
     own, warp = make_template(surface, size), match.registration.transform
     mesh = own.mesh.with_points(model.description.frame(warp.backward(model, own.mesh.points)))
     mesh = mesh.turned_inside_out() if match.registration.mirrored else mesh
     return replace(whole, mesh=mesh, rough=own.rough)
+
+
+def confined(start: Start, outer: Surface) -> Start:
+    """A start on a whole scan, with its sites moved to the `outer` surface.
+
+    Only the whole scan tells a break or an open edge from the edge of what can be seen.
+    """
+    locator, warped, sites = Locator(outer), start.warped, start.sites
+    under = locator.closest(warped.points, warped.normals).triangles
+    centres = outer.points[outer.triangles].mean(axis=1)
+    cuts = np.zeros(len(centres), bool)
+    if start.cuts.any():
+        cuts = start.cuts[sites.locator.closest(centres).triangles]
+    sites = Sites(locator, warped.points, under, sites.missing, sites.on_boundary)
+    return replace(start, sites=sites, cuts=cuts)
 
 
 def within_region(

@@ -33,7 +33,7 @@ from ...stats.misfits import misfit_limit
 from ...work.archive import Lazy, fingerprint
 from ...work.workers import Workers
 from ..method import Fits, Matches, Method, Reference
-from .curves import region_of, region_template, sliding_constraints, within_region
+from .curves import confined, region_of, region_template, sliding_constraints, within_region
 from .fits import SurfaceModel, SurfacePoints, whole_subjects
 from .mean import first_matcher, mean_matcher, poses_of, with_neighbours
 from .measures import SurfaceGaps
@@ -211,9 +211,9 @@ def _place_points(
     if region:
         modelled, radius = region_of(surface, curves, region), model.description.frame.scale
         landmarks, guides = within_region(template, landmarks, guides, radius)
-        # The edge of what can be seen is ragged and moves with the shape, so nothing is held to it.
         surface = surface if region == OUTER else modelled
     start = Start.of(surface, match.scan.broken, warp, landmarks, planes, model, template)
+    start = confined(start, modelled) if region == OUTER else start
     warped, points, before = method.project(replace(start, guides=guides))
     samples = scattered(modelled, len(points))
     samples = samples[inside(planes, samples)]
