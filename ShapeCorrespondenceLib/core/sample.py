@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 PERSON_COLUMNS = ("person", "individual")
+FEWEST_LANDMARKS = 3
+"""That make a shape."""
 _SCANS_FOR_LANDMARKS = 25  # Enough to say which point a landmark usually lies at.
 
 
@@ -150,10 +152,8 @@ class ShapeSample:
             unit=unit,
         )
         sample.marks = _sample_of_marks(sample.ids, marked)
-        for name, names in fit.structures.items() if sample.marks else ():
-            assert sample.marks
-            index = sample.marks.landmarks
-            sample.marks.parts[name] = np.array([index[x] for x in names if x in index], int)
+        if sample.marks and fit.structures:
+            _part_marks(sample, sample.marks, fit.structures)
         if sample.marks and sample.cells is None:
             sample.landmarks = sample.marks.landmarks
             sample.fields |= sample.marks.fields
@@ -400,6 +400,25 @@ def _sample_of_marks(
         landmarks={names[place]: index for index, place in enumerate(np.flatnonzero(kept))},
         fields={"radius90": Field(np.array(radii)[:, kept], "length")},
     )
+
+
+def _part_marks(
+    sample: ShapeSample, marks: ShapeSample, named: Mapping[str, Sequence[str]]
+) -> None:
+    """Give each landmark its structure, and align them as the points are if each has enough."""
+    owners = {landmark: name for name, own in named.items() for landmark in own}
+    for landmark, index in marks.landmarks.items():
+        if landmark not in owners:  # A semilandmark lies on its curve's structure.
+            row = np.isfinite(marks.points[:, index, 0]).argmax()
+            gaps = norms(sample.points[row] - marks.points[row, index])
+            owners[landmark] = min(named, key=lambda name: gaps[sample.parts[name]].min())
+    marks.parts = {
+        name: np.flatnonzero([owners[x] == name for x in marks.landmarks]) for name in named
+    }
+    filled = tuple(name for name, rows in marks.parts.items() if len(rows))
+    enough = all(len(marks.parts[name]) >= FEWEST_LANDMARKS for name in filled)
+    if enough and len(filled) > 1 and sample.align in ("each", "together", *filled):
+        marks.structures, marks.align = filled, sample.align
 
 
 def _stacked(field: Field, count: int) -> Field:

@@ -34,12 +34,13 @@ def outward_normals(shape: Shape) -> Array:
     return unit(steps + np.roll(steps, 1, axis=0))[:, ::-1] * [turn, -turn]
 
 
-def small_motions(mean: Array, weights: Array) -> Array:
+def small_motions(mean: Array, weights: Array, bodies: Array | None = None) -> Array:
     """Each shift and turn of a centred mean, (p, d), and then its growth, as (k, p, d)."""
     points = mean / rms_radius(mean, weights)
     axes = np.eye(mean.shape[1])[:, None]
     turns = np.cross(axes, points) if len(axes) == 3 else [points[:, ::-1] * [-1, 1]]
-    return np.array([*(axes + 0 * points), *turns, points])
+    motions = np.array([*(axes + 0 * points), *turns, points])
+    return motions if bodies is None else _of_each_body(motions, weights, bodies)
 
 
 def biweights(left: Array, known: Array, noise: float) -> Array:
@@ -57,9 +58,8 @@ class SmallMotions:
     def __init__(
         self, mean: Array, normals: Array, weights: Array, bodies: Array | None = None
     ) -> None:
-        motions = small_motions(mean, weights)
-        if bodies is not None:
-            motions, weights = _of_each_body(motions, weights, bodies), weights * (bodies >= 0)
+        motions = small_motions(mean, weights, bodies)
+        weights = weights if bodies is None else weights * (bodies >= 0)
         self._normals, self._weights = normals, weights
         self._heights = dots(motions, normals)
         self._pulls = _ALONG * motions + self._heights[..., None] * normals

@@ -6,11 +6,10 @@ from copy import copy
 
 import numpy as np
 
-from ..core.sample import ShapeSample
+from ..core.sample import FEWEST_LANDMARKS, ShapeSample
 from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
 from .bending import Sliders, estimate_missing, mean_of_complete
-
-FEWEST_LANDMARKS = 3
 
 
 def placed_landmarks(sample: ShapeSample) -> ShapeSample:
@@ -25,7 +24,10 @@ def placed_landmarks(sample: ShapeSample) -> ShapeSample:
     placed.table, placed.acquisitions = sample.table, sample.acquisitions
     placed.scheme, placed.unit = sample.scheme, sample.unit
     if np.isnan(marks.points).any():
-        placed.points = estimate_missing(marks.points, mean_of_complete(marks.points))
+        placed.points = marks.points.copy()
+        for rows in _bodies(marks):
+            own = marks.points[:, rows]
+            placed.points[:, rows] = estimate_missing(own, mean_of_complete(own))
     return placed
 
 
@@ -35,6 +37,13 @@ def landmark_sample(sample: ShapeSample) -> ShapeSample:
         return sample
     placed = placed_landmarks(sample)
     slid = copy(placed)
-    sliders = Sliders(*sample.scheme.indices(list(placed.landmarks))[:2])
-    slid.points, slid.marks = sliders.slide(placed.points)[0], placed
+    slid.points, slid.marks = placed.points.copy(), placed
+    for rows in _bodies(placed):
+        sliders = Sliders(*sample.scheme.indices(np.array([*placed.landmarks])[rows].tolist())[:2])
+        slid.points[:, rows] = sliders.slide(placed.points[:, rows])[0]
     return slid
+
+
+def _bodies(marks: ShapeSample) -> list[Array]:
+    """The landmarks that bend as one. A joint's movement is no bending."""
+    return [marks.parts[name] for name in marks.structures] or [np.arange(marks.shape[1])]

@@ -38,9 +38,11 @@ def along_largest(offsets: Array, moves: Array) -> Array:
 
 def realigned_offsets(shapes: Aligned, moves: Array, noises: Array) -> Array:
     """The offsets after aligning on the landmarks that no contrast moves."""
-    motions = small_motions(shapes.mean, shapes.weights)
+    motions = small_motions(shapes.mean, shapes.weights, shapes.bodies)
+    fitted = 1 if shapes.bodies is None else shapes.bodies >= 0
 
     def less_motion(offsets: Array, say: Array, *, growth: bool = True) -> Array:
+        say = say * fitted
         products = np.einsum("np,apd,bpd->nab", say, motions, motions, optimize=True)
         pulls = np.tensordot(offsets * say[..., None], motions, ((1, 2), (1, 2)))
         amounts = np.einsum("nab,nb->na", np.linalg.pinv(products, hermitian=True), pulls)

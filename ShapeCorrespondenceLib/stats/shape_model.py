@@ -93,7 +93,7 @@ class ShapeModel(Estimator):
             shapes, self.weights_, scaling=self.scaling, overwrite=True, bodies=self.bodies_
         )
         self.mean_, self.sizes_ = alignment.mean, alignment.sizes
-        if self.of_landmarks_ and self.scaling:
+        if self._in_tangent_plane:
             self.mean_ = self.mean_ * self.sizes_.mean() / rms_radius(self.mean_, self.weights_)
 
         roots = np.sqrt(self.weights_).repeat(shapes.shape[2])
@@ -149,8 +149,12 @@ class ShapeModel(Estimator):
         aligned = superimpose(shapes, self.mean_, self.weights_, size, self.bodies_)
         return self._projected(aligned).reshape(np.shape(given))
 
+    @property
+    def _in_tangent_plane(self) -> bool:
+        return self.of_landmarks_ and self.scaling and self.bodies_ is None
+
     def _projected(self, aligned: Array) -> Array:
-        tangent = self.of_landmarks_ and self.scaling
+        tangent = self._in_tangent_plane
         return to_tangent(aligned, self.mean_, self.weights_) if tangent else aligned
 
     def transform(self, points: Shapes) -> Array:

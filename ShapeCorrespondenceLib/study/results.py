@@ -290,7 +290,9 @@ class Results:
             placement = self._placement(name, rows.get(name))
             marks = placement.landmarks
             fits[name] = Fit(PointSet(marks.points), marks.present, placement)
-        return placed_landmarks(ShapeSample.from_fits(fits, table=self.table, unit=self.unit))
+        sample = ShapeSample.from_fits(fits, table=self.table, unit=self.unit)
+        sample.scheme = self.scheme
+        return placed_landmarks(sample)
 
     @property
     def scheme(self) -> Scheme:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ..core.sample import FEWEST_LANDMARKS
 from ..errors import ShapeCorrespondenceError
 from ..io.files import reading
 from ..io.images import with_data_file
@@ -27,7 +28,6 @@ from ..io.names import (
 )
 from ..limits import check_limit
 from ..measurements.definitions import Definition
-from ..stats.landmark_sample import FEWEST_LANDMARKS
 from ..wording import some_of
 from .reading.alone import own_rows
 from .reading.columns import Row, as_path, file_key, is_broken, match_rows, person_of, read_rows

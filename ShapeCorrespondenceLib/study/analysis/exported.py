@@ -10,6 +10,8 @@ from pandas import DataFrame
 
 from ...core.sample import ShapeSample
 from ...geometry.arrays import Array
+from ...geometry.landmarks import Landmarks
+from ...io.frames import to_ras
 from ...stats.shape_model import ShapeModel
 from ..reading.scheme_files import COLUMNS, FILES
 from ..results import Results
@@ -61,7 +63,9 @@ class _Landmarks(Exported):
 
     def own(self, subject: str) -> Array:
         points = self.points(subject)[0]
-        own = self.results.landmarks(subject).ordered(list(self.landmarks.landmarks))
+        rows = self.results.landmark_table.loc[lambda table: table["id"] == subject]
+        own = Landmarks(tuple(rows["landmark"]), to_ras(rows[["x", "y", "z"]].to_numpy()))
+        own = own.ordered(list(self.landmarks.landmarks))
         if own.present.all():
             return own.points
         # The estimates go back by the map that takes the other points to their own places.

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.acquisition import Acquisition
 from ...core.issues import Issue
+from ...core.sample import FEWEST_LANDMARKS
 from ...core.scan import Scan
 from ...core.scheme import Scheme
 from ...errors import ShapeCorrespondenceError
@@ -21,7 +22,6 @@ from ...io.formats.points import PointList
 from ...io.frames import extra_scale
 from ...io.landmarks import landmarks_of, parse_specimen
 from ...io.names import MARKUPS, extension
-from ...stats.landmark_sample import FEWEST_LANDMARKS
 from ...wording import counted, some_of
 from ...work.archive import Lazy
 from ...work.workers import Workers

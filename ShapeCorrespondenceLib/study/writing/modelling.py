@@ -9,13 +9,13 @@ import numpy as np
 from pandas import DataFrame
 
 from ...core.fit import FIT_FIELDS, Fit
-from ...core.sample import ShapeSample
+from ...core.sample import FEWEST_LANDMARKS, ShapeSample
 from ...geometry.arrays import Array, as_points
 from ...io.frames import LPS_TO_RAS, to_lps
 from ...io.shapes import write_shape
 from ...io.tables import write_table
 from ...settings import POSE
-from ...stats.landmark_sample import FEWEST_LANDMARKS, landmark_sample
+from ...stats.landmark_sample import landmark_sample
 from ...stats.pose import MeanPose, pose_sample
 from ...stats.quality import model_quality
 from ...stats.shape_model import ShapeModel
@@ -43,8 +43,10 @@ def write_model(draft: Results, fits: Mapping[str, Lazy[Fit]]) -> None:
     _write_quality(folder, sample, model, gaps)
     table = draft.subjects.join(scores.iloc[:, : 1 + _SCORE_COLUMNS])
     write_table(draft.folder / "subjects.csv", table.reset_index())
-    if sample.cells and sample.marks and sample.marks.shape[1] >= FEWEST_LANDMARKS:
-        marks = landmark_sample(sample)
+    # Only what was written has the curves' semilandmarks.
+    marked = draft.sample if draft.info.get("curves") else sample
+    if marked.cells and marked.marks and marked.marks.shape[1] >= FEWEST_LANDMARKS:
+        marks = landmark_sample(marked)
         _write_parts(folder / "landmarks", marks, ShapeModel(scaling).fit(marks))
     _write_structures(draft, sample, scaling)
 
