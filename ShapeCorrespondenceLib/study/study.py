@@ -186,9 +186,7 @@ class Study:
                 entries = self._with_role(entries, role, found[role])
             entries = entries if parts.shapes else list(map(_with_own_landmarks, entries))
             entries = self._with_structures(self._with_pixel_sizes(entries), parts)
-        if drawn and self.landmarks_alone:
-            self.notes.append(f"Did not use {drawn.name}/, since curves need shapes to lie on.")
-        elif drawn:
+        if drawn:
             files, unused = pair_curves(drawn, [entry.id for entry in entries])
             entries = [replace(entry, curves=files.get(entry.id, ())) for entry in entries]
             self.notes += unused

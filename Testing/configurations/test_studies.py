@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.geometry.curve import Curve
+from ShapeCorrespondenceLib.io.curves import write_curves
 from ShapeCorrespondenceLib.io.landmarks import parse_point_lists, write_landmarks
 from ShapeCorrespondenceLib.study.reading.cohort import load_cohort
 from Testing.configurations.landmark_studies import (
@@ -94,6 +96,20 @@ def test_the_curves_of_a_tps_file_are_semilandmarks(tmp_path, work):
     (tmp_path / "landmarks.tps").write_text("\n".join(lines))
     cohort = load_cohort(sc.Study(tmp_path), sc.Settings(), work)
     assert cohort.scheme.indices(cohort.names)[0][:, 1].tolist() == [6, 7, 8, 9]
+
+
+def test_markups_curves_are_semilandmarks_in_a_run_and_for_new_subjects(tmp_path):
+    study = tmp_path / "study"
+    for id, own in zip(IDS, POINTS * LPS, strict=True):
+        write_landmarks(study / f"landmarks/{id}.mrk.json", sc.Landmarks(tuple("abcde"), own[:5]))
+        if id != "s07":
+            write_curves(study / f"curves/{id}.mrk.json", [Curve("rim", own[5:])], "mm")
+    results = sc.run(study, tmp_path / "out", sc.Settings(semilandmarks=4), jobs=1)
+    assert [row[1] for row in results.scheme.curves] == ["rim: 2", "rim: 3"]
+    assert results.subjects.at["s07", "issues"] == "points_mostly_missing"
+    assert results.shape("s01").points[[5, 8]] == pytest.approx(POINTS[1, [5, 10]] * LPS)
+    applied = sc.apply(results, sc.Study(study).only(["s01"]), tmp_path / "new", jobs=1)
+    assert applied.shape("s01").points == pytest.approx(results.shape("s01").points)
 
 
 @pytest.mark.parametrize(

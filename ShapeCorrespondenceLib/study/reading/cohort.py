@@ -98,7 +98,7 @@ def load_cohort(
     if study.landmarks_alone:
         from .configurations import load_configurations
 
-        return load_configurations(study, work, None if names is None else list(names))
+        return load_configurations(study, settings, work, None if names is None else list(names))
     study = study.with_structures(settings.structures)
     entries = included(study)
     opened = partial(_open_files, segment=settings.segment, hash_of=cache(input_hash), work=work)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -22,43 +22,53 @@ from ...io.formats.points import PointList
 from ...io.frames import extra_scale
 from ...io.landmarks import landmarks_of, parse_specimen
 from ...io.names import MARKUPS, extension
-from ...wording import counted, some_of
+from ...settings import Settings
+from ...wording import some_of
 from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..study import Entry, Study
 from .cohort import Cohort, included, input_hash, nobody_left, unit_of
 from .comparison import compare
+from .curves import read_drawing
 from .inspection import Inspection
 from .landmark_names import Matching, match_names
 from .scheme_files import read_scheme
+from .semilandmarks import along_curves, from_markups, usual_curves, with_curves
+
+_SEMILANDMARK = re.compile(r".+: \d+")  # As the points of a markups curve are called.
 
 
-def load_configurations(study: Study, work: Workers, names: Sequence[str] | None = None) -> Cohort:
+def load_configurations(
+    study: Study, settings: Settings, work: Workers, names: Sequence[str] | None = None
+) -> Cohort:
     """Read and check the landmarks. `names` are those of a finished run, to match them to."""
     entries, hash_of = included(study), cache(input_hash)
-    hashes, lists, given = {}, {}, {}
+    hashes, lists, given, drawn = {}, {}, {}, {}
     for done, (id, entry) in enumerate(entries.items()):
         work.report("Opening files", done, len(entries))
         try:
-            hashes[id] = {role: hash_of(path) for role, path in entry.paths.items()}
+            hashes[id] = {role: hash_of(path) for role, path in entry.inputs.items()}
+            drawn[id] = read_drawing(entry).curves
             with reading(entry.shape):
                 lists[id] = parse_specimen(entry.shape, entry.specimen or id)
         except ShapeCorrespondenceError as error:
             work.failures[id] = Issue.of_error(error)
-    curves, remarks = _usual_curves(lists)
-    for id, listed in lists.items():
+    curves, remarks = usual_curves(lists)
+    for id, one in lists.items():
         try:
             with reading(entries[id].shape):
-                own = landmarks_of(_with_curves(listed, curves))
-            given[id] = own.scaled(extra_scale(listed.scale, entries[id].scale))
+                own = landmarks_of(with_curves(one, curves))
+            given[id] = own.scaled(extra_scale(one.scale, entries[id].scale))
         except ShapeCorrespondenceError as error:
             work.failures[id] = Issue.of_error(error)
+    semis, sliding, unused = from_markups({id: drawn[id] for id in given}, settings.semilandmarks)
     matching = _matched(given, names)
-    marks = _usable(given, matching, work)
+    marks = {id: x.joined(semis[id]) for id, x in _usable(given, matching, work).items()}
+    listed, remarks = next(iter(marks.values())).names, remarks + unused
     placed = np.any([one.present for one in marks.values()], axis=0)
-    used = tuple(names or np.array(matching.names)[placed].tolist())
+    used = tuple(names or np.array(listed)[placed].tolist())
     if not placed.all() and names is None:
-        unplaced = some_of(np.array(matching.names)[~placed])
+        unplaced = some_of(np.array(listed)[~placed])
         remarks.append(f"No subject has a usable point for {unplaced}; they are left out.")
     shapes = {id: PointSet(one.ordered(used).points) for id, one in marks.items()}
     inspected = {id: _inspect(entries[id], lists[id], marks[id], shapes[id]) for id in marks}
@@ -75,9 +85,9 @@ def load_configurations(study: Study, work: Workers, names: Sequence[str] | None
         )
         for id in marks
     ]
-    scheme = Scheme() if names else read_scheme(study.scheme_files, matching.names)
+    scheme = Scheme() if names else read_scheme(study.scheme_files, listed)
     if not (names or scheme.curves):
-        scheme |= _along_curves(curves, matching.names)
+        scheme |= along_curves(curves, matching.names) | sliding
     if scheme.surfaces and shapes[subjects[0].id].flat:
         raise ShapeCorrespondenceError(
             f"{study.scheme_files['surfaces'].name} lists points that slide on a surface, and the "
@@ -101,55 +111,15 @@ def load_configurations(study: Study, work: Workers, names: Sequence[str] | None
     )
 
 
-def _usual_curves(lists: Mapping[str, PointList]) -> tuple[tuple[int, ...], list[str]]:
-    """The number of points on each curve, where most specimens agree on them; and a remark."""
-    counts = Counter(tuple(map(len, one.outlines)) for one in lists.values())
-    usual, uses = counts.most_common(1)[0] if counts else ((), 0)
-    if not any(counts):
-        return (), []
-    if usual and 2 * uses > len(lists):
-        return usual, [
-            f"The {sum(usual):,} points of the files' {counted(len(usual), 'curve')} follow the "
-            "landmarks, as semilandmarks."
-        ]
-    return (), [
-        "The files' curves were not used, since their numbers of points differ. Resample them "
-        "alike, or put the files in a folder called 'shapes' to model the outlines."
-    ]
-
-
-def _with_curves(listed: PointList, curves: tuple[int, ...]) -> PointList:
-    if not curves:
-        return listed
-    if (own := tuple(map(len, listed.outlines))) != curves:
-        raise ShapeCorrespondenceError(
-            f"Its curves have {some_of(map(str, own)) or 'no'} points, and the others' have "
-            f"{some_of(map(str, curves))}. Resample them alike."
-        )
-    labels = [
-        f"curve {curve} point {point + 1}" if all(listed.labels) and listed.labels else ""
-        for curve, count in enumerate(curves, 1)
-        for point in range(count)
-    ]
-    points = np.vstack([listed.points, *listed.outlines])
-    return replace(listed, labels=[*listed.labels, *labels], points=points, descriptions=[])
-
-
-def _along_curves(curves: tuple[int, ...], names: Sequence[str]) -> Scheme:
-    """The points within each of the curves, which end the list of names, slide along it."""
-    rows, start = [], len(names) - sum(curves)
-    for count in curves:
-        rows += [tuple(names[at : at + 3]) for at in range(start, start + count - 2)]
-        start += count
-    return Scheme(curves=tuple(rows))
-
-
 def _matched(given: Mapping[str, Landmarks], names: Sequence[str] | None) -> Matching:
+    if names:
+        own = {name for marks in given.values() for name in marks.names}
+        names = [name for name in names if name in own or not _SEMILANDMARK.fullmatch(name)]
     matching = match_names(given, names)
     # That unnamed landmarks go by position needs no saying of every subject.
-    for id, own in matching.issues.items():
+    for id, issues in matching.issues.items():
         if not any(given[id].names):
-            own[:] = [issue for issue in own if issue.code != "landmarks_by_position"]
+            issues[:] = [issue for issue in issues if issue.code != "landmarks_by_position"]
     return matching
 
 
