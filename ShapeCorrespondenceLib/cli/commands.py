@@ -477,6 +477,6 @@ def export(
         written = library.export(loaded, form, output, on=on)
         console.say(f"{len(loaded.ids)} subjects are in {output}")
         if tables := [path.name for path in written if path.suffix == ".csv" and path != output]:
-            console.say(f"With them are {', '.join(tables)}, which count landmarks from 1.")
+            console.say(f"The landmarks are counted from 1 in {', '.join(tables)}.")
         if loaded.left_out:
             console.say(f"Left out, as from the model: {', '.join(loaded.left_out)}")

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from ..wording import counted
 from .console import SOME_FAILED, Console
 
 if TYPE_CHECKING:
     from ..api.detector import LandmarkDetector
     from ..core.fit import LandmarkSummary
+    from ..core.scheme import Scheme
     from ..study.analysis.stored import StoredAnalysis
     from ..study.reading.cohort import Cohort
     from ..study.results import Results
@@ -31,10 +33,11 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     examples = sum(subject.landmarks.present.any() for subject in cohort.subjects)
-    where = "subjects, with no shapes" if study.landmarks_alone else f"of the {cohort.kind}s"
+    where = (
+        f"of the {'subjects, which have no shapes' if study.landmarks_alone else cohort.kind + 's'}"
+    )
     lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} {where}.")
-    if sliding := len(cohort.scheme.curves) + len(cohort.scheme.surfaces):
-        lines.append(f"{sliding:,} of them slide.")
+    lines += _sliding(cohort.scheme)
     drawn = Counter(curve.name for subject in cohort.subjects for curve in subject.curves)
     lines += [f"The curve '{name}' is drawn on {count}." for name, count in drawn.items()]
     lines += [f"Structures: {', '.join(cohort.structures)}."] * bool(cohort.structures)
@@ -45,7 +48,11 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
 
 def show_results(console: Console, results: Results) -> None:
     table = results.subjects
-    for line in (*results.info["notes"], *_describe(results.summaries, results.unit)):
+    for line in (
+        *results.info["notes"],
+        *_sliding(results.scheme),
+        *_describe(results.summaries, results.unit),
+    ):
         console.say(line)
     _show_subjects(console, list(zip(table["status"], table["message"], strict=True)))
     if reflected := (table["reflected"] == "yes").sum():
@@ -81,6 +88,11 @@ def _describe(summaries: Sequence[LandmarkSummary], unit: str | None) -> list[st
         + ("" if one.reliability is None else f" Its reliability is {one.reliability:.2f}.")
         for one in summaries
     ]
+
+
+def _sliding(scheme: Scheme) -> list[str]:
+    count = len(scheme.curves) + len(scheme.surfaces)
+    return [f"{counted(count, 'semilandmark slides', 'semilandmarks slide')}."] * bool(count)
 
 
 def _show_subjects(console: Console, rows: list[tuple[str, str]], *, every: bool = False) -> None:

@@ -189,7 +189,8 @@ def _indexed(
 ) -> tuple[list[PointList], dict[tuple[str, bool], list[PointList]]]:
     """A file's specimens, also by name and whether it is their first. Each subject asks again."""
     specimens, named = parse_point_lists(path, what), defaultdict(list)
-    for specimen in specimens:
-        for place, id in enumerate(specimen.ids):
+    numbered = not any(specimen.ids for specimen in specimens)
+    for number, specimen in enumerate(specimens, 1):
+        for place, id in enumerate([str(number)] if numbered else specimen.ids):
             named[name_key(id), place == 0].append(specimen)
     return specimens, named

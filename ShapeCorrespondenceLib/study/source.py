@@ -21,9 +21,8 @@ from .manifest import MANIFEST, PRIVATE, read_manifest
 from .reading.cohort import input_hash
 from .reading.columns import OPTIONS, Row, is_broken, match_rows, read_rows
 from .reading.curve_files import place_of
-from .reading.scheme_files import find_scheme
 from .results import Results
-from .study import EmptyStudy, Entry, Study, folders_of, locate
+from .study import EmptyStudy, Entry, Study, locate
 
 # Not in run.json, which is shared: a path can name a person or a project.
 POINTER = Path(PRIVATE, "study.json")
@@ -95,13 +94,10 @@ def check_current(results: Results) -> Update:
     stored = results.covariates.to_dict("index")
     table = locate(places)[1]
     rows = match_rows(list(stored), read_rows(table, list(stored)))[0] if table else {}
-    entries = _entries(places, results)
+    study = _study(places, results)
+    entries = {entry.id: entry for entry in study.entries} if study else {}
     change = _changed_options(results, options, rows) or _changed_files(results, entries)
-    if (
-        change := change
-        or _changed_scheme(results, places)
-        or _changed_definitions(results, places)
-    ):
+    if change := change or _changed_scheme(results, study) or _changed_definitions(results, places):
         raise ShapeCorrespondenceError(
             f"{change} Run again first: only what the change affects is recomputed. To use these "
             f"results as they are, delete {results.folder / POINTER}."
@@ -134,19 +130,19 @@ def _read_pointer(folder: Path) -> tuple[list[dict[str, Path]], Inputs]:
     raise ShapeCorrespondenceError(f"{folder / POINTER} is damaged. Run again to mend it.")
 
 
-def _entries(places: Mapping[str, Path], results: Results) -> dict[str, Entry]:
+def _study(places: Mapping[str, Path], results: Results) -> Study | None:
+    """The study, unless its shapes have been put away."""
     try:
         study = Study(**places).with_structures(results.settings.structures)
     except EmptyStudy:
-        return {}
-    put_away = study.landmarks_alone and results.kind != "landmarks"
-    return {} if put_away else {entry.id: entry for entry in study.entries}
-
-
-def _changed_scheme(results: Results, places: Mapping[str, Path]) -> str | None:
-    if results.command != "run" or "scheme_files" not in results.info:
         return None
-    now = {path.name: input_hash(path) for path in find_scheme(folders_of(places)).values()}
+    return None if study.landmarks_alone and results.kind != "landmarks" else study
+
+
+def _changed_scheme(results: Results, study: Study | None) -> str | None:
+    if not study or results.command != "run" or "scheme_files" not in results.info:
+        return None
+    now = {path.name: input_hash(path) for path in study.scheme_files.values()}
     return first_change({"": results.info["scheme_files"]}, {"": now})
 
 

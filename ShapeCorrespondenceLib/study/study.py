@@ -153,7 +153,10 @@ class Study:
         found["shape"] = parts.subjects if parts.shapes else found["shape"]
         self.notes: list[str] = notes + parts.notes
         """Sentences about files and rows that were not paired, or not by their whole names."""
-        self.scheme_files = find_scheme(folders_of(self.places))
+        lists = {source.path for source in found["landmarks"].sources}
+        self.scheme_files = find_scheme(
+            folders_of(self.places), lists.pop() if len(lists) == 1 else None
+        )
         """The tables of sliding and of paired landmarks."""
         ids = [source.name for source in found["shape"].sources or found["landmarks"].sources]
         rows = read_rows(self._table, ids) if self._table else []

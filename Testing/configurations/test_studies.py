@@ -44,6 +44,16 @@ def as_wide_table(folder):
     return {"path": folder / "data.csv"}
 
 
+def as_long_table(folder):
+    rows = [
+        f"{id},{'ab'[row % 2]},{name},{x!r},{y!r},{z!r}\n"
+        for row, id in enumerate(IDS)
+        for name, (x, y, z) in zip("abcdefghijk", POINTS[row].tolist(), strict=True)
+    ]
+    (folder / "data.csv").write_text("".join(["specimen,group,landmark,x,y,z\n", *rows]))
+    return {"path": folder}
+
+
 def as_markups(folder):
     for id, own in zip(IDS, POINTS, strict=True):
         marks = sc.Landmarks(tuple("abcdefghijk"), own * LPS)
@@ -68,14 +78,25 @@ def as_particles(folder):
 
 @pytest.mark.parametrize(
     "write",
-    [as_tps, as_one_file, as_shapes, as_wide_table, as_markups, as_listed_files, as_particles],
+    [
+        as_tps,
+        as_one_file,
+        as_shapes,
+        as_wide_table,
+        as_long_table,
+        as_markups,
+        as_listed_files,
+        as_particles,
+    ],
 )
 def test_every_layout_gives_the_same_landmarks(tmp_path, work, write):
+    if write is not as_particles:
+        (tmp_path / "ages.csv").write_text("id,age,mass\na,1,2\nb,3,4\nc,5,6\n")
     cohort = load_cohort(sc.Study(**write(tmp_path)), sc.Settings(), work)
     assert cohort.kind == "landmarks"
     assert [scan.id[:3] for scan in cohort.subjects] == IDS
     assert np.array([x.landmarks.points for x in cohort.subjects]) == pytest.approx(POINTS * LPS)
-    assert cohort.covariates[cohort.ids[1]] == ({"group": "b"} if write is as_wide_table else {})
+    assert cohort.covariates[cohort.ids[1]] == ({"group": "b"} if "table" in write.__name__ else {})
 
 
 def test_traced_outlines_and_absent_shapes_are_no_study_of_landmarks(tmp_path):
@@ -188,6 +209,24 @@ def test_a_member_that_is_applied_gets_its_own_scores_and_a_stranger_stands_out(
         assert applied.subjects.at["s02", column] == pytest.approx(own, abs=1e-5)
     assert applied.subjects["beyond_limit"].sort_index().tolist() == [0, 0, 0, 1]
     assert applied.scalars("s03")["standard_score"].argmax() == 2
+
+
+def test_exports_do_not_join_their_study_and_are_one_themselves(tmp_path):
+    study = tps_study(tmp_path / "study", configurations(4), "SCALE=1\n", SLIDERS)
+    results = sc.run(study, tmp_path / "out", jobs=1)
+    for form in ("tps", "csv", "particles"):
+        sc.export(results, form, study / f"own.{form}", on="landmarks")
+        again = sc.run(study / f"own.{form}", tmp_path / form, jobs=1)
+        assert (again.scheme, again.unit) == (results.scheme, None if form == "particles" else "mm")
+        assert again.model.variances_ == pytest.approx(results.model.variances_)
+    assert [path.name for path in sc.Study(study).files if "own" in path.name] == []
+
+
+def test_specimens_without_names_are_numbered(tmp_path, work):
+    (tmp_path / "a.tps").write_text(tps_text(POINTS).replace("ID=", "COMMENT="))
+    cohort = load_cohort(sc.Study(tmp_path / "a.tps"), sc.Settings(), work)
+    assert cohort.ids == list("12345678")
+    assert cohort.subjects[2].landmarks.points == pytest.approx(POINTS[2] * LPS)
 
 
 def test_changed_sliders_make_results_stale_and_shapes_are_asked_for(tmp_path):

@@ -80,7 +80,8 @@ MESSAGES = {
     "grey_image": failed("It is a grey image, not a label image. Segment it first."),
     "photograph": failed(
         "It is a photograph or a coloured picture, with no specimen that stands out from a plain "
-        "ground. Threshold or segment it first."
+        "ground. Threshold or segment it first. To analyse only the landmarks on it, give their "
+        "file as the study."
     ),
     "labels_interpolated": failed(
         "It holds several labels with fractions between them, so it was probably resampled as a "

@@ -23,6 +23,7 @@ _AXES = (("xyz", "LPS"), ("lps", "LPS"), ("ras", "RAS"), ("xy", "LPS"))
 _LABELS = ("label", "name", "landmark", "lm", "point", "id", "index", "")
 _UNITS = {*MILLIMETRES, "\N{MICRO SIGN}m", "\N{GREEK SMALL LETTER MU}m", "px", "pixels"}
 _TOTALS = {"total", "totals", "sum", "mean", "average"}
+_OF_POINTS = ("frame", "origin", "radius90", "defined", "confidence", "description")
 _LATEST_HEADER = 1000  # Rows.
 _SPIKE = 1.5  # Of the longest other step.
 _PLAIN = re.compile(r"[-+.\deE]*")
@@ -126,7 +127,19 @@ def _long(header: list[str], body: Rows) -> list[PointList]:
         descriptions[row] = describe_point(to_ras(positions[row], frame), Marks(found=True))
     labels = column(*(_LABELS if specimens is None else ("landmark", "lm", "point", *_LABELS[:-1])))
     listed = PointList(labels, positions, descriptions, frame, stated_size(units[axes[0]] or unit))
-    return [listed] if specimens is None else _by_specimen(listed, specimens)
+    if specimens is None:
+        return [listed]
+    spelling, count = dict(zip(names, header, strict=True)), len(set(specimens))
+    facts = {
+        spelling[name]: own
+        for name, cells in others.items()
+        if name not in _OF_POINTS and len(set(zip(specimens, cells, strict=True))) == count
+        for own in [dict(zip(specimens, cells, strict=True))]
+    }
+    return [
+        replace(one, facts={name: own[one.ids[0]] for name, own in facts.items()})
+        for one in _by_specimen(listed, specimens)
+    ]
 
 
 def _wide(header: list[str], body: Rows) -> list[PointList]:
@@ -138,9 +151,16 @@ def _wide(header: list[str], body: Rows) -> list[PointList]:
     if not body:
         raise Unreadable("it has a header and no rows")
     points = _positions(body, axes, len(axes) // len(landmarks)).reshape(len(body), -1, 3)
+    units = others.pop("unit") if set(others.get("unit", "?")) <= {"mm", "none"} else None
     return [
-        PointList(list(landmarks), own, scale=stated_size(unit), ids=(name,) if name else ())
-        for name, own in zip(names, points, strict=True)
+        PointList(
+            list(landmarks),
+            own,
+            scale=stated_size(units[row] if units else unit),
+            ids=(name,) if name else (),
+            facts={column: cells[row] for column, cells in others.items() if column != whose},
+        )
+        for row, (name, own) in enumerate(zip(names, points, strict=True))
     ]
 
 

@@ -38,8 +38,11 @@ def parse_morphologika(text: str) -> list[PointList]:
         raise Unreadable("it holds no landmarks")
     if names and len(names) != specimens:
         raise Unreadable(f"it states {specimens} individuals and names {len(names)}")
+    columns, values = " ".join(lines("labels")).split(), list(map(str.split, lines("labelvalues")))
+    sound = len(values) == specimens and all(len(row) == len(columns) for row in values)
+    facts = [dict(zip(columns, row, strict=True)) for row in values] if sound else [{}] * specimens
     return [
-        PointList([""] * count, own, ids=tuple(names[place : place + 1]))
+        PointList([""] * count, own, ids=tuple(names[place : place + 1]), facts=facts[place])
         for place, own in enumerate(points.reshape(specimens, count, 3))
     ]
 

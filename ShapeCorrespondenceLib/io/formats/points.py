@@ -36,6 +36,8 @@ class PointList:
     """Curves that come beside the landmarks."""
     y_up: bool = False
     """Whether the points may be a picture's pixels, with y running up and not down."""
+    facts: dict[str, str] = field(default_factory=dict)
+    """What else a file of many says of the specimen, such as its species, by column."""
 
 
 def point_array(rows: Sequence[Sequence[float]] | Array) -> Array:

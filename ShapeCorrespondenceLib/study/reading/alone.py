@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +15,13 @@ import numpy as np
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import norms
 from ...geometry.repair import repair_outline
+from ...io.formats.morphometric import EXPORT_MARK
 from ...io.formats.points import PointList
-from ...io.formats.specimen_tables import wide_columns
-from ...io.names import POINT_LISTS, TABLES, extension, words_of
-from ...io.tables import read_cells
-from .columns import Row, read_rows
-from .pairing import Found, specimens_in
+from ...io.names import POINT_LISTS, extension, format_of, name_key, subject_id, words_of
+from ...io.tables import Table
+from .columns import Row, rows_of
+from .pairing import ROLES, Found, specimens_in
+from .scheme_files import table_in
 
 _LANDMARK_WORDS = {"landmark", "landmarks", "lm", "lms", "lmk", "semilandmarks"}
 _NO_OUTLINE = {"outline_crosses_itself", "outline_not_planar"}
@@ -40,6 +44,8 @@ def are_landmarks(paths: Sequence[Path], *, flat: bool, has_scheme: bool) -> boo
         return False
     if flat and any(_LANDMARK_WORDS & set(words_of(path.name)) for path in paths):
         return True
+    if flat and all(map(_is_named, specimens)) and not any(one.outlines for one in specimens):
+        return True
     if any(one.outlines for one in specimens):
         return has_scheme and flat
     count = Counter(len(one.labels) for one in specimens).most_common(1)[0][1]
@@ -50,21 +56,61 @@ def are_landmarks(paths: Sequence[Path], *, flat: bool, has_scheme: bool) -> boo
     return has_scheme or 2 * votes > len(specimens)
 
 
+def without_strays(paths: Sequence[Path], landmarks: Sequence[Path]) -> list[Path]:
+    """A flat folder's files, less the exports and tables that would pass for its outlines.
+
+    `landmarks` are the study's files of them elsewhere.
+    """
+    lists = [path for path in paths if extension(path) in POINT_LISTS]
+    if any(format_of(path) for path in set(paths) - set(lists)):
+        return list(paths)
+    strays = {path for path in lists if _is_beside_export(path)}
+    exports = {path for path in lists if is_export(path)}
+    tables = [path for path in lists if extension(path) == ".csv" and path not in strays | exports]
+    if len(tables) <= _LOOKED_AT:
+        tables = [path for path in tables if len(specimens_in(path)) < 2]
+        own = [path for path in lists if path not in {*strays, *exports, *tables}]
+        found = Found.of(
+            [*landmarks, *filter(specimens_in, own[:_LOOKED_AT]), *own[_LOOKED_AT:]], alone=True
+        )
+        if len(found.sources) > len(tables) and not found.pair(list(map(subject_id, tables))):
+            strays |= set(tables)
+    if landmarks or any(map(specimens_in, set(lists) - strays - exports)):
+        strays |= exports
+    return [path for path in paths if path not in strays]
+
+
+def is_export(path: Path) -> bool:
+    """Whether it is a TPS file or a table that `export` wrote."""
+    if extension(path) == ".tps":
+        return os.access(path, os.R_OK) and EXPORT_MARK.encode() in path.read_bytes()
+    header = _first_line(path)
+    # Landmarks come with their unit, and dense points are more than anyone places.
+    return header.startswith(b"id,x1,y1,") and (header.endswith(b",unit") or b",x128," in header)
+
+
 def own_rows(found: Found) -> list[Row]:
-    """The other columns of one wide table of landmarks, which stand for a table of subjects."""
+    """What one file of many specimens says of each, which stands for a table of subjects."""
     path, *others = {source.path for source in found.sources} or {Path()}
-    if others or extension(path) not in TABLES or len(found.sources) < 2:
+    specimens = [] if others or len(found.sources) < 2 else specimens_in(path)
+    if not (specimens and specimens[0].facts):
         return []
-    try:
-        header = read_cells(path).header
-    except ShapeCorrespondenceError:
-        return []  # It is another program's text.
-    if not (axes := {header[place] for own in wide_columns(header).values() for place in own}):
-        return []
-    return [
-        replace(row, covariates={k: x for k, x in row.covariates.items() if k not in axes})
-        for row in read_rows(path, [source.name for source in found.sources])
-    ]
+    ids = [source.name for source in found.sources]
+    columns = [name for name in specimens[0].facts if name_key(name) not in ("id", "", *ROLES)]
+    cells = (
+        [id, *map(one.facts.__getitem__, columns)] for id, one in zip(ids, specimens, strict=True)
+    )
+    return rows_of(Table(["id", *columns], dict(enumerate(cells, 2))), path, ids)
+
+
+def _is_beside_export(path: Path) -> bool:
+    return _first_line(path) == b"landmark,name" or bool(table_in(path, prefixed=True))
+
+
+def _first_line(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") if extension(path) == ".csv" else BytesIO() as file:
+        return file.readline().removeprefix(BOM_UTF8).strip()
+    return b""
 
 
 def _is_no_outline(listed: PointList) -> bool:
@@ -77,3 +123,9 @@ def _is_no_outline(listed: PointList) -> bool:
 def _is_traced(listed: PointList) -> bool:
     steps = norms(np.diff(listed.points, axis=0))
     return len(steps) >= _FEWEST_STEPS and bool(steps.max() <= _UNEVEN * np.median(steps))
+
+
+def _is_named(listed: PointList) -> bool:
+    """Whether somebody named each point, as nobody does along an outline."""
+    stems = {label.rstrip("0123456789") for label in listed.labels}
+    return all(listed.labels) and 2 * len(stems) > len(listed.labels) > 2

@@ -50,7 +50,10 @@ class Row:
 
 def read_rows(path: Path, ids: Sequence[str] = ()) -> list[Row]:
     """The rows of a study's table, whose subjects should be `ids`. Headers may be in any case."""
-    table = read_cells(path)
+    return rows_of(read_cells(path), path, ids)
+
+
+def rows_of(table: Table, path: Path, ids: Sequence[str]) -> list[Row]:
     keys = [name_key(name) for name in table.header]
     id_key = next((name for name in ID_HEADERS if name in keys), None)
     if "shape" not in keys:

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from ...errors import ShapeCorrespondenceError
 from ...io import names
-from ...io.formats.morphometric import EXPORT_MARK
 from ...io.names import extension, format_of, name_key, subject_id, words_of
 from ...wording import some_of
 from ..manifest import MANIFEST, PRIVATE
 from .affixes import pair_by_affix
-from .alone import are_landmarks
+from .alone import are_landmarks, is_export, without_strays
 from .pairing import ROLES, Found, specimen_ids, specimens_in
 from .scheme_files import table_in
 
@@ -74,6 +73,11 @@ def find_files(
     places = {role: paths for role, paths in places.items() if paths != home}
     taken = (table, given.get("landmarks") if flat else None)
     beside = [path for path in _files(home) if path not in taken and not _is_table(path)]
+    if flat:
+        elsewhere = [
+            p for p in _files(places.get("landmarks", ())) if extension(p) in ROLES["landmarks"]
+        ]
+        beside = without_strays(beside, _own_coordinates(elsewhere))
     files = _sort_side_by_side(beside, _IN_FLAT_FOLDER if flat else _IN_SHAPES)
     for role, paths in places.items():
         files[role] = [p for p in _files(paths) if extension(p) in ROLES[role] and p != table]
@@ -103,7 +107,8 @@ def find_files(
             "landmarks, as they do not trace an outline. If they are outlines, give them as the "
             "shapes by name, with --shapes."
         )
-    return {role: Found.of(files.get(role, [])) for role in ROLES}, notes
+    bare = not files["shape"] and not any(x and x.parent in home and x.is_dir() for x in others)
+    return {role: Found.of(files.get(role, []), alone=bare) for role in ROLES}, notes
 
 
 def _are_alone(files: Mapping[str, list[Path]], flat: bool, folders: list[Path]) -> bool:
@@ -199,21 +204,16 @@ def _landmarks_among(paths: list[Path], shapes: list[Path]) -> list[Path]:
     ids = set(map(subject_id, shapes))
     keys = set(map(name_key, ids))
     unsure = [path for path in paths if extension(path) in _ANY_CONTENT]
-    sure = [path for path in paths if extension(path) not in _ANY_CONTENT and not _is_export(path)]
+    sure = [path for path in paths if extension(path) not in _ANY_CONTENT and not is_export(path)]
     if found := sure + [path for path in unsure if name_key(subject_id(path)) in keys]:
         return sorted(found)
     held = {
         own[0]: path
         for path in unsure
-        if specimens_in(path)
+        if not is_export(path) and specimens_in(path)
         for own in specimen_ids(path, len(unsure))
     }
     return sorted({held[name] for name in pair_by_affix(ids, held).values()})
-
-
-def _is_export(path: Path) -> bool:
-    readable = extension(path) == ".tps" and os.access(path, os.R_OK)
-    return readable and EXPORT_MARK.encode() in path.read_bytes()
 
 
 def _first_channels(images: list[Path], ids: Collection[str]) -> list[Path]:

@@ -44,10 +44,11 @@ class Found:
     _by_alias: dict[str, Source] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, paths: Sequence[Path]) -> Found:
+    def of(cls, paths: Sequence[Path], *, alone: bool = False) -> Found:
+        """With `alone`, there are no shapes to pair with, so any name will do."""
         found = cls()
         for path in paths:
-            for ids in specimen_ids(path, among=len(paths)):
+            for ids in specimen_ids(path, among=len(paths), alone=alone):
                 found._add(Source(ids[0], path), ids[1:])
         return found
 
@@ -88,11 +89,16 @@ def specimens_in(path: Path) -> list[PointList]:
     return []
 
 
-def specimen_ids(path: Path, among: int) -> list[tuple[str, ...]]:
+def specimen_ids(path: Path, among: int, *, alone: bool = False) -> list[tuple[str, ...]]:
     """What each specimen in a file is called: by the file's name, unless there are many."""
     end = extension(path)
     opened = end == ".tps" or (end in names.COLLECTIONS and among <= _FEW_FILES)
     specimens = specimens_in(path) if opened else []
+    if alone and among == 1 and specimens:
+        if len(specimens) > 1 and not any(specimen.ids for specimen in specimens):
+            return [(str(place),) for place in range(1, len(specimens) + 1)]
+        if len(specimens) == 1 and specimens[0].ids and not specimens[0].ids[0].isdigit():
+            return [(*specimens[0].ids, subject_id(path))]
     if len(specimens) < 2:
         return [(subject_id(path),)]
     if not all(specimen.ids for specimen in specimens):

@@ -30,15 +30,21 @@ _TABLE_OF = {name: table for table, name in FILES.items()} | {
 }
 
 
-def table_in(path: Path) -> str | None:
-    """Which table of a `Scheme` a file holds, by its name."""
+def table_in(path: Path, *, prefixed: bool = False) -> str | None:
+    """Which table of a `Scheme` a file holds, by its name, which may be `prefixed` by another."""
     stem = name_key(subject_id(path)).replace(" ", "_").replace("-", "_")
-    return _TABLE_OF.get(stem) if extension(path) in TABLES else None
+    ends = (x for x in sorted(_TABLE_OF, key=len)[::-1] if prefixed and stem.endswith(f"_{x}"))
+    return _TABLE_OF.get(next(ends, stem)) if extension(path) in TABLES else None
 
 
-def find_scheme(folders: Iterable[Path]) -> dict[str, Path]:
-    """The file of each table, from the first of the folders that has one."""
-    found: dict[str, Path] = {}
+def find_scheme(folders: Iterable[Path], landmarks: Path | None = None) -> dict[str, Path]:
+    """The file of each table, from the first of the folders that has one.
+
+    Those named after the one file of `landmarks`, as an export's are, come first.
+    """
+    named = {table: f"{subject_id(landmarks)}_{x}.csv" for table, x in FILES.items() if landmarks}
+    beside = {table: landmarks.with_name(name) for table, name in named.items() if landmarks}
+    found = {table: path for table, path in beside.items() if path.is_file()}
     for folder in folders:
         own: dict[str, Path] = {}
         for path in sorted(folder.glob("*")):
