@@ -17,6 +17,7 @@ from ..core.parameters import LandmarkParameters
 from ..core.scan import Scan
 from ..core.text import name_key
 from ..curves.detector import learn_curves
+from ..curves.markups import as_voted, of_one_direction
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
@@ -180,6 +181,7 @@ def _learn(
     examples: dict[str, Match] = {}
     votes: dict[str, Votes] = {}
     if any(scan.landmarks.present.any() for scan in scans):
+        matches = of_one_direction(reference.matcher, matches, work)
         atlases, examples, votes = learn_atlases(
             reference.matcher, matches, LandmarkParameters(), work
         )
@@ -231,7 +233,8 @@ def _checked(
     """The matches without the landmarks that disagree, unless confirmed; and all the issues."""
     assert reference.atlases
     usual, tolerance = reference.atlases.disagreement, reference.atlases.parameters.tolerance
-    kept, issues = {id: matches[id] for id in votes}, dict(issues)
+    kept = {id: as_voted(matches[id], own, reference.matcher) for id, own in votes.items()}
+    issues = dict(issues)
     for id, match in kept.items():
         scan = match.scan
         # Votes on a subject that fits badly are no evidence against its landmarks.

@@ -203,7 +203,9 @@ def _add(
             doubted += [course.name] if wrong else []
             if not wrong or (match.scan.accepted and given.closed == course.closed):
                 curve = given if wrong else course.along_edge(given, on)
-        curves.append(replace(curve, name=course.name, hand=course.hand * _side(match)))
+        curves.append(
+            replace(curve, name=course.name, hand=course.hand * _side(match), ends=course.ends)
+        )
     issues = []
     if doubted and not placement.flagged:
         issues.append(Issue.of("curves_disagree", names=doubted))

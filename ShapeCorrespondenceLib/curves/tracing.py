@@ -12,7 +12,7 @@ from ..geometry.closest import Locator
 from ..geometry.contour import Contour
 from ..geometry.curve import Curve, spline_through
 from ..geometry.landmarks import Landmarks
-from ..geometry.regions import along_outline, onto_surface
+from ..geometry.regions import along_outline, laid_on
 from ..geometry.shape import Shape
 from ..work.archive import Record
 
@@ -35,6 +35,12 @@ class Course(Record):
     disagreement: float
     """How far a drawing usually strays from the nearest of the others, in the matcher's units."""
 
+    @property
+    def ends(self) -> tuple[str, str]:
+        """As `Curve.ends`."""
+        at = {} if self.closed else {row: name for name, row in self.landmarks[::-1]}
+        return at.get(0, ""), at.get(len(self.on_edge) - 1, "")
+
     def trace(self, samples: Array, lost: Array, marks: Landmarks, on: Locator | Contour) -> Curve:
         """The curve through found `samples`, of which those that are `lost` have no shape."""
         curve = Curve(self.name, samples, self.closed, found=True, complete=not lost.any())
@@ -42,7 +48,7 @@ class Course(Record):
         if isinstance(on, Contour):
             return along_outline(on, curve)
         curve = curve.with_points(spline_through(curve.line).points)
-        placed = self.along_edge(curve.with_points(onto_surface(curve, on).points), on)
+        placed = self.along_edge(laid_on(curve, on), on)
         return curve.with_points(
             np.where(_spread(lost, curve)[:, None], curve.points, placed.points)
         )

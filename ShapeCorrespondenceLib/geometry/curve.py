@@ -33,6 +33,8 @@ class Curve(Record):
     """False if it crosses a part that the specimen lacks, where it is an estimate."""
     hand: int = 0
     """Seen from outside, its region lies to its left (1) or right (-1); 0 if that is not known."""
+    ends: tuple[str, str] = ("", "")
+    """The landmarks at which it starts and ends, if any."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", as_points(self.points))
@@ -53,7 +55,12 @@ class Curve(Record):
 
     def reversed(self) -> Curve:
         """The same curve, run the other way. A closed one keeps its start."""
-        return replace(self, points=self.line.path[::-1][: len(self.points)], hand=-self.hand)
+        return replace(
+            self,
+            points=self.line.path[::-1][: len(self.points)],
+            hand=-self.hand,
+            ends=(self.ends[1], self.ends[0]),
+        )
 
     def at(self, shares: Array) -> Array:
         """The points at these shares of its length, (n, 3)."""
@@ -104,19 +111,27 @@ def point_names(name: str, count: int) -> tuple[str, ...]:
     return tuple(f"{name}: {number}" for number in range(1, count + 1))
 
 
+def semilandmarks(curve: Curve) -> Landmarks:
+    """A curve's points, by name."""
+    count = len(curve.points)
+    return Landmarks(
+        point_names(curve.name, count), curve.points, found=np.full(count, curve.found)
+    )
+
+
 def with_semilandmarks(landmarks: Landmarks, curves: Iterable[Curve]) -> Landmarks:
-    """The landmarks, and then each curve's points."""
+    """The landmarks, and then each curve's points. An end that is a landmark is not repeated."""
     for curve in curves:
-        count = len(curve.points)
-        found = np.full(count, curve.found)
+        inner = [True] * (len(curve.points) - 2)
         landmarks = landmarks.joined(
-            Landmarks(point_names(curve.name, count), curve.points, found=found)
+            semilandmarks(curve).taken([not curve.ends[0], *inner, not curve.ends[1]])
         )
     return landmarks
 
 
 def sliders(curve: Curve) -> list[tuple[str, str, str]]:
     """The names of the point before, the one that slides and the one after. Ends do not slide."""
-    names = point_names(curve.name, len(curve.points))
-    names = (names[-1], *names, names[0]) if curve.closed else names
+    first, *inner, last = point_names(curve.name, len(curve.points))
+    names = [curve.ends[0] or first, *inner, curve.ends[1] or last]
+    names = [last, *names, first] if curve.closed else names
     return list(zip(names, names[1:], names[2:], strict=False))

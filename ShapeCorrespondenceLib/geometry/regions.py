@@ -23,6 +23,7 @@ _MOST_POINTS = 60_000  # A surface is thinned to about this many before it is di
 _FEWEST_EDGES = 60  # Along a curve, for its region to have its outline.
 _OUTLINE_POINTS = 2000
 _FOLLOWS = 0.01  # In RMS radii: a curve this near an outline is drawn on it.
+_STEPS = 0.005  # The share of its length over which a projected curve is smoothed.
 _SAME_WALL = 0.02  # The share of a curve's length over which it is taken to stay on one wall.
 
 
@@ -30,6 +31,15 @@ def onto_surface(curve: Curve, locator: Locator) -> Closest:
     """The places under a curve's points. Where it dips into a thin wall, it keeps to its side."""
     normals = _smoothed(locator.closest(curve.points).normals, curve, _SAME_WALL)
     return locator.closest(curve.points, unit(normals))
+
+
+def laid_on(curve: Curve, locator: Locator) -> Curve:
+    """The curve on the surface, without the steps that projecting it from afar leaves."""
+    points = onto_surface(curve, locator).points
+    smooth = _smoothed(points, curve, _STEPS)
+    if not curve.closed:
+        smooth[[0, -1]] = points[[0, -1]]
+    return curve.with_points(onto_surface(curve.with_points(smooth), locator).points)
 
 
 def along_outline(outline: Contour, curve: Curve) -> Curve:

@@ -13,7 +13,7 @@ import numpy as np
 from ..damage import Unreadable, Unsupported
 from ..geometry.arrays import norms
 from ..geometry.contour import Contour
-from ..geometry.curve import Curve, spline_through, with_semilandmarks
+from ..geometry.curve import Curve, semilandmarks, spline_through
 from ..geometry.landmarks import Landmarks
 from ..limits import check_limit
 from ..measurements.definitions import MARKUP_POINTS, markup_names
@@ -53,9 +53,8 @@ def write_curves(path: str | Path, curves: Iterable[Curve], unit: str | None = "
     """Write one .mrk.json file, with the curves' points as control points."""
     markups = []
     for curve in curves:
-        marks = with_semilandmarks(Landmarks.missing(), [curve])
         kind = {"type": "ClosedCurve" if curve.closed else "Curve", "name": curve.name}
-        markups.append(markup_of(marks, unit) | kind)
+        markups.append(markup_of(semilandmarks(curve), unit) | kind)
     write_bytes(path, markups_text(markups).encode())
 
 

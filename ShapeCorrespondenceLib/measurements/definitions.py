@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from ..core.issues import Issue
 from ..core.text import composed, name_key
 from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
 from ..limits import check_limit
 from ..work.archive import Record
 
@@ -81,6 +84,15 @@ def markup_names(name: str, kind: str) -> tuple[str, ...]:
 
 def is_markup_point(landmark: str) -> bool:
     return bool(_MARKUP_POINT.fullmatch(landmark))
+
+
+def markup_ends(landmarks: Sequence[str]) -> Array:
+    """The rows of the two ends of each line and angle among these landmarks, (k, 2)."""
+    ends = [
+        [row for row, name in enumerate(landmarks) if name in (x.of[0], x.of[-1])]
+        for x in drawn_definitions(landmarks)
+    ]
+    return np.array(ends, np.intp).reshape(-1, 2)
 
 
 def drawn_definitions(landmarks: Iterable[str]) -> tuple[Definition, ...]:

@@ -55,7 +55,7 @@ def write_study(folder):
         folder / "landmarks/b02.mrk.json",
         *listed,
         markup("Curve", brow(third).evenly(7).points, name="brow"),
-        markup("Line", third.truth.points[[0, 3]], "width"),
+        markup("Line", third.truth.points[[3, 0]], "width"),
         markup("Angle", third.truth.points[1:], "b02_tilt"),
     )
     (folder / "measurements.toml").write_text(DEFINITIONS)
@@ -88,6 +88,8 @@ def test_the_table_has_sizes_definitions_and_what_was_drawn(results):
         wanted = [one.shape.length, brow(one).length, norms(nose - tail), norms(nose - notch)]
         found = results.measurements.loc[one.id, ["length", "brow_length", "width", "span"]]
         assert list(found) == pytest.approx(wanted, rel=0.03)
+        start = results.landmarks(one.id).ordered(["width: line start"]).points
+        assert norms(start - nose) < 3
     assert results.table["span"].equals(results.measurements["span"])
 
 
@@ -169,6 +171,7 @@ def test_a_closed_curve_marks_what_it_surrounds():
 
 
 def test_semilandmarks_join_the_landmarks_and_all_but_the_ends_slide(results):
-    assert results.landmark_sample.shape == (8, 4 + 2 + 3 + 20, 2)
+    assert results.landmark_sample.shape == (8, 4 + 2 + 3 + 18, 2)
     assert [row[1] for row in results.scheme.curves] == [f"brow: {n}" for n in range(2, 20)]
+    assert results.scheme.curves[0] == ("nose", "brow: 2", "brow: 3")
     assert sliders(Curve("a", np.eye(3), True))[0] == ("a: 3", "a: 1", "a: 2")

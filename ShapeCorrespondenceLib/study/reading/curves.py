@@ -15,7 +15,7 @@ from ...geometry.closest import Locator
 from ...geometry.contour import Contour
 from ...geometry.curve import Curve
 from ...geometry.landmarks import Landmarks
-from ...geometry.regions import along_outline, encircled, onto_surface
+from ...geometry.regions import along_outline, encircled, laid_on
 from ...io.curves import Drawing, as_drawn, parse_drawing
 from ...io.files import reading
 from ...io.frames import extra_scale
@@ -106,8 +106,7 @@ def _on_shape(file: ShapeFile, drawn: Curves) -> tuple[Sequence[Curve], tuple[Is
         elif isinstance(on, Contour):
             own = along_outline(on, curve)
         else:
-            dense = as_drawn(curve).evenly(_POINTS)
-            own = dense.with_points(onto_surface(dense, on).points)
+            own = laid_on(as_drawn(curve).evenly(_POINTS), on)
         if own and own.length > 0:
             curves.append(own)
         else:

@@ -12,8 +12,10 @@ from ...geometry.distances import closest_places
 from ...geometry.landmarks import Landmarks
 from ...io.names import name_key
 from ...io.shapes import ShapeFile
+from ...measurements.definitions import is_markup_point
 from ...work.archive import Lazy
-from .landmark_names import Matching, match_names
+from .curves import match_with_markups
+from .landmark_names import Matching
 
 Lists = Mapping[str, Landmarks]
 """By ID."""
@@ -34,7 +36,7 @@ def landmarks_by_structure(
     """
     local = {name: [_local(name, x) for x in names] for name, names in known.items()}
     matched = {
-        name: match_names(
+        name: match_with_markups(
             {id: _renamed(x, [_local(name, y) for y in x.names]) for id, x in lists.items()},
             local.get(name),
         )
@@ -42,7 +44,7 @@ def landmarks_by_structure(
     }
     # A stored run's own files list its landmarks in this order, which matches unnamed points.
     everything = [x for name in sorted(known) for x in known[name]]
-    whole = match_names(shared, everything if known.keys() >= own.keys() else None)
+    whole = match_with_markups(shared, everything if known.keys() >= own.keys() else None)
     owners = _owners(whole, {name: x.names for name, x in matched.items()}, files)
     for name in matched:
         taken = [x for x in whole.names if owners.get(x) == name]
@@ -50,7 +52,9 @@ def landmarks_by_structure(
     uses = Counter(name_key(x) for matching in matched.values() for x in matching.names)
     for name, matching in matched.items():
         prefix = f"{name}/" * any(uses[name_key(x)] > 1 for x in matching.names)
-        names = tuple(known.get(name, [prefix + x for x in matching.names]))
+        # A line may run from one structure to another, so its points keep their names.
+        alone = {x for x in matching.names if is_markup_point(x) and uses[name_key(x)] == 1}
+        names = tuple(known.get(name, [prefix * (x not in alone) + x for x in matching.names]))
         lists = {id: _renamed(x, names) for id, x in matching.landmarks.items()}
         matched[name] = Matching(names, lists, matching.issues)
     return matched, whole

@@ -82,7 +82,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "local detector": (LocalDetector, "normal spread detector step"),
     "surface model": (SurfaceModel, "template region most_folds whole"),
     "surface template": (SurfaceTemplate, "mesh rough landmarks parameters curves"),
-    "curve": (Curve, "name points closed found complete hand"),
+    "curve": (Curve, "name points closed found complete hand ends"),
     "decision parameters": (
         parameters.DecisionParameters,
         "tie clear decisive contradiction good_misfit bad_misfit isolation",
