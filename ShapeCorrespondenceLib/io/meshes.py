@@ -23,7 +23,7 @@ from .formats.ply import parse_ply
 from .formats.vtk_legacy import parse_vtk
 from .formats.vtp import parse_vtp
 from .frames import to_ras
-from .names import MESHES, known_extension
+from .names import GIFTI, MESHES, known_extension
 
 _OWN_PARSERS = {".ply": parse_ply, ".vtk": parse_vtk, ".vtp": parse_vtp, ".off": parse_off}
 
@@ -72,7 +72,7 @@ def _parse(path: Path) -> Mesh:
     if end not in (".obj", ".stl"):
         from .formats.through_nibabel import parse_freesurfer, parse_gifti
 
-        return parse_gifti(path) if end.endswith(".gii") else parse_freesurfer(path)
+        return parse_gifti(path) if end in GIFTI else parse_freesurfer(path)
     from .formats.through_vtk import parse_obj, parse_stl
 
     return parse_obj(path) if end == ".obj" else parse_stl(path)

@@ -15,7 +15,8 @@ from ..damage import Unsupported
 
 TEXTURED = (".ply", ".obj", ".gltf", ".glb", ".off")
 FREESURFER = (".surf", ".white", ".pial", ".smoothwm", ".inflated", ".midthickness")
-MESHES = (*TEXTURED, ".stl", ".vtk", ".vtp", ".surf.gii", ".gii", *FREESURFER)
+GIFTI = (".surf.gii", ".gii", ".surf.gii.gz", ".gii.gz")
+MESHES = (*TEXTURED, ".stl", ".vtk", ".vtp", *GIFTI, *FREESURFER)
 DICOM = (".seg.dcm", ".dcm")
 MGH = (".mgz", ".mgh", ".mgh.gz")
 VOLUMES = (

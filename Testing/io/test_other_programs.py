@@ -1,5 +1,6 @@
 """Files as other programs write them. Each is generated here, and is also damaged at random."""
 
+import gzip
 import json
 import struct
 
@@ -69,7 +70,8 @@ def save_unended_obj(path):
 def save_gifti(path):
     arrays = {"pointset": BALL.points.astype("f4"), "triangle": BALL.triangles.astype("i4")}
     parts = [nibabel.gifti.GiftiDataArray(values, intent) for intent, values in arrays.items()]
-    path.write_bytes(nibabel.GiftiImage(darrays=parts).to_bytes())
+    data = nibabel.GiftiImage(darrays=parts).to_bytes()
+    path.write_bytes(gzip.compress(data) if path.suffix == ".gz" else data)
 
 
 def save_freesurfer(path):
@@ -98,6 +100,7 @@ MESHES = {
     "mimics.obj": save_mimics_obj,
     "unended.obj": save_unended_obj,
     "a.surf.gii": save_gifti,
+    "a.gii.gz": save_gifti,
     "lh.white": save_freesurfer,
     "lh.hippocampus": save_freesurfer,
     "a.glb": save_gltf,
@@ -336,8 +339,17 @@ def test_the_header_that_pandas_writes_is_no_point(tmp_path, whole):
     lines = (points.astype(int) if whole else points).tolist()
     assert len(read_shape(save_text(tmp_path / "a.csv", table("0,1", lines))).points) == 120
     assert len(read_shape(save_text(tmp_path / "c.csv", table("0.0,1.0", lines))).points) == 120
+    assert len(read_shape(save_text(tmp_path / "d.csv", table("1,2", lines))).points) == 120
     square = "0,1\n0,2\n1,2\n2,2\n2,1\n2,0\n1,0\n0,0\n"
     assert len(read_shape(save_text(tmp_path / "b.csv", square)).points) == 8
+
+
+@pytest.mark.parametrize("kind", ["i8", "u8", "f8"])
+def test_a_stack_of_numpys_own_types_is_read(tmp_path, capfd, kind):
+    mask = np.pad(np.ones((6, 7, 8)), 2)
+    tifffile.imwrite(tmp_path / "a.tif", mask.astype(kind))
+    assert np.array_equal(read_image(tmp_path / "a.tif").values, mask)
+    survives(read_shape, tmp_path / "a.tif", capfd)
 
 
 def test_curves_that_meet_are_joined_and_others_are_chosen(tmp_path):

@@ -25,6 +25,7 @@ _UNITS = {*MILLIMETRES, "\N{MICRO SIGN}m", "\N{GREEK SMALL LETTER MU}m", "px", "
 _TOTALS = {"total", "totals", "sum", "mean", "average"}
 _OF_POINTS = ("frame", "origin", "radius90", "defined", "confidence", "description")
 _LATEST_HEADER = 1000  # Rows.
+_FEWEST_STEPS = 16
 _SPIKE = 1.5  # Of the longest other step.
 _PLAIN = re.compile(r"[-+.\deE]*")
 _HEADING = re.compile(r"(.*?)[ _]*(?:[(\[](.*)[)\]]|(?<=[ _])(um|mm|cm|px))?", re.DOTALL)
@@ -241,7 +242,10 @@ def _numbers_the_columns(rows: list[list[str]]) -> bool:
     """Whether the first row is the header 0,1 that pandas writes, and not the point (0, 1)."""
     first, *rest = rows
     filled = [cell for cell in first if cell]
-    if list(map(number, filled)) not in ([0, 1], [0, 1, 2]) or len(rest) < 2:
+    counted = list(map(number, filled))
+    # R and spreadsheets count from 1. Only a long outline can show that to be no point.
+    from_one = counted in ([1, 2], [1, 2, 3]) and (not first[0] or len(rest) >= _FEWEST_STEPS)
+    if not (counted in ([0, 1], [0, 1, 2]) or from_one) or len(rest) < 2:
         return False
     cells = [row[: len(filled)] for row in rows]
     values = np.array(
@@ -249,7 +253,7 @@ def _numbers_the_columns(rows: list[list[str]]) -> bool:
     )
     # Either the rows are numbered too, or pandas wrote every coordinate with a decimal point.
     whole = any(cell.lstrip("-").isdigit() for row in rest for cell in row)
-    if not first[0] or (not whole and (filled[0] == "0" or len(filled) == 3)):
+    if not first[0] or (not (whole or from_one) and (filled[0] == "0" or len(filled) == 3)):
         return True
     steps = norms(np.diff(values, axis=0))
     return len(steps) > 1 and bool(steps[0] > _SPIKE * np.nan_to_num(steps[1:]).max())

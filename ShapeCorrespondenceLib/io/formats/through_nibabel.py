@@ -24,7 +24,8 @@ _NIFTI_2 = (b"\x1c\x02\0\0", b"\0\0\x02\x1c")  # The size of its header, in eith
 
 
 def parse_gifti(path: Path) -> Mesh:
-    with hushed(), decoding(), path.open("rb") as file:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with hushed(), decoding(), opener(path, "rb") as file:
         image: Any = nibabel.GiftiImage.from_stream(file)
         if image is None:
             raise Unreadable("it is not GIFTI")

@@ -35,6 +35,7 @@ from .landmark_names import Matching, match_names
 from .scheme_files import read_scheme
 from .semilandmarks import along_curves, from_markups, usual_curves, with_curves
 
+_FARTHEST = 1e30  # Programs write the largest number that they have for a missing point.
 _SEMILANDMARK = re.compile(r".+: \d+")  # As the points of a markups curve are called.
 
 
@@ -129,6 +130,7 @@ def _usable(
     marks = {}
     for id, own in given.items():
         matched = matching.landmarks.get(id, Landmarks.missing(matching.names))
+        matched = matched.without((np.abs(matched.points) > _FARTHEST).any(axis=1))
         distinct = len(np.unique(matched.points[matched.present], axis=0))
         if not distinct and any(x.code == "landmarks_unnamed" for x in matching.issues.get(id, ())):
             counts = {"count": len(own.names), "usual": len(matching.names)}
