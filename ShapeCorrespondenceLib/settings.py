@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
@@ -20,6 +20,8 @@ OUTER = "outer"
 """The region that can be seen from outside."""
 SPACES = ("size-and-shape", "shape")
 POSE = "pose"
+INTENSITY, THICKNESS, GAP = "intensity", "thickness", "gap"
+_NOT_FIELDS = ("error", "displacement", "projection", "valid", "structure", "points", POSE)
 _NOT_STRUCTURES = ("each", "together", POSE)
 
 
@@ -82,6 +84,10 @@ class Settings:
     """The segment or labels of each structure, by name. Among folders of shapes, those to use."""
     align: str | None = None
     """How structures are superimposed: "each" alone (the default), "together", or on one named."""
+    fields: Sequence[str] = ()
+    """The values to take at every point: "intensity", "thickness", "gap" or a mesh's own array."""
+    depth: float = 0.0
+    """How far under the surface intensity is read, in the study's unit. Negative is outside."""
 
     def __post_init__(self) -> None:
         if self.method is not None:
@@ -110,6 +116,10 @@ class Settings:
         if blank := [name for name, segment in segments.items() if not segment]:
             raise _refusal(f"structure {blank[0]}", "", "a segment's name, or labels such as 1,2")
         object.__setattr__(self, "structures", segments)
+        object.__setattr__(self, "fields", _field_names(self.fields))
+        _check_number("depth", self.depth, -1_000_000, 1_000_000)
+        if self.depth and INTENSITY not in self.fields:
+            raise _refusal("depth", self.depth, "it together with the field intensity")
 
     def method_for(self, kind: str) -> str:
         """The method to use on a "contour" or a "surface" study."""
@@ -146,6 +156,18 @@ def check_structure_names(names: Collection[str]) -> None:
                 f"A structure cannot be called '{name}'. Give each a name of its own, without a "
                 f"slash, and other than {', '.join(_NOT_STRUCTURES)}."
             )
+
+
+def _field_names(given: Any) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise _refusal("fields", given, "a list of names in quotes")
+    by_key = {name.strip().casefold(): name.strip() for name in names}
+    for key in by_key.keys() & {"", *_NOT_FIELDS}:
+        raise _refusal("field", by_key[key], "a name that the results do not use themselves")
+    # Labels come out without being asked for.
+    known = (INTENSITY, THICKNESS, GAP)
+    return tuple(key if key in known else name for key, name in by_key.items() if key != "label")
 
 
 def _refusal(name: str, value: object, wanted: str) -> ShapeCorrespondenceError:

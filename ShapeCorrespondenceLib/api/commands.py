@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from ..configurations import cohort as configurations
 from ..correspondence import structures as driver
+from ..correspondence.fields import with_fields
 from ..correspondence.method import Reference
 from ..errors import ShapeCorrespondenceError
 from ..methods import method_for
@@ -58,11 +59,13 @@ def run(
         else:
             method, scans = method_for(job.cohort.kind, settings), job.cohort.subjects
             found = driver.correspond(scans, method, job.work, settings.template, guide)
-            fits, store = found.fits, partial(write_reference, reference=found.reference)
+            fits = with_fields(found.fits, scans, settings.fields, settings.depth, job.work)
+            store = partial(write_reference, reference=found.reference)
             details = {
                 "summaries": found.reference.summaries,
                 "template": found.template,
                 "measures": found.reference.measures,
+                "labels": found.reference.label_names,
             }
         with job.drafting() as draft:
             details |= fit_layout(fits) | {"detector": guide is not None}
@@ -133,12 +136,14 @@ def apply(
                 job.cohort.study_notes.append(_NO_DETECTOR)
             method = method_for(frozen.kind, settings)
             fits = driver.extend(reference, job.cohort.subjects, method, job.work)
+            fits = with_fields(fits, job.cohort.subjects, settings.fields, settings.depth, job.work)
         else:
             fits = configurations.extend(reference, job.cohort.subjects, frozen.scheme, job.work)
         with job.drafting() as draft:
             details: dict[str, Any] = {
                 "side": frozen.info["side"],
                 "scheme": frozen.info.get("scheme", {}),
+                "labels": frozen.info.get("labels", []),
                 **fit_layout(fits),
                 "reference": {"subjects": len(frozen.ids)},
             }

@@ -10,6 +10,7 @@ from typing import Self
 from ..core.fit import Fit
 from ..core.sample import ShapeSample
 from ..correspondence import structures as driver
+from ..correspondence.fields import with_fields
 from ..correspondence.method import Fits
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
@@ -158,7 +159,8 @@ class Correspondence(ShapeEstimator):
         return sample
 
     def _judged(self, cohort: Cohort, fits: Fits, work: Workers) -> dict[str, Fit]:
-        if not fits:
+        settings = as_settings(self.settings)
+        if not (fits := with_fields(fits, cohort.subjects, settings.fields, settings.depth, work)):
             raise nobody_left(work)
         loaded = {id: fit.load() for id, fit in fits.items()}
         self._record(judge(cohort, work.failures, {id: x.placement for id, x in loaded.items()}))

@@ -214,6 +214,17 @@ def run(
         str | None,
         Option(help="How structures are superimposed: each (the default), together, or on a NAME."),
     ] = None,
+    fields: Annotated[
+        list[str] | None,
+        Option(
+            "--field",
+            metavar="NAME",
+            help="Take this at every point: intensity, thickness, gap, or a mesh's own array.",
+        ),
+    ] = None,
+    depth: Annotated[
+        float | None, Option(help="How far under the surface to read intensity, in mm.")
+    ] = None,
     detector: Annotated[
         Path | None, Option(help="Find this saved detector's landmarks, and be guided by them.")
     ] = None,
@@ -240,6 +251,8 @@ def run(
             points=points,
             method=method,
             align=align,
+            fields=fields or None,
+            depth=depth,
             segment=segment,
             structures=structure_segments(structures),
             region=region,

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..geometry.arrays import Array
 from ..geometry.curve import Curve
 from ..geometry.image import Image
+from ..geometry.labels import Labels
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.shape import Shape
@@ -36,6 +38,11 @@ class Scan:
     """Those that are drawn on it, lying on its shape."""
     structures: dict[str, Scan] = field(default_factory=dict)
     """By name, sorted, if it has named ones. `shape` and `landmarks` are then all of theirs."""
+    outer_wall: str | None = None
+    """If it is a ring's inner wall, the structure that is the outer one."""
+    labels: Lazy[Labels] | None = None
+    arrays: Lazy[dict[str, Array]] | None = None
+    """Those of its mesh's point arrays that were asked for, at the points of `shape`."""
 
     @property
     def annotated(self) -> bool:

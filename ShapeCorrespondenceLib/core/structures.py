@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -29,18 +29,13 @@ def joined_scan(structures: Mapping[str, Scan]) -> Scan:
     return replace(
         scans[0],
         shape=Lazy(fingerprint(shapes), partial(_joined_shape, shapes)),
-        landmarks=joined_landmarks(scan.landmarks for scan in scans),
+        landmarks=reduce(Landmarks.joined, (scan.landmarks for scan in scans)),
         trusted=all(scan.trusted for scan in scans),
+        curves=tuple(curve for scan in scans for curve in scan.curves),
         structures=dict(structures),
-    )
-
-
-def joined_landmarks(lists: Iterable[Landmarks]) -> Landmarks:
-    lists = list(lists)
-    columns = ("points", "confidence", "found", "radius90")
-    return Landmarks(
-        tuple(name for own in lists for name in own.names),
-        *(np.concatenate([getattr(own, column) for own in lists]) for column in columns),
+        outer_wall=None,
+        labels=None,
+        arrays=None,
     )
 
 
@@ -56,11 +51,12 @@ def joined_placement(
     )
     shared = (name for name in parts[0].measures if all(name in x.measures for x in parts))
     return Placement(
-        joined_landmarks(own.landmarks for own in parts),
+        reduce(Landmarks.joined, (own.landmarks for own in parts)),
         parts[0].mirrored,
         {name: _pooled(name, [x.measures[name] for x in parts], sizes) for name in shared}
         | {f"{_ERROR}: {name}": x.measures[_ERROR] for name, x in placements.items() if sizes},
         tuple(dict.fromkeys(issues)),
+        tuple(curve for own in parts for curve in own.curves),
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ..core.fit import Fit, LandmarkSummary, Placement
 from ..core.scan import Scan
@@ -16,6 +16,7 @@ from ..measurements.definitions import Definition
 from ..registration.matcher import Match, Matcher, Votes
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
+from .labels import LabelAtlas
 
 Matches = Mapping[str, Match]
 Fits = dict[str, Lazy[Fit]]
@@ -43,6 +44,7 @@ class Reference(Record):
     """A saved detector's definitions, so that later subjects are measured alike."""
     structures: dict[str, Reference] = field(default_factory=dict)
     """Each named structure's own, first that of the one which decides a subject's side."""
+    labels: LabelAtlas | None = None
 
     @classmethod
     def of_structures(cls, structures: Mapping[str, Reference]) -> Reference:
@@ -60,12 +62,29 @@ class Reference(Record):
         """`names`, by structure if there are any."""
         return {name: own.names for name, own in self.structures.items()} or self.names
 
+    @property
+    def label_names(self) -> list[dict[str, Any]]:
+        """What each number in the field `label` stands for, and whether it guides the fit."""
+        return [
+            {
+                "structure": structure,
+                "label": int(number),
+                "name": name,
+                "guides": row in atlas.guiding,
+            }
+            for structure, own in sorted(self.structures.items()) or [("", self)]
+            if (atlas := own.labels)
+            for row, (number, name) in enumerate(zip(atlas.numbers, atlas.names, strict=True))
+        ]
+
     def as_detector(self) -> Reference | None:
         """As much as finds the landmarks, if there are any."""
         if self.structures:
             found = {name: x for name, own in self.structures.items() if (x := own.as_detector())}
             return Reference.of_structures(found) if found else None
-        return self.guide or (replace(self, points=None) if self.detector or self.curves else None)
+        return self.guide or (
+            replace(self, points=None, labels=None) if self.detector or self.curves else None
+        )
 
     @property
     def summaries(self) -> tuple[LandmarkSummary, ...]:
@@ -83,6 +102,7 @@ class Method(ABC):
     size: int
     region: str | None = field(default=None, kw_only=True)
     """As `Settings.region`."""
+    follows_labels: ClassVar[bool] = True
 
     def prepare(self, scans: Sequence[Scan], work: Workers) -> list[Scan]:
         """The scans as this method works on them."""

@@ -19,12 +19,16 @@ from ..core.fit import Fit, Placement
 from ..core.issues import Issue
 from ..core.scan import Scan
 from ..core.structures import joined_fit, joined_placement
+from ..core.text import name_key
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..settings import OUTER
 from ..work.archive import Lazy, fingerprint
 from ..work.workers import Workers
 from . import cohort
 from .cohort import Learned
+from .contour.rings import with_opposite_points
+from .labels import learn_labels, with_labels
 from .method import Fits, Method, Reference
 from .quality import Issues
 
@@ -44,13 +48,15 @@ def correspond(
 ) -> Learned:
     """See `cohort.correspond`."""
     if not scans[0].structures:
-        return cohort.correspond(scans, method, work, template, guide)
-    guides = dict(guide.structures) if guide else {}
+        return _correspond(scans, method, work, template, guide)
+    guides, fits = dict(guide.structures) if guide else {}, dict[str, Fits]()
     names = list(dict.fromkeys([*list(guides)[:1], *_largest_first(scans)]))
 
     def learn(name: str, own: list[Scan]) -> tuple[Learned, Mirrored]:
-        learned = cohort.correspond(own, method, work, template, guides.get(name))
-        mirrored = _mirrored(learned.fits)
+        drawn = [x.name for scan in own for x in scan.curves] + _curve_names(guides.get(name))
+        outer = fits.get(own[0].outer_wall or "")
+        learned = _correspond(own, _within(method, drawn), work, template, guides.get(name), outer)
+        fits[name], mirrored = learned.fits, _mirrored(learned.fits)
         if guide and name == names[0]:
             # The detector's unreflected side need not be this cohort's.
             swap = _mostly_differ(_mirrored(cohort.place(guides[name], own, work)), mirrored)
@@ -58,13 +64,12 @@ def correspond(
         return learned, mirrored
 
     learned, swaps = _learn_each(scans, names, learn, work, led=bool(guide))
-    fits = _joined_fits(scans, {name: x.fits for name, x in learned.items()}, swaps, work)
-    return _joined(learned, swaps, fits)
+    return _joined(learned, swaps, _joined_fits(scans, {x: fits[x] for x in learned}, swaps, work))
 
 
 def train(scans: Sequence[Scan], method: Method, work: Workers) -> Learned:
-    """See `cohort.train`. Structures without landmarks are left out."""
-    names = [name for name in _largest_first(scans) if scans[0].structures[name].landmarks.names]
+    """See `cohort.train`. Structures with no landmarks or curves are left out."""
+    names = [x for x in _largest_first(scans) if any(s.structures[x].annotated for s in scans)]
     if not names:
         return cohort.train(scans, method, work)
 
@@ -105,8 +110,13 @@ def representatives(scans: Sequence[Scan], method: Method, count: int, work: Wor
 def extend(reference: Reference, scans: Sequence[Scan], method: Method, work: Workers) -> Fits:
     """See `cohort.extend`."""
     if not reference.structures:
-        return cohort.extend(reference, scans, method, work)
-    fits = _apply_each(reference, scans, partial(cohort.extend, method=method, work=work), work)
+        return _extend(reference, scans, method, work)
+
+    def fit(own: Reference, scans: list[Scan], earlier: Mapping[str, Fits]) -> Fits:
+        outer = earlier.get(scans[0].outer_wall or "") if scans else None
+        return _extend(own, scans, method, work, outer)
+
+    fits = _apply_each(reference, scans, fit, work)
     return _joined_fits(scans, fits, dict.fromkeys(fits, False), work)
 
 
@@ -114,7 +124,7 @@ def place(reference: Reference, scans: Sequence[Scan], work: Workers) -> dict[st
     """See `cohort.place`."""
     if not reference.structures:
         return cohort.place(reference, scans, work)
-    found = _apply_each(reference, scans, partial(cohort.place, work=work), work)
+    found = _apply_each(reference, scans, lambda own, some, _: cohort.place(own, some, work), work)
     return {
         scan.id: joined_placement(
             _of_one_side({name: own[scan.id] for name, own in found.items()}, bool(scan.side))
@@ -154,6 +164,43 @@ def about(name: str, work: Workers) -> Iterator[None]:
         work.failures[id] = work.failures[id].in_structure(name)
 
 
+def _correspond(
+    scans: Sequence[Scan],
+    method: Method,
+    work: Workers,
+    template: str | None,
+    guide: Reference | None,
+    outer: Fits | None = None,
+) -> Learned:
+    learned = cohort.correspond(scans, method, work, template, guide)
+    fits = with_opposite_points(learned.fits, outer, scans, work)
+    atlas = learn_labels(scans, fits, work, guide=method.follows_labels)
+    fits = with_labels(atlas, scans, fits, work)
+    return replace(learned, reference=replace(learned.reference, labels=atlas), fits=fits)
+
+
+def _extend(
+    reference: Reference,
+    scans: Sequence[Scan],
+    method: Method,
+    work: Workers,
+    outer: Fits | None = None,
+) -> Fits:
+    fits = cohort.extend(reference, scans, _within(method, _curve_names(reference)), work)
+    fits = with_opposite_points(fits, outer, scans, work)
+    return with_labels(reference.labels, scans, fits, work)
+
+
+def _curve_names(reference: Reference | None) -> list[str]:
+    return list(reference.curves.names) if reference and reference.curves else []
+
+
+def _within(method: Method, curves: Sequence[str]) -> Method:
+    """The method for a structure with these curves. A region bounds only the one that has it."""
+    bounded = name_key(method.region or OUTER) in map(name_key, (*curves, OUTER))
+    return method if bounded else replace(method, region=None)
+
+
 def _learn_each(
     scans: Sequence[Scan],
     names: Sequence[str],
@@ -169,10 +216,11 @@ def _learn_each(
         with about(name, work):
             own = _scans_of(name, scans, learned[leader][1] if leader else None, work)
             learned[name] = found, mirrored = learn(name, own)
-        if not leader and (led or any(mirrored.values()) or _is_handed(found.reference)):
+        decides = led or any(mirrored.values()) or _is_handed(found.reference)
+        if decides and not leader and (led or not own[0].outer_wall):
             leader = name
             if any(mirrored.values()):  # Symmetric structures before it had no way to know.
-                waiting += [other for other in learned if other != name]
+                waiting[:0] = [other for other in learned if other != name]
     order = list(dict.fromkeys([leader or names[0], *names]))
     swaps = {name: _mostly_differ(learned[name][1], learned[order[0]][1]) for name in order}
     return {name: learned[name][0] for name in order}, swaps
@@ -181,14 +229,14 @@ def _learn_each(
 def _apply_each(
     reference: Reference,
     scans: Sequence[Scan],
-    job: Callable[[Reference, list[Scan]], dict[str, T]],
+    job: Callable[[Reference, list[Scan], Mapping[str, dict[str, T]]], dict[str, T]],
     work: Workers,
 ) -> dict[str, dict[str, T]]:
     found: dict[str, dict[str, T]] = {}
     mirrored = None
     for name, own in reference.structures.items():
         with about(name, work):
-            found[name] = job(own, _scans_of(name, scans, mirrored, work))
+            found[name] = job(own, _scans_of(name, scans, mirrored, work), found)
         mirrored = _mirrored(found[name]) if mirrored is None else mirrored
     return found
 
@@ -204,8 +252,11 @@ def _scans_of(
 
 
 def _largest_first(scans: Sequence[Scan]) -> list[str]:
+    """The structures' names, but with inner walls last, since they follow their outer ones."""
+
     def size(name: str) -> float:
-        return sum(x.structures[name].shape.load().weights.sum() for x in scans[:_SURVEYED])
+        own = [scan.structures[name] for scan in scans[:_SURVEYED]]
+        return 0 if own[0].outer_wall else sum(x.shape.load().weights.sum() for x in own)
 
     return sorted(scans[0].structures, key=size, reverse=True)
 

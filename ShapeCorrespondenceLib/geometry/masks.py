@@ -51,18 +51,18 @@ def shape_of_mask(
     if (count := int(np.count_nonzero(box))) < _SMALLEST_MASK or sorted(box.shape)[1] == 1:
         raise ShapeCorrespondenceError(Issue.of("mask_too_small", count=count))
     flat = [axis for axis in range(3) if box.shape[axis] == 1]
-    shape, issues, cavity = _contour(box, flat[0], hollow) if flat else _surface(box, hollow)
+    walls, issues, cavity = _contour(box, flat[0], hollow) if flat else _surface(box, hollow)
     ends = np.array([(0, 0, 0), np.subtract(filled.shape, 1)]) if scanned is None else scanned
-    if _is_cut(box, shape, ends - low):
+    if _is_cut(box, walls[0], ends - low):
         issues.append(Issue.of("mask_cut"))
     axes = mask.to_world[:3, :3]
-    shape = shape.with_points((shape.points + low) @ axes.T + mask.to_world[:3, 3])
+    shape, *inner = (x.with_points((x.points + low) @ axes.T + mask.to_world[:3, 3]) for x in walls)
     if isinstance(shape, Surface) and np.linalg.det(axes) < 0:
         shape = shape.turned_inside_out()
-    return Repaired(shape, tuple(issues), cavity=cavity)
+    return Repaired(shape, tuple(issues), cavity=cavity, inner=next(iter(inner), None))
 
 
-def _surface(box: Array, hollow: bool | None) -> tuple[Shape, list[Issue], float]:
+def _surface(box: Array, hollow: bool | None) -> tuple[list[Shape], list[Issue], float]:
     padded = np.pad(box.T, 1).view(np.uint8)
     faces = sum(np.count_nonzero(np.diff(padded, axis=axis)) for axis in range(3))
     check_limit("vertices", int(faces))
@@ -81,7 +81,7 @@ def _surface(box: Array, hollow: bool | None) -> tuple[Shape, list[Issue], float
     for _ in range(2):
         lack = (wanted - _cone_volumes(smooth).sum()) / smooth.areas.sum()
         smooth = smooth.with_points(smooth.points + lack * smooth.normals)
-    return smooth, issues, cavity
+    return [smooth], issues, cavity
 
 
 def _without_pinholes(padded: Array) -> tuple[Surface, int]:
@@ -162,7 +162,7 @@ def _held_near(points: Array, start: Array) -> Array:
     return start + np.clip(points - start, -_FURTHEST_MOVE, _FURTHEST_MOVE)
 
 
-def _contour(box: Array, flat: int, hollow: bool | None) -> tuple[Shape, list[Issue], float]:
+def _contour(box: Array, flat: int, hollow: bool | None) -> tuple[list[Shape], list[Issue], float]:
     loops = _loops(box.squeeze(flat))
     areas = np.array([_area(loop) for loop in loops])
     pieces = np.repeat(np.arange(len(loops)), list(map(len, loops)))
@@ -171,13 +171,19 @@ def _contour(box: Array, flat: int, hollow: bool | None) -> tuple[Shape, list[Is
     )
     if (areas[kept] < 0).any():
         issues.append(Issue.of("mask_ring_not_outlined", share=cavity))
-    rough = loops[areas.argmax()]
+    walls = [loops[areas.argmax()]]
+    holes = np.flatnonzero(kept & (areas <= _LIKE_SIZE * areas.min()) & (areas < 0))
+    if len(holes) == 1 and _spans(walls[0], loops[holes[0]]):
+        walls.append(loops[holes[0]][::-1])
+    return [Contour(np.insert(_outline(x), flat, 0, axis=1)) for x in walls], issues, cavity
+
+
+def _outline(rough: Array) -> Array:
     smooth = _smooth_loop(rough)
     # Cutting the pixels' corners costs a closed outline exactly half a pixel.
-    lack = (areas.max() + 0.5 - _area(smooth)) / Contour(smooth).length
+    lack = (_area(rough) + 0.5 - _area(smooth)) / Contour(smooth).length
     along = unit(np.roll(smooth, -1, axis=0) - np.roll(smooth, 1, axis=0))
-    smooth += lack * along[:, ::-1] * [1, -1]
-    return Contour(np.insert(smooth, flat, 0, axis=1)), issues, cavity
+    return smooth + lack * along[:, ::-1] * [1, -1]
 
 
 def _smooth_loop(rough: Array) -> Array:

@@ -51,6 +51,8 @@ class Repaired(Record):
     """
     cavity: float = 0.0
     """The share of a mask that its largest cavity takes up, whether or not that was filled."""
+    inner: Shape | None = None
+    """The inner wall of a mask that is a ring in one slice. `shape` is its outer wall."""
 
 
 def repair(shape: Shape) -> Repaired:

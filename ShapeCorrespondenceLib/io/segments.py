@@ -12,6 +12,7 @@ from ..damage import Unreadable, decoding
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.image import Image
+from ..geometry.labels import MOST_LABELS
 from ..wording import some_of
 from .delimited import whole_number
 from .files import reading
@@ -40,6 +41,12 @@ def read_mask(path: str | Path, segment: str | None = None) -> Image:
 
 def choose_mask(volume: Volume, wanted: str | None) -> Image:
     """`read_mask` for a file's content."""
+    image = choose_labels(volume, wanted)[0]
+    return Image(image.values > 0, image.to_world)
+
+
+def choose_labels(volume: Volume, wanted: str | None) -> tuple[Image, tuple[str, ...]]:
+    """A structure's segments, numbered from 1, and their names. Of two that overlap, the later."""
     if not _is_segmentation(volume):
         volume = Volume(whole_labels(volume, wanted)[..., None], volume.to_world, volume.scale)
     segments = _segments(volume)
@@ -51,14 +58,15 @@ def choose_mask(volume: Volume, wanted: str | None) -> Image:
         chosen = segments
     else:
         raise _refusal("It holds several structures", segments)
-    mask = volume.values[..., chosen[0].layer] == chosen[0].label
-    for segment in chosen[1:]:
-        mask |= volume.values[..., segment.layer] == segment.label
+    chosen = list(dict.fromkeys(chosen))
+    mask = (volume.values[..., chosen[0].layer] == chosen[0].label).view(np.uint8)
+    for number, segment in enumerate(chosen[1:], 2):
+        mask[volume.values[..., segment.layer] == segment.label] = min(number, MOST_LABELS)
     if not mask.any():
         raise ShapeCorrespondenceError(
             f"Its segment '{chosen[0].name}' is empty. Segment it first."
         )
-    return Image(mask, volume.to_world)
+    return Image(mask, volume.to_world), tuple(segment.name for segment in chosen)
 
 
 def scanned_range(volume: Volume) -> Array | None:

@@ -28,6 +28,7 @@ class Projection(Fitted):
     """The paper's baseline: the closest points to the template under the landmarks' spline."""
 
     groupwise: bool = False
+    follows_labels: ClassVar[bool] = False
     # Nothing mends their folds, so sound fits have more.
     usual_folds: ClassVar[float] = 0.03
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -92,6 +92,8 @@ class GuidedDetector(Record):
 @dataclass(frozen=True)
 class Mdl(Joint):
     """The paper's baseline: description length alone, which then carries the landmarks."""
+
+    follows_labels: ClassVar[bool] = False
 
     def learn_landmarks(
         self,

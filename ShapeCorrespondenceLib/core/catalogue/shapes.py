@@ -57,9 +57,8 @@ MESSAGES = {
         "labelled too, or its wall has a gap."
     ),
     "mask_ring_not_outlined": check(
-        "The mask is a ring, whose hole is {share:.0%} of it, and a contour can follow only its "
-        "outer wall. Accept the subject to model that wall. For the inner wall, label the hole and "
-        "run that label too."
+        "The mask has holes, the largest {share:.0%} of it, and only its outer wall is outlined. "
+        "Accept the subject to model that wall, or label each hole and make it a structure."
     ),
     "mask_much_dropped": check(
         "Dropped {count:#stray part}, {share:share} of the mask. That much may be anatomy: join "

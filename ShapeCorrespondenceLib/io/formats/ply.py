@@ -62,7 +62,10 @@ def parse_ply(data: bytes) -> Mesh:
     if "face" not in found:
         breaks = np.flatnonzero(np.append(faces.corners, -1) < 0)
         faces = Cells(faces.corners[faces.corners >= 0], np.diff(breaks, prepend=-1) - 1)
-    return Mesh(points, faces.triangles(strips="face" not in found), tagged_frame(header))
+    others = ((name, x) for name, x in found["vertex"].items() if name not in ("x", "y", "z"))
+    scalars = {name: x.corners for name, x in others if (x.sizes == 1).all()}
+    triangles = faces.triangles(strips="face" not in found)
+    return Mesh(points, triangles, tagged_frame(header), scalars=scalars)
 
 
 def ply_bytes(points: Array, triangles: Array, scalars: dict[str, Array]) -> list[bytes]:

@@ -7,6 +7,9 @@ damaged one.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -18,7 +21,10 @@ from .cells import CUT_SHORT, Cells, Mesh, binary_values, tagged_frame, text_val
 _TYPES = {
     b"float": ">f4",
     b"double": ">f8",
+    b"char": ">i1",
+    b"unsigned_char": ">u1",
     b"short": ">i2",
+    b"unsigned_short": ">u2",
     b"int": ">i4",
     b"unsigned_int": ">u4",
     b"long": ">i8",
@@ -34,6 +40,12 @@ _CELLS = re.compile(
     rb"(?i)(VERTICES|LINES|POLYGONS|TRIANGLE_STRIPS) +(\d+) +(\d+)" + _END + rb"|(POINT|CELL)_DATA"
 )
 _ARRAY = re.compile(rb"(?i)\s*(?:OFFSETS|CONNECTIVITY) +(\w+)" + _END)
+_POINT_DATA = re.compile(rb"(?i)POINT_DATA +\d+")
+_POINT_ARRAY = re.compile(
+    rb"(?i)\n(?:SCALARS +(?P<name>\S{1,256}) +(?P<kind>\w+)(?: +1)?\s+LOOKUP_TABLE +\S+"
+    rb"|(?P<field>[!-~]{1,256}) 1 (?P<count>\d{1,9}) (?P<type>[a-z]\w+)|(?P<end>CELL_DATA) +\d+)"
+    + _END
+)
 _NEXT_WORD = re.compile(rb"(?i)\n[ \t]*(?!nan|inf)[a-z]|\Z")
 
 
@@ -54,7 +66,25 @@ def parse_vtk(data: bytes) -> Mesh:
         body.position = section.end()
         cells[section[1].upper()] = body.cells(*map(whole_number, section.group(2, 3)))
     triangles = [cells[b"POLYGONS"].triangles(), cells[b"TRIANGLE_STRIPS"].triangles(strips=True)]
-    return Mesh(points, np.vstack(triangles), tagged_frame(title), cells[b"LINES"])
+    scalars = {}
+    with suppress(Unreadable):  # The shape is sound, whatever follows it.
+        for name, values in _point_arrays(data, body, len(points)):
+            scalars[name] = values
+    return Mesh(points, np.vstack(triangles), tagged_frame(title), cells[b"LINES"], scalars)
+
+
+def _point_arrays(data: bytes, body: _Body, count: int) -> Iterator[tuple[str, Array]]:
+    """The arrays with one number for each point, as scalars or in a field."""
+    if not (start := _POINT_DATA.search(data, body.position)):
+        return
+    body.position = start.end()
+    while (found := _POINT_ARRAY.search(data, body.position)) and not found["end"]:
+        body.position = found.end()
+        if found["name"] or int(found["count"]) == count:
+            kind = found["kind"] or found["type"]
+            values = body.values(kind, count)
+            values = values if kind.lower() in (b"float", b"double") else values.astype(np.int64)
+            yield unquote((found["name"] or found["field"]).decode(errors="replace")), values
 
 
 def _grid_cells(data: bytes, body: _Body) -> dict[bytes, Cells]:

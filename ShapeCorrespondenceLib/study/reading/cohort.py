@@ -40,6 +40,7 @@ from ...work.workers import Workers
 from ..study import Entry, Study
 from .comparison import common_kind, compare
 from .curves import match_with_markups, place_curves, read_drawing
+from .fields import check_fields
 from .inspection import Inspection, inspect_step, load_image, read_step, repair_step
 from .landmark_names import Matching, match_names
 from .on_pictures import in_pixels_of
@@ -108,11 +109,10 @@ def load_cohort(
         own = _entries_of(name, [entries[id] for id in subjects], work)
         with about(name, work):
             files = opened(own) if name else (hashes, subjects)
-            inputs[name], chosen = _read(own, *files, study, settings.segment, work)
+            inputs[name], chosen = _read(own, *files, study, settings, work)
         for id, segment in chosen.items():
             segments[id] += "; " * bool(segments[id]) + f"{name}=" * bool(name) + segment
-    shared = {id: subject.landmarks for id, subject in subjects.items()}
-    cohort = _assemble_all(inputs, shared, settings, work, names)
+    cohort = _assemble_all(inputs, subjects, settings, work, names)
     return replace(
         cohort,
         study_notes=study.notes + cohort.study_notes,
@@ -163,21 +163,28 @@ def _read(
     hashes: Mapping[str, Mapping[str, str]],
     subjects: Mapping[str, Companions],
     study: Study,
-    default: str | None,
+    settings: Settings,
     work: Workers,
 ) -> tuple[Inputs, dict[str, str]]:
     """One structure's shapes, and the segments that were chosen for it."""
-    check_one_structure(entries.values(), default)
+    check_one_structure(entries.values(), settings.segment)
     subjects, steps, segments = dict(subjects), {}, {}
     for id, entry in ((id, entries[id]) for id in subjects):
         # The key leaves out the folder, so that a study that has moved is not read again.
         path = Lazy(hashes[id]["shape"] + entry.shape.name, partial(Path, entry.shape))
         specimen = id if extension(entry.shape) in COLLECTIONS else None
         has_segments = extension(entry.shape) in (*IMAGES, ".tps", ".txt")
-        segment = entry.segment or default if has_segments else None
+        segment = entry.segment or settings.segment if has_segments else None
         if segment:
             segments[id] = segment
-        steps[id] = (path, segment, entry.closed, specimen, entry.scale)
+        steps[id] = (
+            path,
+            segment,
+            entry.closed,
+            specimen,
+            entry.scale,
+            () if has_segments else settings.fields,
+        )
     files, solid = _read_shapes(steps, work)
     subjects |= {id: replace(subjects[id], issues=(Issue.of("mask_not_hollow"),)) for id in solid}
     shared = Counter(
@@ -188,7 +195,7 @@ def _read(
     firsts: dict[tuple, str] = {}
     for id in sorted(files):
         # The same file is another shape if another segment or specimen is taken from it.
-        path, segment, closed, specimen, scale = steps[id]
+        path, segment, closed, specimen, scale, _ = steps[id]
         chosen = segment, closed, scale, specimen if shared[entries[id].shape] > 1 else None
         if (first := firsts.setdefault((hashes[id]["shape"], *chosen), id)) != id:
             subjects[id] = replace(subjects[id], issues=(Issue.of("identical_file", other=first),))
@@ -197,7 +204,7 @@ def _read(
 
 def _assemble_all(
     inputs: Mapping[str, Inputs],
-    shared: Mapping[str, Landmarks],
+    shared: Mapping[str, Companions],
     settings: Settings,
     work: Workers,
     names: KnownNames | None,
@@ -205,7 +212,7 @@ def _assemble_all(
     cohort = assemble_structures(inputs, shared, settings, work, names, _assemble)
     if not cohort.subjects:
         raise nobody_left(work)
-    return cohort
+    return check_fields(cohort, settings.fields, [own.files for own in inputs.values()])
 
 
 def _read_shapes(
@@ -251,15 +258,15 @@ def cohort_of(
         )
         for id in shapes
     }
-    shared, inputs = {id: own.landmarks for id, own in companions.items()}, {}
+    inputs = {}
     for name, own in by_structure(shapes).items():
         with about(name, work):
             files = work.map(
                 "Repairing shapes", repair_step, {id: (own[id],) for id in sorted(own)}
             )
-        bare = {id: replace(x, landmarks=Landmarks.missing()) for id, x in companions.items()}
+        bare = {id: x.unannotated() for id, x in companions.items()}
         inputs[name] = Inputs(files, bare if name else companions)
-    cohort = _assemble_all(inputs, shared, settings, work, names)
+    cohort = _assemble_all(inputs, companions, settings, work, names)
     return replace(cohort, covariates={id: {} for id in sorted(shapes)})
 
 
@@ -289,6 +296,10 @@ class Companions:
     broken: bool | None = None
     issues: tuple[Issue, ...] = ()
     curves: tuple[Curve, ...] = ()
+    outer_wall: str | None = None
+
+    def unannotated(self) -> Companions:
+        return replace(self, landmarks=Landmarks.missing(), curves=())
 
 
 def input_hash(path: Path) -> str:
@@ -370,6 +381,9 @@ def _assemble(
             person=beside.person,
             broken=beside.broken,
             curves=curves.get(id, ()),
+            outer_wall=beside.outer_wall,
+            labels=_member(files[id], "labels") if inspected[id].labelled else None,
+            arrays=_member(files[id], "arrays") if settings.fields else None,
         )
         for id, beside in sorted(companions.items())
         if id in inspected
@@ -448,6 +462,14 @@ def _of_one_kind(
 def _placed_names(names: Sequence[str], landmarks: Mapping[str, Landmarks]) -> tuple[str, ...]:
     placed = np.any([item.present for item in landmarks.values()], axis=0)
     return tuple(name for name, somewhere in zip(names, placed, strict=True) if somewhere)
+
+
+def _member(file: Lazy[ShapeFile], name: str) -> Lazy[Any]:
+    return Lazy(f"{file.key}-{name}", partial(_load_member, file, name))
+
+
+def _load_member(file: Lazy[ShapeFile], name: str) -> Any:
+    return getattr(file.load(), name)
 
 
 def _shape_of(file: Lazy[ShapeFile], overruled: bool) -> Lazy[Shape]:

@@ -35,7 +35,8 @@ class Protocol:
 
     @classmethod
     def of_detector(cls, detector: Reference) -> Protocol:
-        curves = {x.name: x.closed for x in (detector.curves.courses if detector.curves else ())}
+        found = (own.curves for own in (detector, *detector.structures.values()))
+        curves = {x.name: x.closed for own in found if own for x in own.courses}
         return cls(detector.matcher.kind, detector.measurements, detector.names, curves)
 
     @classmethod

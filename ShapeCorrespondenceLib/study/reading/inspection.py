@@ -42,6 +42,7 @@ class Inspection(Record):
     image_fits: bool
     issues: tuple[Issue, ...]
     acquisition: Acquisition
+    labelled: bool = False
 
 
 def read_step(
@@ -50,18 +51,12 @@ def read_step(
     closed: bool | None,
     specimen: str | None,
     units: float | None,
+    arrays: tuple[str, ...] = (),
     hollow: bool | None = None,
 ) -> ShapeFile:
     """A subject's shape from its file, in mm if the file or `units` gives a scale."""
-    file = read_shape_file(path, segment, closed, specimen, hollow)
-    if units is None:
-        return file
-    factor, shape = extra_scale(file.scale, units), file.repaired.shape
-    return ShapeFile(
-        replace(file.repaired, shape=shape.with_points(shape.points * factor)),
-        (file.scale or 1) * factor,
-        file.grid and replace(file.grid, to_world=_scaled(file.grid.to_world, factor)),
-    )
+    file = read_shape_file(path, segment, closed, specimen, hollow, arrays)
+    return file if units is None else file.scaled(extra_scale(file.scale, units))
 
 
 def repair_step(shape: Shape) -> ShapeFile:
@@ -101,6 +96,7 @@ def inspect_step(
         not image_issues,
         (*file.repaired.issues, *issues, *image_issues, *_check_planes(shape, planes)),
         _acquisition(file),
+        file.labels is not None,
     )
 
 

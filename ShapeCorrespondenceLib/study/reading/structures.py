@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,7 +20,8 @@ from ...settings import Settings, check_structure_names
 from ...wording import counted, some_of
 from ...work.archive import Lazy
 from ...work.workers import Workers
-from .structure_landmarks import Lists, landmarks_by_structure
+from .rings import is_ring, lacking_wall, wall_file, wall_names
+from .structure_annotations import curves_by_structure, landmarks_by_structure
 
 if TYPE_CHECKING:
     from .cohort import Cohort, Companions
@@ -42,37 +43,39 @@ class Inputs:
 
 def assemble_structures(
     inputs: Mapping[str, Inputs],
-    shared: Lists,
+    shared: Mapping[str, Companions],
     settings: Settings,
     work: Workers,
     known: KnownNames | None,
     assemble: Callable[..., Cohort],
 ) -> Cohort:
-    """`assemble` each structure, and join them. `shared` landmarks may lie on any of them.
+    """`assemble` each structure, and join them. `shared` annotations may lie on any of them.
 
     A study of one shape has a single structure, called "".
     """
-    _check_known(known, [name for name in inputs if name])
-    if "" in inputs:
-        _alignment(settings.align, ())
-        return assemble(inputs[""].files, inputs[""].companions, settings, work, known)
-    align, names = _alignment(settings.align, list(inputs)), dict(known or {})  # type: ignore[arg-type]
-    matched, whole = landmarks_by_structure(
-        {
-            name: {id: x.landmarks for id, x in own.companions.items()}
-            for name, own in inputs.items()
-        },
-        shared,
-        {name: own.files for name, own in inputs.items()},
-        names,
+    # One ring is one body, whose thickness would be lost if its walls were aligned apart.
+    usual, names = (
+        "together" if "" in inputs else "each",
+        known if isinstance(known, Mapping) else {},
     )
+    if known is None or names:
+        inputs = dict(sorted(x for item in inputs.items() for x in _walls(*item, names, work)))
+    _check_known(known, [name for name in inputs if name])
+    align = _alignment(settings.align or usual, [name for name in inputs if name])
+    if "" in inputs:
+        return assemble(inputs[""].files, inputs[""].companions, settings, work, known)
+    files = {name: own.files for name, own in inputs.items()}
+    annotated = {name: own.companions for name, own in inputs.items()}
+    curves = curves_by_structure(annotated, shared, files)
+    matched, whole = landmarks_by_structure(annotated, shared, files, names)
     cohorts, unused = {}, dict(settings.confidence)
-    for name, own in sorted(inputs.items()):
+    for name, own in inputs.items():
         matching, keys = matched[name], set(map(name_key, matched[name].names))
         companions = {
             id: replace(
                 x,
                 landmarks=matching.landmarks.get(id, Landmarks.missing()),
+                curves=curves[name][id],
                 issues=(*x.issues, *whole.issues.get(id, ()), *matching.issues.get(id, ())),
             )
             for id, x in own.companions.items()
@@ -83,6 +86,32 @@ def assemble_structures(
         with about(name, work):
             cohorts[name] = assemble(own.files, companions, chosen, work, names.get(name))
     return replace(_joined(cohorts, work), align=align)
+
+
+def _walls(
+    name: str, inputs: Inputs, known: Collection[str], work: Workers
+) -> list[tuple[str, Inputs]]:
+    """A structure as it is, or as two if it is a ring."""
+    if name in known or not is_ring(inputs.files.values()):
+        return [(name, inputs)]
+    for id, file in inputs.files.items():
+        if issue := lacking_wall(file.load()):
+            work.failures.setdefault(id, issue.in_structure(name))
+    rings, (inner, outer) = [id for id in inputs.files if id not in work.failures], wall_names(name)
+    files = {
+        wall: {id: wall_file(inputs.files[id], inner=wall == inner) for id in rings}
+        for wall in (inner, outer)
+    }
+    bare = {id: own.unannotated() for id, own in inputs.companions.items()}
+    companions = {inner: {id: replace(x, outer_wall=outer) for id, x in bare.items()}, outer: bare}
+    if name:  # Otherwise these are the subject's, and are shared out with the rest.
+        curves = curves_by_structure(companions, inputs.companions, files)
+        matched = landmarks_by_structure(companions, inputs.companions, files, {})[0]
+        for wall, own in companions.items():
+            for id, x in own.items():
+                marks = matched[wall].landmarks.get(id, x.landmarks)
+                own[id] = replace(x, landmarks=marks, curves=curves[wall][id])
+    return [(wall, Inputs(files[wall], companions[wall])) for wall in files]
 
 
 def by_structure(shapes: Mapping[str, Shape | Mapping[str, Shape]]) -> dict[str, dict[str, Shape]]:
@@ -112,14 +141,14 @@ def _check_known(known: KnownNames | None, given: Sequence[str]) -> None:
         )
 
 
-def _alignment(align: str | None, structures: Sequence[str]) -> str:
+def _alignment(align: str, structures: Sequence[str]) -> str:
     choices = {name_key(name): name for name in ("each", "together", *structures)}
-    if name_key(align or "each") not in choices:
+    if name_key(align) not in choices:
         raise ShapeCorrespondenceError(
             f"The setting 'align' is '{align}', and the study has no such structure. Give one of "
             f"{', '.join(choices.values())}."
         )
-    return choices[name_key(align or "each")]
+    return choices[name_key(align)]
 
 
 def _joined(cohorts: Mapping[str, Cohort], work: Workers) -> Cohort:

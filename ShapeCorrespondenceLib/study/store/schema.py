@@ -12,6 +12,7 @@ from ...core import parameters
 from ...core.fit import LandmarkSummary
 from ...correspondence.contour.model import ContourLayout, ContourModel
 from ...correspondence.contour.sliding import Optimum
+from ...correspondence.labels import LabelAtlas
 from ...correspondence.method import Reference
 from ...correspondence.surface.fits import SurfaceModel
 from ...correspondence.surface.template import SurfaceTemplate
@@ -47,8 +48,9 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "reference": (
         Reference,
         "matcher points atlases detector misfits other_side measures guide curves measurements "
-        "structures",
+        "structures labels",
     ),
+    "label atlas": (LabelAtlas, "names guiding depths"),
     "curve detector": (CurveDetector, "courses atlases detector"),
     "curve course": (Course, "name closed hand on_edge landmarks disagreement"),
     "measurement": (Definition, "name kind of axis"),

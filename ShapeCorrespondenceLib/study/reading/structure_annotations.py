@@ -1,32 +1,39 @@
-"""Which structure each landmark belongs to, and what it is called among all of them."""
+"""Which structure each landmark and curve belongs to, and what it is called among all of them."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...geometry.distances import closest_places
 from ...geometry.landmarks import Landmarks
 from ...io.names import name_key
 from ...io.shapes import ShapeFile
 from ...measurements.definitions import is_markup_point
 from ...work.archive import Lazy
-from .curves import match_with_markups
+from .curves import Curves, match_with_markups
 from .landmark_names import Matching
 
-Lists = Mapping[str, Landmarks]
+if TYPE_CHECKING:
+    from .cohort import Companions
+
+Annotations: TypeAlias = "Mapping[str, Companions]"
 """By ID."""
+Files = Mapping[str, Mapping[str, Lazy[ShapeFile]]]
+"""By structure, then by ID."""
 
 _EXAMPLES = 5  # Enough to say which structure a landmark lies on.
 
 
 def landmarks_by_structure(
-    own: Mapping[str, Lists],
-    shared: Lists,
-    files: Mapping[str, Mapping[str, Lazy[ShapeFile]]],
+    own: Mapping[str, Annotations],
+    shared: Annotations,
+    files: Files,
     known: Mapping[str, Sequence[str]],
 ) -> tuple[dict[str, Matching], Matching]:
     """Each structure's landmarks, from its `own` lists and its share of those of whole subjects.
@@ -35,29 +42,66 @@ def landmarks_by_structure(
     structures' to. Also gives how the `shared` lists were matched.
     """
     local = {name: [_local(name, x) for x in names] for name, names in known.items()}
-    matched = {
-        name: match_with_markups(
-            {id: _renamed(x, [_local(name, y) for y in x.names]) for id, x in lists.items()},
-            local.get(name),
-        )
-        for name, lists in own.items()
-    }
+    matched = {}
+    for name, subjects in own.items():
+        lists = {id: x.landmarks for id, x in subjects.items()}
+        lists = {id: _renamed(x, [_local(name, y) for y in x.names]) for id, x in lists.items()}
+        matched[name] = match_with_markups(lists, local.get(name))
     # A stored run's own files list its landmarks in this order, which matches unnamed points.
     everything = [x for name in sorted(known) for x in known[name]]
-    whole = match_with_markups(shared, everything if known.keys() >= own.keys() else None)
+    lists = {id: x.landmarks for id, x in shared.items()}
+    whole = match_with_markups(lists, everything if known.keys() >= own.keys() else None)
     owners = _owners(whole, {name: x.names for name, x in matched.items()}, files)
     for name in matched:
         taken = [x for x in whole.names if owners.get(x) == name]
         matched[name] = _with_share(name, matched[name], whole, taken, fixed=name in known)
     uses = Counter(name_key(x) for matching in matched.values() for x in matching.names)
     for name, matching in matched.items():
-        prefix = f"{name}/" * any(uses[name_key(x)] > 1 for x in matching.names)
-        # A line may run from one structure to another, so its points keep their names.
-        alone = {x for x in matching.names if is_markup_point(x) and uses[name_key(x)] == 1}
-        names = tuple(known.get(name, [prefix * (x not in alone) + x for x in matching.names]))
+        twice = [x for x in matching.names if uses[name_key(x)] > 1]
+        # A line may end on another structure, and must keep one name.
+        marked = [x for x in matching.names if x in twice or (twice and not is_markup_point(x))]
+        names = tuple(known.get(name, [f"{name}/" * (x in marked) + x for x in matching.names]))
         lists = {id: _renamed(x, names) for id, x in matching.landmarks.items()}
         matched[name] = Matching(names, lists, matching.issues)
     return matched, whole
+
+
+def curves_by_structure(
+    own: Mapping[str, Annotations], shared: Annotations, files: Files
+) -> dict[str, dict[str, Curves]]:
+    """Each structure's curves by ID: its `own`, and the `shared` ones that lie nearest to it."""
+    drawn = {id: {name_key(x.name): x.points for x in own.curves} for id, own in shared.items()}
+    owners, curves = _nearest(drawn, files), {}
+    keys = [
+        {name_key(x.name) for one in each.values() for x in one.curves} for each in own.values()
+    ]
+    uses = Counter(key for each in keys for key in each)
+    for name, subjects in own.items():
+        lists = {}
+        for id, one in subjects.items():
+            ours = [
+                replace(x, name=f"{name}/" * (uses[name_key(x.name)] > 1) + x.name)
+                for x in one.curves
+            ]
+            ours += [x for x in shared[id].curves if owners.get(name_key(x.name)) == name]
+            lists[id] = tuple({name_key(curve.name): curve for curve in ours}.values())
+        curves[name] = lists
+    return curves
+
+
+def _nearest(placed: Mapping[str, Mapping[str, Array]], files: Files) -> dict[str, str]:
+    """The structure that each named set of points, given by ID, is nearest to on most examples."""
+    votes: dict[str, list[str]] = {}
+    for id, own in placed.items():
+        names = [name for name in own if len(votes.get(name, ())) < _EXAMPLES]
+        if names and all(id in each for each in files.values()):
+            points = np.vstack([own[name] for name in names])
+            shapes = (each[id].load().repaired.shape for each in files.values())
+            gaps = np.array([closest_places(shape, points).distances for shape in shapes])
+            ends = np.cumsum([len(own[name]) for name in names])[:-1]
+            for name, each in zip(names, np.split(gaps, ends, axis=1), strict=True):
+                votes.setdefault(name, []).append(list(files)[np.median(each, axis=1).argmin()])
+    return {name: Counter(own).most_common(1)[0][0] for name, own in votes.items()}
 
 
 def _renamed(landmarks: Landmarks, names: Sequence[str]) -> Landmarks:
@@ -72,7 +116,7 @@ def _local(structure: str, landmark: str) -> str:
 def _owners(
     whole: Matching,
     names: Mapping[str, Collection[str]],
-    files: Mapping[str, Mapping[str, Lazy[ShapeFile]]],
+    files: Files,
 ) -> dict[str, str]:
     """Each landmark's structure: the one that it names, that has its name, or that is nearest."""
     owners = {}
@@ -81,16 +125,15 @@ def _owners(
         listed = [name for name, own in names.items() if name_key(landmark) in map(name_key, own)]
         if len(found := named or listed) == 1:
             owners[landmark] = found[0]
-    votes: dict[str, list[str]] = {name: [] for name in whole.names if name not in owners}
-    for id, marks in whole.landmarks.items():
-        marks = marks.ordered([name for name, own in votes.items() if len(own) < _EXAMPLES])
-        if marks.present.any() and all(id in own for own in files.values()):
-            shapes = (own[id].load().repaired.shape for own in files.values())
-            gaps = [closest_places(x, marks.points[marks.present]).distances for x in shapes]
-            rows = zip(np.flatnonzero(marks.present), np.argmin(gaps, axis=0), strict=True)
-            for row, nearest in rows:
-                votes[marks.names[row]].append(list(files)[nearest])
-    return owners | {name: Counter(x).most_common(1)[0][0] for name, x in votes.items() if x}
+    placed = {
+        id: {
+            x.names[row]: x.points[[row]]
+            for row in np.flatnonzero(x.present)
+            if x.names[row] not in owners
+        }
+        for id, x in whole.landmarks.items()
+    }
+    return owners | _nearest(placed, files)
 
 
 def _with_share(
