@@ -71,7 +71,7 @@ def _start(
 
 @app.command()
 def demo(
-    name: Annotated[str, Argument(help="organ, tubes, peaks, texture or bumps.")] = "organ",
+    name: Annotated[str, Argument(help="organ, joint, tubes, peaks, texture or bumps.")] = "organ",
     output: Annotated[
         Path | None, Option("--output", "-o", help="By default, shapecorr-demo-NAME.")
     ] = None,
@@ -81,7 +81,7 @@ def demo(
     stop_file: StopFile = None,
 ) -> None:
     """Generate a sample study in OUT/study, and run it into OUT."""
-    from ..samples.catalogue import write_sample
+    from ..samples.catalogue import SETTINGS, write_sample
     from ..study.writing.folder import check_claim
 
     with session(as_json, stop_file) as console:
@@ -91,7 +91,8 @@ def demo(
         console.say(f"The sample study is in {output / 'study'}")
         if run:
             summaries.show_results(
-                console, library.run(output / "study", output, **console.options(jobs))
+                console,
+                library.run(output / "study", output, SETTINGS.get(name), **console.options(jobs)),
             )
 
 

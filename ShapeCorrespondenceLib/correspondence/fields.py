@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..core.field import Field
 from ..core.fit import Fit
@@ -17,17 +18,19 @@ from ..core.scan import Scan
 from ..core.structures import structure_rows
 from ..geometry.arrays import Array, dots, unit
 from ..geometry.contour import Contour
-from ..geometry.distances import closest_places, ray_lengths
+from ..geometry.distances import closest_places
 from ..geometry.flatten import plane_axes
 from ..geometry.image import Image
 from ..geometry.joining import joined
 from ..geometry.shape import Shape
+from ..geometry.thickness import thickness
 from ..settings import GAP, INTENSITY, THICKNESS
 from ..stats.displacement import outward_normals
 from ..work.archive import Lazy, fingerprint
 from ..work.workers import Workers
 from .method import Fits
 
+_BLUR = 6  # Averaging steps, which reach about two edges.
 _NESTED = 0.98  # With this share of its points inside another, a structure lies within it.
 
 
@@ -57,7 +60,7 @@ def take_fields(fit: Fit, scan: Scan, names: Sequence[str], depth: float) -> dic
         found = closest_places(
             shapes[structure], fit.shape.points[at], None if facing is None else facing[at]
         )
-        inward = -unit(found.interpolate(_normals(shapes[structure])))
+        inward = -unit(found.interpolate(_steady_normals(shapes[structure])))
         inward *= -1 if own.outer_wall else 1
         body = _body(structure, scans)
         arrays = own.arrays.load() if own.arrays else {}
@@ -69,7 +72,7 @@ def take_fields(fit: Fit, scan: Scan, names: Sequence[str], depth: float) -> dic
                 values[name][at] = _intensities(own.image.load(), found.points + depth * inward)
             elif name == THICKNESS:
                 walls = joined([shapes[wall] for wall in body])
-                values[name][at] = ray_lengths(walls, found.points, inward)
+                values[name][at] = thickness(walls, found.points, inward)
             elif name == GAP:
                 others = (shape for other, shape in shapes.items() if other not in body)
                 values[name][at] = np.min([_gaps(x, found.points) for x in others], axis=0)
@@ -89,6 +92,15 @@ def _normals(shape: Shape) -> Array:
         return shape.normals
     axes = plane_axes(shape)
     return outward_normals(shape.with_points(shape.points @ axes.T)) @ axes
+
+
+def _steady_normals(shape: Shape) -> Array:
+    """`_normals`, without the tilt that the steps of a mask give them."""
+    normals, (starts, ends) = _normals(shape), shape.edges.T
+    links = csr_array((np.ones(len(starts)), (starts, ends)), (len(normals),) * 2)
+    for _ in range(_BLUR if shape.kind == "surface" else 0):
+        normals = unit(normals + links @ normals + links.T @ normals)
+    return normals
 
 
 def _intensities(image: Image, points: Array) -> Array:

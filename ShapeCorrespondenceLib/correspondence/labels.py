@@ -35,7 +35,7 @@ _SURVEYED = 60  # Subjects, to say where the boundaries usually lie.
 _LEAST_DICE = 0.5  # With less overlap, labels are not at their usual place.
 _FURTHEST = 0.5  # In RMS radii: a boundary that is farther from a point says nothing about it.
 _REACH = 0.4  # In RMS radii: how far the sliding spreads from a boundary.
-_LONGEST_STEP = 0.06  # In RMS radii, since a step is straight and the shape is not.
+_LONGEST_STEP = 0.08  # In RMS radii, since a step is straight and the shape is not.
 _STEPS = 8
 _PULL = 3.0  # Of a point at a boundary, against 1 for keeping in step with one neighbour.
 _SHRUNK = 0.2  # No cell keeps less of its size.
@@ -147,15 +147,17 @@ def _slid(fit: Fit, shape: Shape, labels: Labels, atlas: LabelAtlas) -> Array:
     weights = (spacing / _REACH) ** 2 + 1e6 * held + _PULL * np.bincount(band, minlength=count)
     membrane = splu((diags_array(links.sum(axis=1) + weights) - links).tocsc())
     rises = atlas.depths[usual[starts], ends] - atlas.depths[usual[starts], starts]
-    wanted, points, project = atlas.depths[usual[band], band], mesh.points, _Projector(shape, mesh)
+    # A point that lay just on the boundary would take either label.
+    wanted = np.maximum(atlas.depths[usual[band], band], spacing / 4)
+    points, project = mesh.points, _Projector(shape, mesh)
     for _ in range(_STEPS):
         chords = points[ends] - points[starts]
         slopes = unit(np.column_stack([np.bincount(starts, rises * x, count) for x in chords.T]))
         depths = _depths(labels.distances(points[band])[atlas.guiding] / radius)
-        misses = wanted - depths[usual[band], np.arange(len(band))]
-        misses[np.abs(depths[usual[band], np.arange(len(band))]) >= _FURTHEST] = 0
+        depths = depths[usual[band], np.arange(len(band))]
+        misses = np.where(np.abs(depths) < _FURTHEST, wanted - depths, 0)
         pulls = np.zeros((count, 3))
-        pulls[band] = np.clip(misses / 2, -_LONGEST_STEP, _LONGEST_STEP)[:, None] * slopes[band]
+        pulls[band] = np.clip(misses, -_LONGEST_STEP, _LONGEST_STEP)[:, None] * slopes[band]
         moved = project(points + membrane.solve(_PULL * radius * pulls))
         points = _unfolded(mesh, points, np.where(held[:, None], points, moved))
     return points

@@ -1,4 +1,4 @@
-"""Closest places and rays, alike for contours and surfaces."""
+"""Closest places, alike for contours and surfaces."""
 
 from __future__ import annotations
 
@@ -9,11 +9,9 @@ import numpy as np
 from .arrays import Array, dots, norms
 from .closest import Locator
 from .contour import Contour
-from .flatten import plane_axes
 from .shape import Shape
 
 _PAIRS = 500_000  # Of a query and an outline's edge, at a time.
-_OWN_WALL = 1e-4  # In RMS radii: what a ray meets this near is where it started.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ def closest_places(shape: Shape, queries: Array, normals: Array | None = None) -
         return Places(found.points, found.corners, found.weights, found.distances)
     starts, ends = shape.points[shape.edges.T]
     chords, edges, shares = ends - starts, [], []
-    for some in _blocks(queries, len(chords)):
+    for some in blocks(queries, len(chords)):
         offsets = some[:, None] - starts
         along = np.clip(dots(offsets, chords) / np.maximum(dots(chords, chords), 1e-300), 0, 1)
         edges.append(norms(offsets - along[..., None] * chords).argmin(axis=1))
@@ -54,41 +52,6 @@ def closest_places(shape: Shape, queries: Array, normals: Array | None = None) -
     return Places(points, shape.edges[edge], weights, norms(points - queries))
 
 
-def _blocks(rows: Array, edges: int) -> list[Array]:
+def blocks(rows: Array, edges: int) -> list[Array]:
+    """The rows in parts that are small enough to be paired with each of an outline's edges."""
     return np.array_split(rows, min(len(rows) * edges // _PAIRS + 1, max(len(rows), 1)))
-
-
-def ray_lengths(shape: Shape, starts: Array, directions: Array) -> Array:
-    """How far each ray, from a place on the shape, goes until it meets it again; or NaN."""
-    least = _OWN_WALL * shape.radius
-    if isinstance(shape, Contour):
-        return _rays_in_plane(shape, starts, directions, least)
-    from vtkmodules.vtkCommonCore import reference
-    from vtkmodules.vtkCommonDataModel import vtkStaticCellLocator
-
-    from .polydata import to_polydata
-
-    locator, lengths = vtkStaticCellLocator(), np.full(len(starts), np.nan)
-    locator.SetDataSet(to_polydata(shape))
-    locator.BuildLocator()
-    reach = float(norms(np.ptp(shape.points, axis=0)))
-    share, found = reference(0.0), ([0.0] * 3, [0.0] * 3, reference(0))
-    ends = ((starts + length * directions).tolist() for length in (least, least + reach))
-    for row, ray in enumerate(zip(*ends, strict=True)):
-        if locator.IntersectWithLine(*ray, 1e-9, share, *found):
-            lengths[row] = least + reach * float(share)
-    return lengths
-
-
-def _rays_in_plane(shape: Contour, starts: Array, directions: Array, least: float) -> Array:
-    to_complex = plane_axes(shape).T @ [1, 1j]
-    first, second = (shape.points @ to_complex)[shape.edges.T]
-    lengths = []
-    for rays in _blocks(np.stack([starts, directions], axis=1) @ to_complex, len(first)):
-        # In each ray's own frame it runs along the real axis.
-        near, far = ((ends - rays[:, :1]) * rays[:, 1:].conj() for ends in (first, second))
-        crosses = (near.imag > 0) != (far.imag > 0)
-        shares = near.imag / np.where(crosses, (near - far).imag, 1)
-        along = (near + shares * (far - near)).real
-        lengths.append(np.where(crosses & (along > least), along, np.inf).min(axis=1))
-    return np.nan_to_num(np.concatenate(lengths), posinf=np.nan)

@@ -12,12 +12,15 @@ from pandas import DataFrame
 
 from ..errors import ShapeCorrespondenceError
 from ..geometry.image import Image
+from ..io.curves import write_curves
 from ..io.images import write_image
 from ..io.landmarks import write_landmarks
 from ..io.planes import write_planes
 from ..io.shapes import write_shape
 from ..io.tables import write_table
+from ..settings import GAP, THICKNESS, Settings
 from ..work.atomic import replacing
+from .joint import joint
 from .organ import organ
 from .outlines import box_and_bump, textured_edge, two_peaks
 from .specimen import Specimen
@@ -29,7 +32,10 @@ SAMPLES: dict[str, Callable[[], list[Specimen]]] = {
     "peaks": two_peaks,
     "texture": textured_edge,
     "bumps": box_and_bump,
+    "joint": joint,
 }
+SETTINGS = {"joint": Settings(fields=(THICKNESS, GAP))}
+"""What a sample is run with, if not with the defaults."""
 
 
 def generate(name: str) -> list[Specimen]:
@@ -60,14 +66,17 @@ def write_sample(name: str, folder: str | Path) -> None:
 def write_study(specimens: Sequence[Specimen], folder: Path) -> None:
     """Lay specimens out as a study, with landmarks on the examples only."""
     for one in specimens:
-        if isinstance(one.shape, Image):
-            write_image(folder / "shapes" / f"{one.id}.nrrd", one.shape)
-        else:
-            write_shape(folder / "shapes" / f"{one.id}.vtp", one.shape)
+        for name, shape in one.shape.items() if isinstance(one.shape, dict) else [("", one.shape)]:
+            if isinstance(shape, Image):
+                write_image(folder / "shapes" / name / f"{one.id}.nrrd", shape)
+            else:
+                write_shape(folder / "shapes" / name / f"{one.id}.vtp", shape)
         if one.image:
             write_image(folder / "images" / f"{one.id}.nrrd", one.image)
         if one.example:
             write_landmarks(folder / "landmarks" / f"{one.id}.mrk.json", one.truth)
+        if one.example and one.curves:
+            write_curves(folder / "curves" / f"{one.id}.mrk.json", one.curves)
         if one.planes:
             write_planes(folder / "planes" / f"{one.id}.mrk.json", one.planes)
     if any(one.covariates for one in specimens):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
@@ -11,11 +12,12 @@ from ..geometry.shape import Shape
 @dataclass(frozen=True, eq=False)
 class Specimen:
     id: str
-    shape: Shape | Image
-    """An outline, a mesh, or a label image."""
+    shape: Shape | Image | dict[str, Shape | Image]
+    """An outline, a mesh, or a label image; or one for each structure, by name."""
     truth: Landmarks = field(default_factory=Landmarks.missing)
     example: bool = False
     """Whether the study is given this subject's landmarks."""
     image: Image | None = None
     planes: tuple[Plane, ...] = ()
     covariates: dict[str, str] = field(default_factory=dict)
+    curves: tuple[Curve, ...] = ()

@@ -187,7 +187,11 @@ def test_inner_walls_are_kept_when_most_masks_have_them(tmp_path, work):
 
 
 def test_rings_in_one_slice_are_never_filled_in_silence(tmp_path, work):
-    cohort = masks_study(tmp_path, work, [(ball(9) - ball(6))[12:13]] * 3)
+    ring = (ball(9) - ball(6))[12:13]
+    cohort = masks_study(tmp_path / "rings", work, [ring] * 3)
+    assert cohort.structures == ("inner", "outer") and not any(codes(cohort).values())
+    ring[:, 11:13, 4:20] = 1
+    cohort = masks_study(tmp_path / "two holes", work, [ring] * 3)
     assert all(own == ["mask_ring_not_outlined"] for own in codes(cohort).values())
 
 
