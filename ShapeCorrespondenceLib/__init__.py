@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .api.commands import run as run
     from .api.correspondence import Correspondence as Correspondence
     from .api.detector import LandmarkDetector as LandmarkDetector
+    from .api.figures import figure as figure
     from .api.in_memory import correspond_contours as correspond_contours
     from .api.in_memory import correspond_surfaces as correspond_surfaces
     from .api.in_memory import suggest as suggest
@@ -85,6 +86,7 @@ _HOMES = {
     "correspond_contours": "api.in_memory",
     "correspond_surfaces": "api.in_memory",
     "apply": "api.commands",
+    "figure": "api.figures",
     "group_test": "api.statistics",
     "anova": "api.statistics",
     "allometry": "stats.allometry",

@@ -14,6 +14,7 @@ from ..errors import DoubtfulSubject
 from ..settings import ALIGNMENTS, SPACES
 from . import summaries
 from .console import session
+from .figure import figure
 from .options import (
     AsJson,
     Curves,
@@ -476,20 +477,31 @@ def test(
         summaries.show_analysis(console, tested)
 
 
+app.command()(figure)
+
+
 @app.command()
 def export(
     results: RunPath,
     output: Output,
-    form: Annotated[str, Option("--format", help="tps, csv or particles.")],
+    form: Annotated[
+        str, Option("--format", help="tps, csv or particles; or, for one shape, ply, stl or vtp.")
+    ],
+    shape: Annotated[
+        str | None, Option(help="For a mesh: mean (the default), mode_1=2 or group=patient.")
+    ] = None,
     on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
-    """Write the points or landmarks for geomorph, MorphoJ, a spreadsheet or ShapeWorks."""
+    """Write the points or landmarks for other programs, or one shape as a mesh."""
     with session(as_json, stop_file) as console:
         loaded = library.Results(results)
-        written = library.export(loaded, form, output, on=on)
-        console.say(f"{len(loaded.ids)} subjects are in {output}")
+        written = library.export(loaded, form, output, on=on, shape=shape)
+        if form.lower() in ("ply", "stl", "vtp"):
+            console.say(f"The shape {shape or 'mean'} is in {output}")
+        else:
+            console.say(f"{len(loaded.ids)} subjects are in {output}")
         if tables := [path.name for path in written if path.suffix == ".csv" and path != output]:
             console.say(f"The landmarks are counted from 1 in {', '.join(tables)}.")
         if loaded.left_out:

@@ -21,6 +21,7 @@ from ..geometry.surface import Surface
 from ..work.archive import Record
 from .files import reading, write_bytes
 from .formats.ply import ply_bytes
+from .formats.stl import stl_bytes
 from .frames import to_lps
 from .images import parse_volume
 from .landmarks import parse_specimen
@@ -145,9 +146,9 @@ def _with_arrays(
 
 
 def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {}) -> None:
-    """Write a shape in LPS as .vtp, a surface as .ply or a contour as .csv.
+    """Write a shape in LPS as .vtp, a surface as .ply or .stl, or a contour as .csv.
 
-    `scalars` are arrays with one row per point. A .csv file takes none.
+    `scalars` are arrays with one row per point. An .stl or a .csv file takes none.
     """
     end, points = extension(Path(path)), to_lps(shape.points)
     if end == ".vtp":
@@ -156,6 +157,8 @@ def write_shape(path: str | Path, shape: Shape, scalars: Mapping[str, Array] = {
         write_bytes(path, vtp_bytes(shape.with_points(points), scalars))
     elif end == ".ply" and isinstance(shape, Surface):
         write_bytes(path, *ply_bytes(points, shape.triangles, dict(scalars)))
+    elif end == ".stl" and isinstance(shape, Surface):
+        write_bytes(path, *stl_bytes(shape.with_points(points)))
     elif end == ".csv" and isinstance(shape, Contour):
         # The repeated first point is how a table shows that its outline is closed.
         rows = to_lps(shape.path)[:, : 3 if points[:, 2].any() else 2].tolist()

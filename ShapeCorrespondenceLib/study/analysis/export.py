@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from pandas import DataFrame
 
+from ...core.sample import as_text
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array, as_points
 from ...io.files import file_hash, write_bytes
@@ -20,10 +21,12 @@ from ...io.frames import to_lps
 from ...io.names import file_stem
 from ...io.tables import write_table
 from ..manifest import PRIVATE
-from ..overwrite import save_files
+from ..overwrite import save_files, saving
 from ..results import Results, as_results
 from ..source import check_current
+from ..writing.subjects import covariate_table
 from .exported import Exported, choose_points
+from .mesh_export import MESH_FORMATS, write_mesh
 
 _EXPORTED = Path(PRIVATE, "exported.txt")
 _log = logging.getLogger(__name__)
@@ -32,7 +35,12 @@ _BREAKS_TPS = re.compile(r"[\r\n]|(LM3?|ID|COMMENT|SCALE|IMAGE)=", re.IGNORECASE
 
 
 def export(
-    results: Results | str | Path, format: str, path: str | Path, *, on: str = "points"
+    results: Results | str | Path,
+    format: str,
+    path: str | Path,
+    *,
+    on: str = "points",
+    shape: str | None = None,
 ) -> list[Path]:
     """Write the subjects whose status is ok, and give the files written.
 
@@ -42,19 +50,30 @@ def export(
 
     `on` is "points", those that the run modelled, or "landmarks", which are not slid. Landmarks
     come with tables of their names, sliders and pairs, in files named after `path`.
+
+    "ply", "stl" and "vtp" are a mesh of one `shape`: "mean", which is the default; scores in
+    standard deviations, such as "mode_1=2,mode_2=-1"; or a group's mean, such as "group=patient".
     """
     writers = {"tps": _write_tps, "csv": _write_csv, "particles": _write_particles}
     results, path, format = as_results(results), Path(path), format.lower()
-    if format not in writers:
-        raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(writers)}.")
+    if format not in (formats := [*writers, *MESH_FORMATS]):
+        raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(formats)}.")
+    if (on != "points") if format in MESH_FORMATS else (shape is not None):
+        raise ShapeCorrespondenceError(
+            f"One shape is written as a mesh of its points, in {', '.join(MESH_FORMATS)}. Give "
+            "--shape with one of those formats, and --on with any other."
+        )
     if on not in ("points", "landmarks"):
         raise ShapeCorrespondenceError(f"'{on}' cannot be exported. Use points or landmarks.")
     if (results.command == "place" and on == "points") or not results.ids:
         raise ShapeCorrespondenceError(
             f"{results.folder} has no corresponding points with status ok. Give a run that has."
         )
-    for note in check_current(results).notes:
-        _log.warning(note)
+    take_up_edits(results)
+    if format in MESH_FORMATS:
+        with saving_export(path, results.folder) as draft:
+            write_mesh(results, shape or "mean", format, draft)
+        return [path]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         draft, chosen = Path(scratch, "export"), choose_points(results, on)
         sources = {path / new.relative_to(draft): new for new in writers[format](chosen, draft)}
@@ -69,6 +88,25 @@ def export(
         save_files(sources, exported_hashes(results.folder))
         record_exports(results.folder, map(file_hash, sources.values()))
     return list(sources)
+
+
+def take_up_edits(results: Results) -> set[str]:
+    """Refuse stale results. Give current ones their study's covariates, and name those edited."""
+    update, before = check_current(results), as_text(results.covariates)
+    for note in update.notes:
+        _log.warning(note)
+    if update.covariates:
+        results.covariates = covariate_table(update.covariates).set_index("id")
+    now = as_text(results.covariates)
+    return {name for name in before if before[name] != now.get(name)}
+
+
+@contextmanager
+def saving_export(path: Path, folder: Path) -> Iterator[Path]:
+    """`saving`, for a file that may replace an unedited export from the same results `folder`."""
+    with saving(path, exported_hashes(folder)) as draft:
+        yield draft
+    record_exports(folder, [file_hash(path)])
 
 
 def exported_hashes(folder: Path) -> set[str]:

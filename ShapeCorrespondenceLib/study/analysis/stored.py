@@ -30,6 +30,7 @@ _TABLES = {
     "pairwise": ("term", "first", "second"),
     "disparity": ("term", "group"),
     "allometry": ("id",),
+    "landmarks": ("landmark", "contrast"),
     "subjects": ("id", "person", "group", "predicted"),
     "confusion": ("group",),
     "people": ("person",),

@@ -1,0 +1,1 @@
+"""Figures for print, drawn with no display. The report shares what needs no matplotlib."""

@@ -1,0 +1,84 @@
+"""What figures are drawn from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..core.sample import ShapeSample, as_text, person_column
+from ..errors import ShapeCorrespondenceError
+from ..geometry.shape import Shape
+from ..stats.design.covariates import Column, read_column
+from ..stats.shape_model import ShapeModel
+from ..wording import counted
+
+MOST_GROUPS = 12
+"""A category with more levels is drawn only on request."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """A sample and its model."""
+
+    sample: ShapeSample
+    model: ShapeModel
+    what: str
+    """What the model is of, such as "shape of femur"."""
+
+    @property
+    def mean(self) -> Shape:
+        return self.sample.shape_of(self.model.mean_)
+
+    @property
+    def unit(self) -> str:
+        return self.sample.unit or "file units"
+
+    @property
+    def who(self) -> str:
+        """Such as "20 subjects", or "35 scans of 19 people"."""
+        return who(len(self.sample), len(set(self.sample.persons)))
+
+    def check_modes(self, modes: Sequence[int]) -> None:
+        count = len(self.model.modes_)
+        if not count:
+            raise ShapeCorrespondenceError(
+                "The subjects do not vary, so the model has no modes to draw. Add subjects."
+            )
+        if wrong := [mode for mode in modes if not 1 <= mode <= count]:
+            raise ShapeCorrespondenceError(
+                f"There is no mode {wrong[0]}, as the model has {counted(count, 'mode')}. They "
+                "count from 1."
+            )
+
+
+def default_category(sample: ShapeSample) -> str | None:
+    """The first column that divides the subjects into a few groups."""
+    return first_category(readable_columns(as_text(sample.table)))
+
+
+def who(scans: int, people: int) -> str:
+    if scans == people:
+        return counted(scans, "subject")
+    return f"{scans:,} scans of {counted(people, 'person', 'people')}"
+
+
+def readable_columns(table: dict[str, dict[str, str]]) -> list[Column]:
+    """Every column that is not blank. One that is not plainly numbers is a category."""
+    columns = []
+    for name, cells in table.items():
+        try:
+            columns.append(read_column(name, cells))
+        except ShapeCorrespondenceError:
+            columns.append(read_column(name, cells, categorical=True))
+    return [column for column in columns if column.values]
+
+
+def first_category(columns: Sequence[Column]) -> str | None:
+    """The name of the first with a few groups. Side comes last, as it is seldom the question."""
+    names = [
+        column.name
+        for column in columns
+        if 2 <= len(column.levels) <= min(MOST_GROUPS, len(column.values) - 1)
+        and not person_column([column.name])
+    ]
+    return min(names, key=lambda name: name == "side", default=None)

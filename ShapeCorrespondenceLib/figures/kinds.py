@@ -1,0 +1,183 @@
+"""The kinds of figure, and the options that each takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..core.sample import sample_axes
+from ..core.structures import structure_fit
+from ..core.text import name_key
+from ..errors import ShapeCorrespondenceError
+from ..geometry.arrays import Array
+from ..geometry.landmarks import Landmarks
+from ..geometry.point_set import PointSet
+from ..geometry.shape import Shape
+from ..stats.allometry import allometry
+from ..stats.analysis import Analysis
+from ..stats.design.covariates import find_name
+from ..wording import some_of
+from . import charts, shapes
+from .cohort import default_category, who
+from .effects import listed
+from .maps import maps_of
+from .page import Page
+from .plots import allometry_plot
+from .source import Source
+from .views import Sides
+
+
+def draw(page: Page, source: Source, kind: str, options: Mapping[str, Any]) -> Figure:
+    """A figure of one kind. `options` that are None or empty were not given."""
+    kind = find_name(kind, KINDS, "kind of figure")
+    function, taken = KINDS[kind]
+    given = {name: value for name, value in options.items() if value not in (None, [])}
+    if unused := [name for name in given if name not in taken]:
+        raise ShapeCorrespondenceError(
+            f"The figure '{kind}' has no use for {listed(unused)}. It takes "
+            f"{listed([*taken, 'title', 'width', 'dpi'])}."
+        )
+    if "views" in taken:
+        given["sides"] = Sides(given.pop("views", ()), given.pop("rotate", 0), source.y_up)
+    return function(page, source, **given)
+
+
+def _map(page: Page, source: Source, name: str | Analysis | None = None, **more: Any) -> Figure:
+    facts = (test := source.analysis("test", name)).summary
+    caption = f"Overall p = {facts['p']:.2g}, with {facts['variance_explained']:.1%} of the "
+    return _stored_map(page, source, test, caption + "variance explained.", **more)
+
+
+def _stored_map(
+    page: Page,
+    source: Source,
+    analysis: Analysis,
+    caption: str,
+    map: str | None = None,
+    structure: str | None = None,
+    **more: Any,
+) -> Figure:
+    facts, maps = analysis.summary, {one.name: one for one in maps_of(analysis)}
+    if (mean := analysis.mean) is None or not maps:
+        raise ShapeCorrespondenceError(
+            f"{facts['on']} is one number for each subject, so it has no map."
+        )
+    return shapes.draw_map(
+        page,
+        maps[find_name(map, maps, "map") if map else next(iter(maps))],
+        mean,
+        title=facts["title"],
+        caption=f"{who(facts['n'], facts.get('people', facts['n']))}. {caption}"
+        + f" Only {structure} is drawn." * bool(structure),
+        unit=facts.get("length_unit", facts["unit"]) or "file units",
+        rows=_rows(source, structure, mean),
+        **more,
+    )
+
+
+def _rows(source: Source, structure: str | None, mean: Shape) -> Array | None:
+    """The points of a structure or a region, within the `mean` of the whole."""
+    if structure is None:
+        return None
+    if not source.sample.parts or source.sample.shape[1] != len(mean.points):
+        raise ShapeCorrespondenceError(
+            "This map is of one shape, so it has no structure to choose. Leave that option out."
+        )
+    return np.sort(source.sample.parts[find_name(structure, source.sample.parts, "structure")])
+
+
+def _allometry(
+    page: Page,
+    source: Source,
+    by: str | None = None,
+    labels: str | None = None,
+    adjust: str | None = None,
+    **chosen: Any,
+) -> Figure:
+    sample, of = source.points(**chosen)
+    found = allometry(sample, adjust)
+    values = found.sizes, found.scores, found.predicted
+    plot = allometry_plot(found.ids, *values, sample.unit, default_category(sample), of)
+    people = set(sample[np.isin(sample.ids, found.ids)].persons)
+    caption = (
+        f"{who(len(found.ids), len(people))}. Log size explains {found.r2:.1%} of the variance in "
+        f"shape (p = {found.p:.2g}){f', adjusted for {adjust}' * bool(adjust)}. The score is how "
+        "far a shape lies in the direction in which shape changes with size, as a root-mean-square "
+        "displacement at the mean size. The fitted values are in black."
+    )
+    return charts.draw_plot(page, plot, sample, caption, by=by, labels=labels)
+
+
+def _landmarks(
+    page: Page,
+    source: Source,
+    subject: str | None = None,
+    structure: str | None = None,
+    **more: Any,
+) -> Figure:
+    results = source.results
+    if not (results.info["landmark_names"] if results else source.sample.landmarks):
+        raise ShapeCorrespondenceError(
+            "The study has no landmarks to draw. Place them on about five subjects, and run again."
+        )
+    if not results:
+        sample = source.points(structure=structure)[0]
+        row = sample.ids.index(name := _subject(subject, sample.ids))
+        own = sample.marks or sample
+        marks = Landmarks(tuple(own.landmarks), own.points[row, list(own.landmarks.values())])
+        shape, unit = sample.shape_of(sample.points[row]), sample.unit or "file units"
+        return shapes.draw_landmarks(page, name, shape, marks, unit, **more)
+    if results.command == "place":
+        raise ShapeCorrespondenceError(
+            f"{results.folder} holds landmarks but no shapes. Give the folder of a run."
+        )
+    flagged = [name for name, status in results.left_out.items() if status == "check"]
+    name = _subject(subject, [*results.ids, *flagged])
+    fit = results.fits([name])[name].load()
+    if structure is not None:
+        results.part(structure)  # Refuses a name that the study lacks.
+        fit = structure_fit(fit, find_name(structure, results.structures, "structure"))
+    shape, marks = fit.shape, fit.placement.landmarks
+    if isinstance(shape, PointSet):
+        shape = PointSet(shape.points, links=results.scheme.links(marks.names))
+    axes = sample_axes(shape, mirrored=False).T
+    shape, marks = shape.with_points(shape.points @ axes), marks.with_points(marks.points @ axes)
+    return shapes.draw_landmarks(page, name, shape, marks, results.unit or "file units", **more)
+
+
+def _subject(name: str | None, ids: list[str]) -> str:
+    matches = [x for x in ids if name in (None, x)] or [
+        x for x in ids if name_key(x) == name_key(str(name))
+    ]
+    if not matches:
+        raise ShapeCorrespondenceError(
+            f"No subject called '{name}' was fitted. Give an ID such as {some_of(ids)}."
+        )
+    return matches[0]
+
+
+def _of_cohort(function: Callable[..., Figure]) -> Callable[..., Figure]:
+    def drawn(page: Page, source: Source, **options: Any) -> Figure:
+        chosen = {name: options.pop(name) for name in _COHORT if name in options}
+        if "adjust" in chosen and function is shapes.draw_groups:
+            # Groups that differ in a covariate would otherwise lose their own difference with it.
+            chosen["keep"] = options["by"] = options.get("by") or default_category(source.sample)
+        return function(page, source.cohort(**chosen), **options)
+
+    return drawn
+
+
+_COHORT, _SHAPE = ("space", "on", "structure", "adjust"), ("views", "rotate", "limit")
+KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
+    "map": (_map, ("name", "map", "threshold", "structure", *_SHAPE)),
+    "modes": (_of_cohort(shapes.draw_modes), ("modes", *_COHORT, *_SHAPE)),
+    "groups": (_of_cohort(shapes.draw_groups), ("by", "reference", "magnify", *_COHORT, *_SHAPE)),
+    "scores": (_of_cohort(charts.draw_scores), ("by", "modes", "labels", *_COHORT)),
+    "variance": (_of_cohort(charts.draw_variance), _COHORT),
+    "allometry": (_allometry, ("by", "labels", "on", "structure", "adjust")),
+    "landmarks": (_landmarks, ("subject", "structure", "views", "rotate")),
+}
+"""How each kind is drawn, and the options that it takes."""

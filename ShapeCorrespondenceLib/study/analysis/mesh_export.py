@@ -1,0 +1,76 @@
+"""Writing one shape of the model as a mesh: its mean, any scores, or a group's mean."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ...core.text import number
+from ...errors import ShapeCorrespondenceError
+from ...geometry.arrays import Array, dots
+from ...io.names import extension
+from ...io.shapes import write_shape
+from ...stats.design.covariates import find_name
+from ...stats.displacement import outward_normals
+from ...stats.group_means import group_mean, sample_column
+from ...wording import counted
+from ..results import Results
+
+MESH_FORMATS = ("ply", "stl", "vtp")
+_FURTHEST = 10  # Standard deviations. A larger score was surely meant in another unit.
+_MODE = re.compile(r"\s*mode[_ ]?(\d{1,9})\s*=", re.IGNORECASE)
+
+
+def write_mesh(results: Results, shape: str, format: str, path: Path) -> None:
+    """Write a `named_shape`, with its displacement from the mean."""
+    if extension(path) != f".{format}":
+        raise ShapeCorrespondenceError(
+            f"Other programs would not know {path.name} for a mesh of the format {format}. End "
+            f"its name with .{format}."
+        )
+    mean = results.mean
+    if format != "vtp" and mean.kind != "surface":
+        raise ShapeCorrespondenceError(
+            f"The format {format} holds only surfaces, and this study has none. Use vtp."
+        )
+    points = named_shape(results, shape)
+    outward = dots(points - results.model.mean_, outward_normals(mean)[:, : points.shape[1]])
+    write_shape(path, mean.with_points(points), {"outward_from_mean": outward})
+
+
+def named_shape(results: Results, name: str) -> Array:
+    """The points, (p, d), of "mean", "mode_1=2", "mode_1=2,mode_3=-1" or "group=patient"."""
+    if name.strip().lower() == "mean":
+        return results.model.mean_
+    if _MODE.match(name):
+        return results.model.instance(_scores(name, len(results.model.modes_)))
+    column_name, equals, level = name.partition("=")
+    if not equals:
+        raise ShapeCorrespondenceError(
+            f"There is no shape '{name}'. Give mean, scores in standard deviations such as "
+            "mode_1=2, or a column and one of its values such as group=patient."
+        )
+    column = sample_column(results.sample, column_name, categorical=True)
+    level = find_name(level, column.levels, f"value of {column.name}")
+    return group_mean(results.sample, results.model, column, level).points
+
+
+def _scores(text: str, modes: int) -> Array:
+    scores = np.full(modes, np.nan)
+    _, *parts = _MODE.split(text)
+    for mode, written in zip(map(int, parts[::2]), parts[1::2], strict=True):
+        value = number(written.strip(" ,;"))
+        if not 1 <= mode <= modes:
+            raise ShapeCorrespondenceError(
+                f"There is no mode {mode}, as the model has {counted(modes, 'mode')}. They count "
+                "from 1."
+            )
+        if value is None or not abs(value) <= _FURTHEST or np.isfinite(scores[mode - 1]):
+            raise ShapeCorrespondenceError(
+                f"'{text}' does not give mode {mode} one score from -{_FURTHEST} to {_FURTHEST} "
+                "standard deviations. Write scores as in mode_1=2,mode_2=-1."
+            )
+        scores[mode - 1] = value
+    return np.nan_to_num(scores)
