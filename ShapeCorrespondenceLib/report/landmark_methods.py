@@ -5,13 +5,6 @@ from __future__ import annotations
 from ..study.results import Results
 from ..wording import counted
 
-REFERENCES = {
-    "Gunz et al., 2005": "Semilandmarks in three dimensions. In Modern Morphometrics in Physical "
-    "Anthropology, 73-98",
-    "Gunz et al., 2009": "Principles for the virtual reconstruction of hominin crania. Journal of "
-    "Human Evolution 57, 48-62",
-}
-
 
 def describe_preparation(results: Results) -> list[str]:
     """How missing landmarks were estimated, and how semilandmarks were slid."""

@@ -1,29 +1,61 @@
-"""Writing report.html: one file that needs no network."""
+"""Writing report.html: one file that needs no network and no graphics card."""
 
 from __future__ import annotations
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ..core.structures import structure_rows
+from ..figures import colours
+from ..figures.effects import THRESHOLDS
+from ..geometry.arrays import Array
 from ..io.files import write_bytes
-from ..study.analysis.stored_test import all_tests
+from ..stats.description import LEVEL
+from ..study.analysis.stored import all_analyses
+from ..study.analysis.stored_test import StoredTest
 from ..study.manifest import REPORT
 from ..study.results import Results
+from .analyses import analysis_sections, overview
 from .methods import describe_methods
-from .plots import plot_data
-from .tables import landmark_rows, subject_table
+from .models import column_data, model_data, newcomer_data
+from .packing import VIEWS, Packer
+from .subjects import subject_data
+from .tables import landmark_table, measurement_table, subject_table
 
 _ASSETS = Path(__file__).with_name("assets")
+_ORDER = ("test", "anova", "classification", "symmetry")
 
 
 def write_report(results: Results, draft: Path | None = None) -> Path:
     """Write the report of a run, or of subjects applied to one, into its folder or a `draft`."""
     draft = draft or results.folder
-    stored = all_tests(results.folder, draft)
-    tests = [test for test in stored if "error" not in test.summary]
-    problems = [test.summary["error"] for test in stored if "error" in test.summary]
+    stored = all_analyses(results.folder, draft)
+    problems = [one.summary["error"] for one in stored if "error" in one.summary]
+    analyses = [
+        StoredTest(one.folder, one.summary) if kind == "test" else one
+        for kind in _ORDER
+        for one in stored
+        if one.summary["analysis"] == kind and "error" not in one.summary
+    ]
+    packer, parts = Packer(bool(results.info.get("y_up"))), _structure_points(results)
+    subjects, names = subject_table(results), results.info["landmark_names"]
+    ids, sections = (
+        [row.id for row in subjects.rows],
+        analysis_sections(analyses, names, parts, packer),
+    )
+    data = {
+        **_conventions(results),
+        **column_data(results, ids),
+        "ids": ids,
+        "names": names if results.kind == "landmarks" else [],
+        "subjects": subject_data(results, ids, packer),
+        "models": model_data(results, parts, packer),
+        "newcomers": newcomer_data(results),
+        "analyses": [section.data for section in sections],
+    }
     pages = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -33,19 +65,36 @@ def write_report(results: Results, draft: Path | None = None) -> Path:
     )
     page = pages.get_template("report.html").render(
         results=results,
-        unit=results.unit or "file units",
         notes=list(dict.fromkeys([*results.info["notes"], *problems])),
         counts=results.subjects["status"].value_counts().to_dict(),
-        subjects=subject_table(results),
-        landmarks=landmark_rows(results),
-        tests=tests,
-        methods=describe_methods(results, tests),
-        data=plot_data(results, tests),
+        subjects=subjects,
+        landmarks=landmark_table(results),
+        measurements=measurement_table(results),
+        analyses=sections,
+        overview=overview(sections),
+        methods=describe_methods(results, analyses),
+        data=data | {"arrays": packer.arrays},
         plotly=_plotly_script(),
     )
     path = draft / REPORT
     write_bytes(path, page.encode("utf-8", "backslashreplace"))
     return path
+
+
+def _structure_points(results: Results) -> dict[str, Array]:
+    first = results.fits(results.ids[:1]).values() if results.structures else ()
+    return {name: rows for fit in first for name, rows in structure_rows(fit.load()).items()}
+
+
+def _conventions(results: Results) -> dict[str, Any]:
+    """What the page shares with the figures for print."""
+    return {
+        "unit": results.unit or "file units",
+        "level": LEVEL,
+        "thresholds": {name: wording for name, (_, wording) in THRESHOLDS.items()},
+        "views": [{"name": view.name, "axes": view.axes.tolist()} for view in VIEWS],
+        "colours": {name.lower(): x for name, x in vars(colours).items() if name.isupper()},
+    }
 
 
 def _plotly_script() -> str:

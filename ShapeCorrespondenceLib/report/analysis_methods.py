@@ -1,0 +1,133 @@
+"""What the methods say of the stored analyses. What several share is said once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ..figures.cohort import who
+from ..figures.effects import listed
+from ..stats.analysis import Analysis
+from ..stats.description import ACQUISITION
+
+Facts = dict[str, Any]
+
+_EXCHANGED = {
+    "within blocks": ", comparing scans within each {block}",
+    "whole blocks": ", after averaging each {block}'s scans",
+    "mixed": ", by generalised least squares with an exchangeable correlation within each {block}",
+}
+_RESAMPLING = {
+    "permutation": "P-values came from {draws} permutations of the residuals of the reduced model "
+    "(Freedman and Lane, 1983).",
+    "wild bootstrap": "We did not assume equal variances: p-values came from {draws} draws of a "
+    "wild bootstrap, which flips the sign of each person's residuals from the reduced model "
+    "(Cameron et al., 2008), with cluster-robust variances (Bell and McCaffrey, 2002).",
+}
+
+
+def describe_analyses(analyses: Sequence[Analysis]) -> list[str]:
+    """The sentences of one paragraph."""
+    everything = [analysis.summary for analysis in analyses]
+    sentences = []
+    if effects := [_effect(facts) for facts in everything if facts["analysis"] == "test"]:
+        each = "; ".join(effects[:-1]) + "; and " * (len(effects) > 1) + effects[-1]
+        sentences.append(f"We used linear models to test the effect {each}.")
+    sentences += [x for facts in everything for x in _OWN[facts["analysis"]](facts)]
+    for method, sentence in _RESAMPLING.items():
+        if counts := {x["permutations"] for x in everything if x.get("method") == method}:
+            sentences.append(sentence.format(draws=" or ".join(f"{x:,}" for x in sorted(counts))))
+    if mapped := [x for x in everything if x["analysis"] == "test" and x["mapped"]]:
+        sentences += [
+            *map(_mapping, mapped),
+            "The maps' p-values were corrected for the family-wise error by the maximum statistic "
+            "(Nichols and Holmes, 2002), and for the false discovery rate (Benjamini and "
+            "Hochberg, 1995).",
+        ]
+    tables = {name for analysis in analyses for name in analysis.tables()}
+    sentences += [sentence for name, sentence in _TABLES.items() if name in tables]
+    return list(dict.fromkeys(sentences))
+
+
+def _effect(facts: Facts) -> str:
+    others = [_words(x) for x in facts["formula"].split(" + ") if x != facts["term"]]
+    adjusted = f", adjusted for {listed(others)}" if others else ""
+    exchanged = _EXCHANGED.get(facts["exchanged"], "").format(block=facts["block"])
+    return f"of {_words(facts['term'])} on {_data(facts)}{adjusted}{exchanged} ({_who(facts)})"
+
+
+def _test(facts: Facts) -> Iterator[str]:
+    term = _words(facts["term"])
+    yield from _acquisition(term, facts["acquisition"])
+    if facts["realigned"]:
+        yield (
+            f"As a first pass showed a local effect of {term}, we mapped it after aligning the "
+            "shapes again on the part that did not change."
+        )
+    if rates := facts["rates"]:
+        yield f"Each person's rate of change was their least-squares slope on {rates['column']}."
+
+
+def _anova(facts: Facts) -> Iterator[str]:
+    terms = listed(map(_words, facts["formula"].split(" + ")))
+    method = "An ANOVA" if facts["of_values"] else "A Procrustes ANOVA (Goodall, 1991)"
+    yield (
+        f"{method} of {_who(facts)} divided the variation in {_data(facts)} among {terms}, with "
+        "each term adjusted for all others that do not contain it."
+    )
+    for term, factors in facts["acquisition"].items():
+        yield from _acquisition(_words(term), factors)
+
+
+def _classification(facts: Facts) -> Iterator[str]:
+    yield f"In {_who(facts)}, we predicted {facts['by']} from {_data(facts)}."
+
+
+def _symmetry(facts: Facts) -> Iterator[str]:
+    yield f"In {_who(facts)}, we analysed symmetry (Klingenberg et al., 2002)."
+
+
+def _mapping(facts: Facts) -> str:
+    scales = ", both as it was and after smoothing and band-pass filtering at up to four scales"
+    if facts["of_values"]:
+        return f"We tested {facts['on']} over the whole shape, and at each point{scales}."
+    if facts.get("kind") == "landmarks":
+        return "We tested all landmarks together, and each one for a movement in any direction."
+    return (
+        "We tested all coordinates together, and at each point the displacement along the normal"
+        f"{scales * (facts['method'] != 'permutation')}."
+    )
+
+
+def _acquisition(term: str, factors: dict[str, str]) -> Iterator[str]:
+    for name, done in factors.items():
+        adjusted = f"{'not ' * (done == 'ignored')}adjusted"
+        yield f"The test of {term} was {adjusted} for {ACQUISITION[name]}, with which it went."
+
+
+def _who(facts: Facts) -> str:
+    return who(facts["n"], facts.get("people") or facts["n"])
+
+
+def _data(facts: Facts) -> str:
+    return facts.get("data") or facts["space"].replace("-", " ")
+
+
+def _words(term: str) -> str:
+    names = term.replace("centroid_size", "centroid size").split(":")
+    return names[0] if len(names) == 1 else f"the interaction of {listed(names)}"
+
+
+_OWN: dict[str, Callable[[Facts], Iterator[str]]] = {
+    "test": _test,
+    "anova": _anova,
+    "classification": _classification,
+    "symmetry": _symmetry,
+}
+_TABLES = {
+    "pairwise": "Pairs of groups were compared by the distance between their fitted means, with "
+    "the p-values adjusted for the number of pairs (Holm, 1979).",
+    "disparity": "A group's disparity was its mean squared residual from the model.",
+    "allometry": "Allometry was plotted as the regression score against centroid size (Drake and "
+    "Klingenberg, 2008).",
+}

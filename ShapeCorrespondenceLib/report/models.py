@@ -1,0 +1,81 @@
+"""The numbers behind the report's shape models and its charts of subjects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.sample import as_text
+from ..figures.cohort import first_category, readable_columns
+from ..geometry.arrays import Array
+from ..settings import POSE
+from ..stats.allometry import size_remark
+from ..study.results import Results
+from .packing import Packer
+
+_SLIDERS, _BARS = 5, 20
+
+
+def model_data(results: Results, parts: dict[str, Array], packer: Packer) -> list[dict[str, Any]]:
+    """The run's model, then that of each structure and of their pose. None has no subjects."""
+    if results.command == "run" and not results.ids:
+        return []
+    alone = results.parts if len(results.parts) > 1 else ()
+    return [
+        _model(results, "", parts, packer),
+        *(_model(results.part(x), x, parts if x == POSE else {}, packer) for x in alone),
+    ]
+
+
+def column_data(results: Results, ids: Sequence[str]) -> dict[str, Any]:
+    """The covariates and measurements of `ids`, and the category to colour by at first."""
+    columns = readable_columns(as_text(results.table.loc[list(ids)]))
+    units = {name: results.measurement_units[name] for name in results.measured}
+    return {
+        "category": first_category(columns),
+        "columns": [
+            {
+                "name": column.name + (f" ({unit})" if (unit := units.get(column.name)) else ""),
+                "levels": column.levels,
+                "values": [column.values.get(name) for name in ids],
+            }
+            for column in columns
+        ],
+    }
+
+
+def newcomer_data(results: Results) -> dict[str, Any] | None:
+    """The distances of the subjects that were applied to a run."""
+    if results.command != "apply":
+        return None
+    table = results.subjects.loc[results.ids]
+    if not (results.ids and "distance" in table):
+        return {"ids": results.ids}
+    limits = list(table["distance_limit"])
+    return {"ids": results.ids, "distances": list(table["distance"]), "limits": limits}
+
+
+def _model(results: Results, name: str, parts: dict[str, Array], packer: Packer) -> dict[str, Any]:
+    model = results.model
+    deviations = model.deviations_[:_SLIDERS]
+    title = "Shape" if model.scaling else "Size and shape"
+    title = (
+        "Relative pose of the structures" if name == POSE else title + f" of {name}" * bool(name)
+    )
+    data = {
+        "name": name,
+        "label": name or "All structures",
+        "title": title,
+        "remark": "" if name == POSE else size_remark(model) or "",
+        "shape": packer.shape(results.mean, parts),
+        "modes": [packer.points(x * sd) for x, sd in zip(model.modes_, deviations, strict=False)],
+        "shares": model.explained_variance_ratio_[:_BARS].tolist(),
+        "quality": results.quality.to_dict("list"),
+        "scores": (model.scores_[:, :_SLIDERS] / deviations).T.round(3).tolist(),
+        "ids": results.ids,
+    }
+    if results.command == "apply":
+        modes = [f"mode_{mode + 1}" for mode in range(len(deviations))]
+        scores = results.subjects.loc[results.ids].reindex(columns=modes).T.round(3)
+        data["newcomers"] = scores.astype(object).where(scores.notna(), None).to_numpy().tolist()
+    return data
