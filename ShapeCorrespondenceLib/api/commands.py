@@ -24,6 +24,7 @@ from ..study.store.files import read_consensus, read_reference, write_consensus,
 from ..study.study import Study
 from ..study.writing.modelling import write_model
 from ..study.writing.subjects import fit_layout, write_fits, write_subjects
+from ..wording import some_of
 from ..work.workers import JobOptions
 from .detector import LandmarkDetector, as_detector
 from .inputs import as_settings, as_study
@@ -61,6 +62,9 @@ def run(
             found = driver.correspond(scans, method, job.work, settings.template, guide)
             fits = with_fields(found.fits, scans, settings.fields, settings.depth, job.work)
             store = partial(write_reference, reference=found.reference)
+            job.cohort.study_notes.extend(
+                _on_labels(found.reference) if method.follows_labels else ()
+            )
             details = {
                 "summaries": found.reference.summaries,
                 "template": found.template,
@@ -112,7 +116,7 @@ def apply(
     """
     from ..study.analysis.apply import read_adjustment, score_subjects
 
-    frozen, output = as_results(results), Path(output)
+    frozen, output = Results(as_results(results).folder), Path(output)
     if frozen.command != "run" or not frozen.ids:
         raise ShapeCorrespondenceError(
             f"{frozen.folder} has no cohort to compare with. Give the folder of a run."
@@ -159,6 +163,19 @@ def _known(detector: Reference) -> Known:
     return Known(
         "The detector", detector.matcher.kind, detector.known_names, Protocol.of_detector(detector)
     )
+
+
+def _on_labels(reference: Reference) -> list[str]:
+    idle = [
+        f"{x['name']} of {x['structure']}".removesuffix(" of ")
+        for x in reference.label_names
+        if not x["guides"]
+    ]
+    note = (
+        f"The labels {some_of(idle)} did not guide the fit, since no boundary of theirs lies at a "
+        "usual place on the surface. If one should, place landmarks on a few subjects."
+    )
+    return [note] * bool(idle)
 
 
 def _repeat_tests(job: Job, draft: Path) -> None:

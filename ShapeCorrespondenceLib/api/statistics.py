@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast, overload
 
@@ -142,6 +143,8 @@ def _carry_out(
     if isinstance(results, ShapeSample):
         added = read_covariates(Path(covariates), results.ids) if covariates else {}
         return analyse(prepare(results, request, results.table, added, progress=progress))
+    if isinstance(results, Results) and results.part_name:
+        request = replace(request, structure=request.structure or results.part_name)
     path = results.folder if isinstance(results, Results) else Path(results)
     with reopen(path) as folder, folder.replacing(whole=False) as draft:
         current = Results(path)

@@ -491,12 +491,14 @@ def export(
         str | None, Option(help="For a mesh: mean (the default), mode_1=2 or group=patient.")
     ] = None,
     on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
+    structure: Annotated[str | None, Option(help="Only this structure.")] = None,
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
     """Write the points or landmarks for other programs, or one shape as a mesh."""
     with session(as_json, stop_file) as console:
         loaded = library.Results(results)
+        loaded = loaded.part(structure) if structure else loaded
         written = library.export(loaded, form, output, on=on, shape=shape)
         if form.lower() in ("ply", "stl", "vtp"):
             console.say(f"The shape {shape or 'mean'} is in {output}")

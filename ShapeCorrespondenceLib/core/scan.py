@@ -41,6 +41,8 @@ class Scan:
     outer_wall: str | None = None
     """If it is a ring's inner wall, the structure that is the outer one."""
     labels: Lazy[Labels] | None = None
+    hints: Landmarks = field(default_factory=Landmarks.missing)
+    """Points that may settle its pose, as landmarks do, but that deform nothing."""
     arrays: Lazy[dict[str, Array]] | None = None
     """Those of its mesh's point arrays that were asked for, at the points of `shape`."""
 

@@ -22,8 +22,11 @@ from ..geometry.arrays import Array, dots, norms, unit
 from ..geometry.closest import Locator
 from ..geometry.contour import Contour
 from ..geometry.distances import closest_places
+from ..geometry.flatten import flatten
 from ..geometry.labels import Labels
+from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
+from ..geometry.similarity import Similarity
 from ..registration.matcher import survey_sample
 from ..work.archive import Lazy, Record
 from ..work.workers import Workers
@@ -38,6 +41,8 @@ _REACH = 0.4  # In RMS radii: how far the sliding spreads from a boundary.
 _LONGEST_STEP = 0.08  # In RMS radii, since a step is straight and the shape is not.
 _STEPS = 8
 _PULL = 3.0  # Of a point at a boundary, against 1 for keeping in step with one neighbour.
+_TURNING_GAIN = 0.25  # The share of the points that another start must put right.
+_SYMMETRIC = 0.06  # In RMS radii: an outline that it changes less has no start of its own.
 _SHRUNK = 0.2  # No cell keeps less of its size.
 
 
@@ -80,6 +85,20 @@ def with_labels(
     return work.map("Following the labels", _follow, items, atlas)
 
 
+def with_hints(scans: Sequence[Scan], atlas: LabelAtlas) -> list[Scan]:
+    """The scans with the centres of their labels, which can settle a pose."""
+    hinted = []
+    for scan in scans:
+        if labels := scan.labels and scan.labels.load().ordered(atlas.names):
+            rows = np.unique(labels.values)
+            centres = np.array([labels.points[labels.values == row].mean(axis=0) for row in rows])
+            scan = replace(
+                scan, hints=Landmarks(tuple(f"centre of label {row + 1}" for row in rows), centres)
+            )
+        hinted.append(scan)
+    return hinted
+
+
 def _atlas(stored: Sequence[tuple[Lazy[Fit], Lazy[Labels]]], guide: bool) -> LabelAtlas:
     lists = Counter(labels.load().names for _, labels in stored)
     names = max(lists, key=lambda own: (lists[own], len(own)))
@@ -107,17 +126,36 @@ def _follow(fit: Fit, shape: Shape, labels: Labels | None, atlas: LabelAtlas) ->
     if not (labels := labels and labels.ordered(atlas.names)):
         issue = Issue.of("labels_lacking", names=atlas.names)
     elif len(atlas.guiding):
-        own = labels.distances(fit.shape.points[fit.valid])[atlas.guiding].argmin(axis=0)
-        usual, every = atlas.depths.argmax(axis=0)[fit.valid], np.arange(len(atlas.guiding))
-        present = np.isin(every, usual)
-        if _dice(own, usual, every[present]).mean() < _LEAST_DICE:
+        own, usual = (
+            labels.distances(fit.shape.points)[atlas.guiding].argmin(axis=0),
+            atlas.depths.argmax(axis=0),
+        )
+        order = _best_start(fit, own, usual)
+        own, usual = own[order][fit.valid], usual[fit.valid]
+        if _dice(own, usual, np.unique(usual)).mean() < _LEAST_DICE:
             issue = Issue.of("labels_disagree", share=np.mean(own != usual))
         else:
+            fit = replace(fit, shape=fit.shape.with_points(fit.shape.points[order]))
             fit = remeasured(fit, _slid(fit, shape, labels, atlas), shape)
     if labels:
         values = atlas.numbers[labels.distances(fit.shape.points).argmin(axis=0)] * fit.valid
     placement = replace(fit.placement, issues=(*fit.placement.issues, *filter(None, [issue])))
     return replace(fit, placement=placement, fields=fit.fields | {LABEL: Field(values, "label")})
+
+
+def _best_start(fit: Fit, own: Array, usual: Array) -> Array:
+    """The order of a fit's points: from another start, if labels turn a round or oval outline."""
+    mesh, order = fit.shape, np.arange(len(own))
+    annotated = fit.placement.landmarks.names or fit.placement.curves
+    if annotated or not (isinstance(mesh, Contour) and mesh.closed and fit.valid.all()):
+        return order
+    agreements = np.array([np.mean(np.roll(own, shift) == usual) for shift in order])
+    if agreements.max() < agreements[0] + _TURNING_GAIN:
+        return order
+    turned = np.roll(order, agreements.argmax())
+    flat = flatten(mesh)
+    misses = Similarity.fit(flat[turned], flat, scaling=False)(flat[turned]) - flat
+    return turned if np.sqrt(dots(misses, misses).mean()) < _SYMMETRIC * mesh.radius else order
 
 
 def _dice(first: Array, second: Array, labels: Array) -> Array:

@@ -28,8 +28,9 @@ from ..work.workers import Workers
 from . import cohort
 from .cohort import Learned
 from .contour.rings import with_opposite_points
-from .labels import learn_labels, with_labels
+from .labels import learn_labels, with_hints, with_labels
 from .method import Fits, Method, Reference
+from .poses import with_pose_issues
 from .quality import Issues
 
 T = TypeVar("T")
@@ -64,7 +65,8 @@ def correspond(
         return learned, mirrored
 
     learned, swaps = _learn_each(scans, names, learn, work, led=bool(guide))
-    return _joined(learned, swaps, _joined_fits(scans, {x: fits[x] for x in learned}, swaps, work))
+    joined = _joined_fits(scans, {name: fits[name] for name in learned}, swaps, work)
+    return _joined(learned, swaps, with_pose_issues(joined))
 
 
 def train(scans: Sequence[Scan], method: Method, work: Workers) -> Learned:
@@ -172,11 +174,29 @@ def _correspond(
     guide: Reference | None,
     outer: Fits | None = None,
 ) -> Learned:
-    learned = cohort.correspond(scans, method, work, template, guide)
-    fits = with_opposite_points(learned.fits, outer, scans, work)
-    atlas = learn_labels(scans, fits, work, guide=method.follows_labels)
-    fits = with_labels(atlas, scans, fits, work)
-    return replace(learned, reference=replace(learned.reference, labels=atlas), fits=fits)
+    """One structure's. Where labels and shape leave poses open, the labels get to settle them."""
+
+    def attempt(scans: Sequence[Scan]) -> Learned:
+        learned = cohort.correspond(scans, method, work, template, guide)
+        fits = with_opposite_points(learned.fits, outer, scans, work)
+        atlas = learn_labels(scans, fits, work, guide=method.follows_labels)
+        fits = with_labels(atlas, scans, fits, work)
+        return replace(learned, reference=replace(learned.reference, labels=atlas), fits=fits)
+
+    first = attempt(scans)
+    atlas, on_surfaces = first.reference.labels, first.reference.matcher.kind == "surface"
+    if not (atlas and on_surfaces and method.follows_labels and (doubts := _turned(first.fits))):
+        return first
+    second = attempt(with_hints(scans, atlas))
+    # A lesion could settle a pose too, but would still have no usual place.
+    guides = second.reference.labels and len(second.reference.labels.guiding)
+    return second if guides and _turned(second.fits) < doubts else first
+
+
+def _turned(fits: Fits) -> int:
+    """How many subjects may be fitted the wrong way round."""
+    issues = (fit.load().placement.issues for fit in fits.values())
+    return sum(any(x.code in ("pose_in_doubt", "labels_disagree") for x in own) for own in issues)
 
 
 def _extend(
@@ -186,6 +206,8 @@ def _extend(
     work: Workers,
     outer: Fits | None = None,
 ) -> Fits:
+    if reference.labels and len(reference.labels.guiding):
+        scans = with_hints(scans, reference.labels)
     fits = cohort.extend(reference, scans, _within(method, _curve_names(reference)), work)
     fits = with_opposite_points(fits, outer, scans, work)
     return with_labels(reference.labels, scans, fits, work)

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..core.issues import Issue
 from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
-from ..geometry.arrays import Array, norms
+from ..geometry.arrays import Array, norms, rms_radius
 from ..geometry.similarity import Similarity
 from .procrustes import align, body_sizes
+
+# From the mean pose: in degrees, and in the two structures' RMS radii together.
+_TURNED, _APART = 120, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +77,20 @@ class MeanPose:
                 rotation[:size, :size], shift[:size] = motion.rotation, motion(centre) - centre
                 measured[name] = Rotation.from_matrix(rotation).as_rotvec(degrees=True), shift
         return measured
+
+    def issues(self, points: Array) -> tuple[Issue, ...]:
+        """Flags on the structures that are turned round, or lie apart from the base."""
+        radii = {
+            name: rms_radius(self.points[rows], self.weights[rows])
+            for name, rows in self.structures.items()
+        }
+        found = []
+        for name, (rotation, shift) in self.measure(points).items():
+            if norms(shift) > _APART * (radii[name] + radii[self.base]):
+                found.append(Issue.of("structure_apart", name=name, base=self.base))
+            elif (angle := norms(rotation)) > _TURNED:
+                found.append(Issue.of("structure_turned", name=name, base=self.base, angle=angle))
+        return tuple(found)
 
     def row(self, points: Array, axes: Array) -> dict[str, float]:
         """`measure` as the columns of pose.csv. `axes`, (3,), is the sign of each of its axes."""

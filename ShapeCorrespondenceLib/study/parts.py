@@ -6,11 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..core.fit import Fit
 from ..core.sample import ShapeSample
 from ..core.structures import structure_fit
 from ..geometry.arrays import Array
 from ..geometry.shape import Shape
+from ..io.meshes import read_vtp
 from ..settings import POSE
 from .results import Results, part_folder
 
@@ -23,6 +26,7 @@ class PartResults(Results):
 
     def __init__(self, whole: Results, name: str) -> None:
         self.folder, self.info, self.whole, self.name = whole.folder, whole.info, whole, name
+        self.part_name = name
         self.model_folder = part_folder(whole.folder, name)
 
     @property
@@ -33,9 +37,14 @@ class PartResults(Results):
     def align(self) -> str:
         return self.whole.mean_pose.base if self.name == POSE else "each"
 
-    @property
-    def table(self) -> DataFrame:
-        return self.whole.table
+    @cached_property
+    def regions(self) -> dict[str, Array]:
+        if self.name == POSE or not self.whole.regions:
+            return {}
+        numbers = read_vtp(self.whole.model_folder / "mean.vtp")[1]["structure"]
+        rows = np.flatnonzero(numbers == self.whole.structures.index(self.name) + 1)
+        within = {x: np.flatnonzero(np.isin(rows, own)) for x, own in self.whole.regions.items()}
+        return {name: own for name, own in within.items() if len(own)}
 
     @cached_property
     def subjects(self) -> DataFrame:

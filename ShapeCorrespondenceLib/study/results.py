@@ -50,7 +50,7 @@ ACQUISITION = "acquisition.csv"
 MEASUREMENTS = "measurements.csv"
 REGIONS = "model/regions.csv"
 REFERENCE = "model/reference.npz"
-MEAN_POSE = "mean_pose.vtp"
+POSES, MEAN_POSE = "model/pose.csv", "mean_pose.vtp"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 
@@ -61,12 +61,14 @@ class Results:
     Attributes:
         folder: Its path.
         info: The contents of run.json.
+        part_name: The structure, or "pose", if these are the results of one `part`.
     """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self.info: dict[str, Any] = read_manifest(self.folder)
         self.model_folder = self.folder / "model"
+        self.part_name: str | None = None
 
     @property
     def command(self) -> str:
@@ -121,7 +123,16 @@ class Results:
     def poses(self) -> DataFrame:
         """model/pose.csv by ID: how far each structure is turned and shifted from its mean pose."""
         self.part(POSE)
-        return self._model_table("pose.csv").set_index("id")
+        return self._table(POSES).set_index("id")
+
+    @property
+    def _pose_columns(self) -> DataFrame:
+        """The numbers of `poses`, if there are any, but for those whose names are covariates'."""
+        if not (self.folder / POSES).is_file():
+            return self.covariates[[]]
+        taken = {"relative_to", *map(name_key, (*self.covariates, *self.measurement_units))}
+        table = self._table(POSES).set_index("id")
+        return table[[name for name in table if name_key(name) not in taken]]
 
     @cached_property
     def mean_pose(self) -> MeanPose:
@@ -273,6 +284,9 @@ class Results:
         sample.parts |= self.regions
         for name, unit in self.measurement_units.items():
             sample.measurements[name] = self.measurements[name].to_dict(), unit
+        for name, column in self._pose_columns.items():
+            turns = name.endswith("_angle") or name[:-1].endswith("_rotation_")
+            sample.measurements[name] = column.to_dict(), "degrees" if turns else self.unit or ""
         return sample
 
     @cached_property
@@ -303,6 +317,7 @@ class Results:
     def table(self) -> DataFrame:
         """What a formula can use: `covariates`, what is `measured`, and `side` if it is known."""
         table, sides = self.covariates.join(self.measurements[self.measured]), self.subjects["side"]
+        table = table.join(self._pose_columns)
         return table.assign(side=sides) if sides.isin(("left", "right")).any() else table
 
     def fits(self, ids: Sequence[str]) -> dict[str, Lazy[Fit]]:
@@ -386,7 +401,10 @@ class Results:
 
 def as_results(results: Results | str | Path) -> Results:
     """The folder as it is now."""
-    return Results(results.folder if isinstance(results, Results) else results)
+    if not isinstance(results, Results):
+        return Results(results)
+    whole = Results(results.folder)
+    return whole.part(results.part_name) if results.part_name else whole
 
 
 def part_folder(results: Path, name: str) -> Path:

@@ -100,3 +100,19 @@ def test_both_walls_of_a_ring_are_modelled_as_one_body(tmp_path):
     assert_allclose(results.sample.fields["thickness"].values.min(axis=1), walls, atol=0.6)
     with pytest.raises(sc.ShapeCorrespondenceError, match="between two structures"):
         sc.run(tmp_path / "study", tmp_path / "gap", sc.Settings(fields=["gap"]), jobs=1)
+
+
+def test_labels_tell_the_ends_of_an_oval_apart(tmp_path):
+    masks = {}
+    for row, turn in enumerate([0, 0.1, -0.1, 0.2, np.pi]):
+        own = PIXELS * np.exp(-1j * turn)
+        masks[f"s{row}"] = (np.hypot(own.real / (35 + row / 3), own.imag / 20) < 1) * (
+            1 + (own.real > 5)
+        )
+    settings = sc.Settings(segment="1,2", points=64)
+    labels = (
+        sc.Correspondence(settings, jobs=1)
+        .fit(write_masks(tmp_path, masks))
+        .sample_.fields["label"]
+    )
+    assert len(labels.values) == 5 and np.mean(labels.values != labels.usual()) < 0.01

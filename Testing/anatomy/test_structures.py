@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ShapeCorrespondenceLib as sc
+from ShapeCorrespondenceLib.correspondence.poses import with_pose_issues
 from ShapeCorrespondenceLib.geometry.distances import closest_places
 from ShapeCorrespondenceLib.io.images import write_image
 from ShapeCorrespondenceLib.io.landmarks import write_landmarks
@@ -12,6 +13,7 @@ from ShapeCorrespondenceLib.io.shapes import write_shape
 from ShapeCorrespondenceLib.stats.pose import MeanPose, pose_sample
 from ShapeCorrespondenceLib.study.reading.cohort import load_cohort
 from ShapeCorrespondenceLib.study.source import check_current
+from ShapeCorrespondenceLib.work.archive import Lazy
 from Testing.joints import joint, tips, write_joints
 
 FEW = sc.Settings(points=48)
@@ -101,13 +103,15 @@ def test_a_symmetric_structure_takes_the_side_of_the_others():
 
 
 def test_a_structure_of_the_other_side_is_flagged(results, tmp_path):
-    joints = {"good": joint(20, 10, left=True), "mixed": joint(21)}
+    joints = {"good": joint(20, 10, left=True, bump=3), "mixed": joint(21)}
     joints["mixed"]["ball"] = joint(21, left=True)["ball"]
     new = sc.apply(results, write_joints(tmp_path / "new", joints), tmp_path / "out", jobs=1)
     assert new.subjects.at["mixed", "message"].startswith("mixed: [ball] This structure fits")
     assert (new.ids, new.subjects.at["good", "reflected"]) == (["good"], "yes")
+    scores = new.subjects.loc["good"]
+    assert scores["distance: ball"] > 3 > scores["distance: socket"]
     turn = new.poses.at["good", "ball_rotation_z"] - results.poses.at["s0", "ball_rotation_z"]
-    assert abs(turn) == pytest.approx(10, abs=2)
+    assert abs(turn) == pytest.approx(10, abs=3)
 
 
 def test_a_saved_detector_finds_each_structures_landmarks(tmp_path):
@@ -182,3 +186,25 @@ def test_other_folders_are_not_taken_for_structures(tmp_path, files, message):
         write_shape(tmp_path / "shapes" / f"{name}.csv", JOINTS["s0"]["ball"])
     with pytest.raises(sc.ShapeCorrespondenceError, match=message):
         sc.Study(tmp_path)
+
+
+def test_a_part_is_tested_and_exported_alone(results, tmp_path):
+    shutil.copytree(results.folder, tmp_path / "out")
+    run = sc.Results(tmp_path / "out")
+    sc.export(run.part("ball"), "tps", tmp_path / "ball.tps")
+    assert (tmp_path / "ball.tps").read_text().startswith("LM=48\n")
+    test = sc.group_test(run.part("socket"), "ball_rotation_z", "ball_rotation_z", permutations=99)
+    assert (test.summary["structure"], len(test.maps()["p"])) == ("socket", 48)
+    assert run.sample.measurements["ball_angle"][1] == "degrees"
+
+
+@pytest.mark.parametrize(("swing", "shift", "code"), [(170, 0, "turned"), (0, 150, "apart")])
+def test_a_pose_that_no_joint_could_take_is_flagged(results, swing, shift, code):
+    fits = results.fits(IDS)
+    fit = fits["s0"].load()
+    ball = fit.shape.points[:48, :2] @ [1, 1j]
+    ball = (ball - ball.mean()) * np.exp(1j * np.radians(swing)) + ball.mean() + shift
+    fit.shape.points[:48, :2] = np.column_stack([ball.real, ball.imag])
+    checked = with_pose_issues(fits | {"s0": Lazy.of(fit)})
+    codes = [[issue.code for issue in x.load().placement.issues] for x in checked.values()]
+    assert codes == [[f"structure_{code}"]] + [[]] * 7

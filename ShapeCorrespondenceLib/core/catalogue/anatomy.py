@@ -10,6 +10,15 @@ MESSAGES = {
         "This structure fits the other side than the subject's {other} does. Check that both "
         "files are of one subject and one side."
     ),
+    "structure_turned": check(
+        "Its {name} is turned by {angle:.0f} degrees from its usual pose on the {base}, so one of "
+        "them may be fitted the wrong way round. Place three landmarks on each, here and on one "
+        "other subject. If the pose is real, accept the subject."
+    ),
+    "structure_apart": check(
+        "Its {name} lies far from its usual place beside the {base}. Check that both files are of "
+        "one scan, and in one coordinate system. If the place is real, accept the subject."
+    ),
     "structures_in_planes": check(
         "Its outlines do not lie in one plane, as the contours of one model must. Draw them on "
         "one slice, or run a study for each."

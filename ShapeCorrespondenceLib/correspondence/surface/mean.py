@@ -60,6 +60,8 @@ def first_matcher(
                     model, marks.points[marks.present]
                 )
         matcher = replace(matcher, landmarks=marks.with_points(points))
+    hints = source.hints.with_points(model.description.frame.inverse()(source.hints.points))
+    matcher = replace(matcher, landmarks=matcher.landmarks.joined(hints))
     free = matcher.register(sample, work)
     others = [match for id, match in free.items() if id != source.id]
     sides = SideRule.learn(

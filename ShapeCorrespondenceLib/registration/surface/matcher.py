@@ -64,11 +64,8 @@ class SurfaceMatcher(Record):
         bare = replace(self, landmarks=Landmarks.missing())
         items = {id: (described[id], scan.side) for id, scan in by_id.items()}
         found = work.map("Registering shapes", by_shape, items, bare)
-        marked = {
-            id: (*items[id], found[id], by_id[id].landmarks)
-            for id in found
-            if by_id[id].landmarks.present.any()
-        }
+        marks = {id: by_id[id].landmarks.joined(by_id[id].hints) for id in found}
+        marked = {id: (*items[id], found[id], x) for id, x in marks.items() if x.present.any()}
         found |= work.map("Registering shapes", by_landmarks, marked, self)
         return {id: Match(by_id[id], described[id], each.load()) for id, each in found.items()}
 

@@ -17,6 +17,7 @@ from ...io.tables import write_table
 from ...settings import POSE
 from ...stats.design.adjustment import Adjustment
 from ...stats.norms import FEWEST, Norms, Score
+from ...stats.pose import pose_sample
 from ...stats.procrustes import body_sizes
 from ..manifest import write_manifest
 from ..results import MEAN_POSE, Results
@@ -52,6 +53,7 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
     write_manifest(new.folder, new.info | {"reference": new.info["reference"] | used})
     table, covariates, rows = new.subjects.copy(), new.table.to_dict("index"), {}
     everyone: dict[str, Array] = {}
+    parts = _part_norms(frozen, cohort, matrix) if norms and POSE in frozen.parts else {}
     listed = frozen.subjects.columns.str.startswith("mode_").sum()
     for subject, fit in new.fits(table.index[table["status"] != "failed"]).items():
         one = ShapeSample.from_fits({subject: fit}, weights=model.weights_)
@@ -71,6 +73,15 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
             cells = {name: str(x) for name, x in {**covariates.get(subject, {}), **taken}.items()}
             values = adjustment.row(subject, cells, size) if adjustment else ()
             rows[subject] |= _write_score(new, subject, norms.score(points, valid, values))
+            for name, own in parts.items():
+                if name == POSE:
+                    score = own.score(frozen.mean_pose.posed(points), np.ones_like(valid), values)
+                else:
+                    score = own.score(points[cohort.parts[name]], valid[cohort.parts[name]], values)
+                rows[subject] |= {
+                    f"distance: {name}": score.distance,
+                    f"distance_p: {name}": score.p,
+                }
             if adjustment and (beyond := adjustment.beyond(subject, cells, size)):
                 _add_issue(table, subject, Issue.of("unlike_cohort", columns=beyond))
         ratio = radius / np.median(model.sizes_)
@@ -88,6 +99,12 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
             shutil.copyfile(path, copy)
     if POSE in frozen.parts:
         write_poses(new, frozen.mean_pose, everyone)
+
+
+def _part_norms(frozen: Results, cohort: ShapeSample, matrix: Array | None) -> dict[str, Norms]:
+    samples = {name: cohort.part(name) for name in frozen.structures}
+    samples[POSE] = pose_sample(cohort, frozen.mean_pose)
+    return {name: Norms(frozen.part(name).model, own, matrix) for name, own in samples.items()}
 
 
 def _add_issue(table: DataFrame, subject: str, issue: Issue) -> None:

@@ -21,7 +21,7 @@ from ...stats.quality import model_quality
 from ...stats.shape_model import ShapeModel
 from ...work.archive import Lazy
 from ..manifest import write_manifest
-from ..results import MEAN_POSE, Results, part_folder
+from ..results import MEAN_POSE, POSES, Results, part_folder
 
 _SCORE_COLUMNS = 10
 """Modes in subjects.csv and modes.vtp; scores.csv and model.npz have them all."""
@@ -75,7 +75,7 @@ def write_poses(results: Results, mean: MeanPose, points: Mapping[str, Array]) -
         {"id": name, "relative_to": mean.base, **mean.row(own, LPS_TO_RAS)}
         for name, own in points.items()
     ]
-    write_table(results.model_folder / "pose.csv", DataFrame(rows))
+    write_table(results.folder / POSES, DataFrame(rows))
 
 
 def _write_quality(
