@@ -205,7 +205,10 @@ def _place_points(
         constraints = constraints.joined(sliding_constraints(template, guides, model, warp))
     if len(constraints):
         constraints = constraints.moved(model.description.frame.inverse(), warp.frame.inverse())
-        warp = deform(model, match.description.load(), warp.pose, constraints)
+        # Found landmarks came from this fit and are near it. Placed ones may be anywhere.
+        near = not guides and (landmarks.found == landmarks.present).all()
+        earlier = warp.coefficients if near else None
+        warp = deform(model, match.description.load(), warp.pose, constraints, start=earlier)
     planes = facing_inward(match.scan.planes, surface, landmarks)
     modelled = surface
     if region:

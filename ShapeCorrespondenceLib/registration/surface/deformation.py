@@ -89,11 +89,18 @@ def deform(
     pose: Similarity,
     constraints: Constraints = UNCONSTRAINED,
     schedule: Schedule | None = None,
+    start: Array | None = None,
 ) -> Warp:
-    """Fit the template to the target. Each side of `constraints` is in its own frame."""
+    """Fit the template to the target. Each side of `constraints` is in its own frame.
+
+    From the coefficients of an earlier fit, `start`, only the finest level is repeated.
+    """
     template, coefficients = model.description, np.zeros((model.modes.shape[1], 3), np.float32)
     constraints = constraints.moved(Similarity.identity(), pose)
-    for level, weights in zip(model.levels, schedule or _full_schedule(model), strict=False):
+    levels = list(zip(model.levels, schedule or _full_schedule(model), strict=False))
+    if start is not None:
+        coefficients, levels = start.copy(), levels[-1:]
+    for level, weights in levels:
         used = coefficients[: level.basis.shape[1]]
         theirs = target.subset(len(level.samples)).moved(pose)
         overlap = Overlap.of(level.deformed(used), theirs, template, target, pose)

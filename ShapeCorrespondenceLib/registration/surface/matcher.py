@@ -26,7 +26,7 @@ from .deformation import WHOLE, Warp, deform, extent_error, fragment_pose
 from .description import Description, describe
 from .gaussian_process import MorphableModel
 from .pose_choice import PoseCandidate, best_pose, landmark_misses, mirror_gain, pose_candidates
-from .pose_search import apart, refine_pose
+from .pose_search import PoseSearch, apart, refine_pose
 
 SurfaceMatch = Match[Description, Warp]
 
@@ -110,7 +110,14 @@ def describe_all(
 def by_shape(target: Description, side: str | None, matcher: SurfaceMatcher) -> Registration[Warp]:
     """Search for the pose. Where the template leaves it or the side open, the neighbours help."""
     model, limits = matcher.model, matcher.parameters.decisions
-    candidates = pose_candidates(model, target)
+    search = PoseSearch(model.description, target)
+    if obvious := search.obvious():
+        pose, lead = obvious
+        reflects = PoseCandidate(model, target, pose).reflects
+        gain = lead if reflects else -lead
+        if matcher.sides.decide(gain, side, limits) == (reflects, ()):
+            return matcher.register_at(target, pose, gain)
+    candidates = pose_candidates(model, search)
     gain = mirror_gain(candidates)
     mirrored, issues = matcher.sides.decide(gain, side, limits)
     best, lead = best_pose(candidates, mirrored)
@@ -119,7 +126,11 @@ def by_shape(target: Description, side: str | None, matcher: SurfaceMatcher) -> 
     handed = matcher.sides.needed_gain < limits.decisive or gain > limits.clear
     if lead < limits.contradiction or (handed and abs(gain) < limits.contradiction):
         views = [(candidates, Similarity.identity(), False)] + [
-            (pose_candidates(own, target), pose, _is_mirrored(own, pose, model))
+            (
+                pose_candidates(own, PoseSearch(own.description, target)),
+                pose,
+                _is_mirrored(own, pose, model),
+            )
             for own, pose in matcher.neighbours
         ]
         costs = np.array([min(each.cost for each in found) for found, _, _ in views])
@@ -152,7 +163,7 @@ def by_landmarks(
         doubted or (landmark_misses(model, warp, constraints) > 1).any()
     ):
         return free
-    candidates = pose_candidates(model, target, constraints)
+    candidates = pose_candidates(model, PoseSearch(model.description, target, constraints))
     candidates.append(PoseCandidate(model, target, warp.pose, constraints))
     gain = mirror_gain(candidates)
     mirrored, issues = matcher.sides.decide(gain, side, limits)

@@ -14,12 +14,11 @@ from .constraints import UNCONSTRAINED, Constraints
 from .deformation import Schedule, Warp, deform, fragment_pose
 from .description import Description
 from .gaussian_process import MorphableModel
-from .pose_search import LANDMARK, apart, refine_pose, search_poses
+from .pose_search import LANDMARK, RIVAL, PoseSearch, apart, refine_pose
 
 # A quick, stiff fit ranks poses. A closer one decides what the quick one leaves open.
 _COARSE: Schedule = ((100, 300, 1e3, 1e3),)
 _FINE: Schedule = ((1e3, 3e3), (1e4, 3e4), (5e4, 1e5))
-_RIVAL = 0.7  # Poses this far apart, in RMS radii, would not lead to the same fit.
 _ONE_MISTAKE = 2  # The landmarks that a slip or a swap spoils.
 
 
@@ -77,14 +76,12 @@ def landmark_misses(model: MorphableModel, warp: Warp, constraints: Constraints)
     )
 
 
-def pose_candidates(
-    model: MorphableModel, target: Description, constraints: Constraints = UNCONSTRAINED
-) -> list[PoseCandidate]:
-    """The poses that are worth trying, of both sides."""
-    return [
-        PoseCandidate(model, target, fragment_pose(model, target, pose), constraints)
-        for pose in search_poses(model.description, target, constraints)
-    ]
+def pose_candidates(model: MorphableModel, search: PoseSearch) -> list[PoseCandidate]:
+    """The poses that are worth trying, of both sides. `search` is against the model's template."""
+    poses, target = search.poses(), search.target
+    if search.may_be_broken:
+        poses = [fragment_pose(model, target, pose) for pose in poses]
+    return [PoseCandidate(model, target, pose, search.constraints) for pose in poses]
 
 
 def mirror_gain(candidates: Sequence[PoseCandidate]) -> float:
@@ -103,7 +100,7 @@ def best_pose(candidates: Sequence[PoseCandidate], reflects: bool) -> tuple[Pose
     """
     ranked = sorted((x for x in candidates if x.reflects == reflects), key=lambda each: each.cost)
     best, tie = ranked[0], ranked[0].target.parameters.decisions.tie
-    rival = next((each for each in ranked if apart(each.pose, best.pose) > _RIVAL), None)
+    rival = next((each for each in ranked if apart(each.pose, best.pose) > RIVAL), None)
     lead = best.lead_over(rival) if rival else np.inf
     best = rival if rival and lead < 0 else best
     if abs(lead) > tie or reflects:
@@ -111,6 +108,6 @@ def best_pose(candidates: Sequence[PoseCandidate], reflects: bool) -> tuple[Pose
     template, target = best.model.description, best.target
     unturned = Similarity(template.frame.rotation.T @ target.frame.rotation, 1.0, np.zeros(3))
     lying = replace(best, pose=refine_pose(template, target, unturned))
-    if apart(lying.pose, unturned) < _RIVAL and best.lead_over(lying) < 2 * tie:
+    if apart(lying.pose, unturned) < RIVAL and best.lead_over(lying) < 2 * tie:
         return lying, np.inf
     return best, abs(lead)

@@ -6,9 +6,10 @@ A pose maps the target's own frame to the template's, and may reflect.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from ...geometry.arrays import Array, dots, norms
@@ -34,6 +35,12 @@ BREAKS = [
 ENDS = [(direction, 0.6) for direction, _ in BREAKS[:2]]
 # A broken pose is tried if its cost, a logarithm, is within this of the best whole one's.
 BROKEN_MARGIN = 0.1
+# Poses this far apart, in RMS radii, would not lead to the same fit.
+RIVAL = 0.7
+# With this lead in the cost of closest points, no deformation has been seen to favour a rival.
+OBVIOUS = 0.3
+# Open edges within this many length scales of each other are the same edge.
+SAME_EDGE = 0.45
 # A pair with this many times the median squared distance counts a quarter.
 TRIM = 2.0
 # The share of a squared distance along the surface that is forgiven.
@@ -65,30 +72,80 @@ class Poses:
     def back(self, points: Array) -> Array:
         return (points - self.shifts[:, None]) @ (self.rotations / self.scales[:, None, None])
 
+    def similarities(self) -> list[Similarity]:
+        return list(map(Similarity, self.rotations, self.scales.tolist(), self.shifts))
+
     @property
     def determinants(self) -> Array:
         return np.sign(np.linalg.det(self.rotations))
 
 
-def search_poses(
-    template: Description, target: Description, constraints: Constraints
-) -> list[Similarity]:
-    """A few different poses that reflect, and a few that do not."""
-    if _fixes_rotation(constraints, template.length_scale):
-        poses = _refine(_from_landmarks(constraints, template), template, target, constraints, 200)[
-            0
-        ]
-    else:
-        poses = _search(template, target, constraints)
-    parts = zip(poses.rotations, poses.scales.tolist(), poses.shifts, strict=True)
-    return [Similarity(*pose) for pose in parts]
+@dataclass(frozen=True, eq=False)
+class PoseSearch:
+    """Narrows down starts from all round, for a whole target and, if it may be, a broken one."""
+
+    template: Description
+    target: Description
+    constraints: Constraints = UNCONSTRAINED
+
+    def obvious(self) -> tuple[Similarity, float] | None:
+        """A whole target's pose and its lead over the other side, if no other comes near."""
+        poses, costs = self._whole
+        best, turns = costs.argmin(), poses(CORNERS)
+        other_side = poses.determinants != poses.determinants[best]
+        rivals = other_side | (norms(turns - turns[best]).max(axis=1) > RIVAL)
+        if costs[rivals].min() - costs[best] < OBVIOUS or self.may_be_broken:
+            return None
+        return poses.similarities()[best], float(costs[other_side].min() - costs[best])
+
+    def poses(self) -> list[Similarity]:
+        """A few different poses that reflect, and a few that do not."""
+        if _fixes_rotation(self.constraints, self.template.length_scale):
+            starts = _from_landmarks(self.constraints, self.template)
+            return self._refine(starts, 200)[0].similarities()
+        poses = _best(*self._whole, 2)
+        if self.may_be_broken:
+            broken, costs = self._broken()
+            if (near := costs < self._whole[1].min() + BROKEN_MARGIN).any():
+                poses += _best(broken[near], costs[near], 2)
+            poses = _best(poses, np.arange(len(poses.scales)), 4, least=0.06)
+        return poses.similarities()
+
+    @cached_property
+    def may_be_broken(self) -> bool:
+        """Whether the target is said to be, or has an open edge that the template lacks."""
+        if not self.target.may_lack_parts:
+            return False
+        ours, theirs = (x.samples.points[x.samples.boundary] for x in (self.template, self.target))
+        if self.target.broken or not len(ours):
+            return True
+        poses, costs = self._whole
+        gaps = cKDTree(ours).query(poses(theirs)[costs.argmin()])[0]
+        return bool(np.quantile(gaps, 0.95) > SAME_EDGE * self.template.length_scale)
+
+    @cached_property
+    def _rough(self) -> tuple[Poses, Array]:
+        return self._refine(_starts(), 48)
+
+    @cached_property
+    def _whole(self) -> tuple[Poses, Array]:
+        return self._refine(_best(*self._refine(_best(*self._rough, 6), 64), 3), 200)
+
+    def _broken(self) -> tuple[Poses, Array]:
+        lengthwise = _starts()[np.abs(_starts().rotations[:, 0, 0]) > 0.99]
+        starts = _partial(_best(*self._rough, 2), self.template, BREAKS)
+        starts += _partial(lengthwise, self.template, BREAKS[:2] + ENDS)
+        parts = self._refine(_best(*self._refine(starts, 48), 10), 64)
+        return self._refine(_best(*parts, 3), 200)
+
+    def _refine(self, poses: Poses, size: int) -> tuple[Poses, Array]:
+        return _refine(poses, self.template, self.target, self.constraints, size)
 
 
 def refine_pose(template: Description, target: Description, pose: Similarity) -> Similarity:
     """The best pose near one that is roughly right."""
     poses = Poses(pose.rotation[None], np.array([pose.scale]), pose.shift[None], np.zeros((1, 4)))
-    poses = _refine(poses, template, target, UNCONSTRAINED, 200)[0]
-    return Similarity(poses.rotations[0], float(poses.scales[0]), poses.shifts[0])
+    return _refine(poses, template, target, UNCONSTRAINED, 200)[0].similarities()[0]
 
 
 def apart(first: Similarity, second: Similarity) -> float:
@@ -96,28 +153,13 @@ def apart(first: Similarity, second: Similarity) -> float:
     return float(norms(first(CORNERS) - second(CORNERS)).max())
 
 
-def _search(template: Description, target: Description, constraints: Constraints) -> Poses:
-    """Narrow down starts from all round, for a whole target and, if it may be, a broken one."""
-    refine = partial(_refine, template=template, target=target, constraints=constraints)
+@cache
+def _starts() -> Poses:
     rotations = np.concatenate([reflected_if(_rotations(), mirrored) for mirrored in (False, True)])
     size = len(rotations)
-    starts = Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
-    rough = refine(starts, size=48)
-    whole, costs = refine(_best(*refine(_best(*rough, 6), size=64), 3), size=200)
-    poses = _best(whole, costs, 2)
-    if not target.may_lack_parts:
-        return poses
-    lengthwise = starts[np.abs(rotations[:, 0, 0]) > 0.99]
-    starts = _partial(_best(*rough, 2), template, BREAKS)
-    starts += _partial(lengthwise, template, BREAKS[:2] + ENDS)
-    parts = refine(_best(*refine(starts, size=48), 10), size=64)
-    broken, others = refine(_best(*parts, 3), size=200)
-    if (near := others < costs.min() + BROKEN_MARGIN).any():
-        poses += _best(broken[near], others[near], 2)
-    return _best(poses, np.arange(len(poses.scales)), 4, least=0.06)
+    return Poses(rotations, np.ones(size), np.zeros((size, 3)), np.zeros((size, 4)))
 
 
-@cache
 def _rotations() -> Array:
     """The icosahedron's 60, and finer turns about the long axis, which fix a slender shape."""
     groups = Rotation.create_group("I"), Rotation.create_group("D12", "X")
