@@ -30,4 +30,6 @@ def method_for(kind: str, settings: Settings) -> Method:
         if restoration == Restoration()
         else RestoredFit(size, settings.groupwise, restoration),
     }[settings.method_for(kind)]
+    if isinstance(method, Fitted):
+        method = replace(method, adaptive=settings.points is None)
     return replace(method, region=settings.region)

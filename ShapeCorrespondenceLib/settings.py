@@ -62,7 +62,7 @@ class Settings:
     method: str | None = None
     """One of `METHODS`. By default `joint` for contours and `fitted` for surfaces."""
     points: int | None = None
-    """Corresponding points per subject. By default `DEFAULT_POINTS`."""
+    """Corresponding points a subject. By default `DEFAULT_POINTS`; more on a complex surface."""
     template: str | None = None
     """The ID of the subject to start from. By default a typical one."""
     segment: str | None = None

@@ -22,6 +22,7 @@ from ..study.reading.definitions import Protocol
 from ..study.results import REFERENCE, Results, as_results
 from ..study.store.files import read_consensus, read_reference, write_consensus, write_reference
 from ..study.study import Study
+from ..study.writing.detail import write_detail
 from ..study.writing.modelling import write_model
 from ..study.writing.subjects import fit_layout, write_fits, write_subjects
 from ..wording import some_of
@@ -77,6 +78,7 @@ def run(
             job.work.report("Building the shape model")
             store(draft / REFERENCE)
             write_model(Results(draft), fits)
+            write_detail(Results(draft), job.cohort.subjects, fits)
             _repeat_tests(job, draft)
             _finish(job, draft)
     return Results(output)

@@ -490,6 +490,7 @@ def export(
     shape: Annotated[
         str | None, Option(help="For a mesh: mean (the default), mode_1=2 or group=patient.")
     ] = None,
+    detail: Annotated[bool, Option("--detail", help="Make the mesh as fine as a scan.")] = False,
     on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
     structure: Annotated[str | None, Option(help="Only this structure.")] = None,
     as_json: AsJson = False,
@@ -499,7 +500,7 @@ def export(
     with session(as_json, stop_file) as console:
         loaded = library.Results(results)
         loaded = loaded.part(structure) if structure else loaded
-        written = library.export(loaded, form, output, on=on, shape=shape)
+        written = library.export(loaded, form, output, on=on, shape=shape, detail=detail)
         if form.lower() in ("ply", "stl", "vtp"):
             console.say(f"The shape {shape or 'mean'} is in {output}")
         else:

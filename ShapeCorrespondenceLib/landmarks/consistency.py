@@ -15,7 +15,7 @@ from ..core.issues import Issue
 from ..geometry.arrays import Array, norms
 from ..registration.matcher import Match, Matcher, Votes
 
-_LEAST_TOLERANCE = 25  # In `least_error`: nearer than this, people disagree among themselves.
+_LEAST_TOLERANCE = 36  # In `least_error`: nearer than this, people disagree among themselves.
 _MOST = 0.85
 _CLEAR_SWAP = 3  # How many times nearer two landmarks must be to their votes once exchanged.
 

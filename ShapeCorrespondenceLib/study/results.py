@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -20,10 +20,12 @@ from ..core.structures import base_structure
 from ..damage import Unreadable, decoding, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..geometry.closest import Closest, Locator
 from ..geometry.curve import Curve
 from ..geometry.landmarks import Landmarks
 from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
+from ..geometry.surface import Surface
 from ..io.curves import parse_drawing
 from ..io.fields import read_fields
 from ..io.files import reading
@@ -51,6 +53,7 @@ MEASUREMENTS = "measurements.csv"
 REGIONS = "model/regions.csv"
 REFERENCE = "model/reference.npz"
 POSES, MEAN_POSE = "model/pose.csv", "mean_pose.vtp"
+DETAIL = "model/mean_detail.vtp"
 _FIELDS_OF_FORMAT_1 = {"error": "length", "displacement": "length"}
 _EDIT_THE_STUDY = "Set include and covariates in the study's table, not in the results; run again."
 
@@ -234,6 +237,24 @@ class Results:
     def quality(self) -> DataFrame:
         """Compactness, generalisation and specificity by number of modes."""
         return self._model_table("quality.csv")
+
+    def in_detail(self, points: Array | None = None) -> Shape:
+        """The mean, or the model's shape with these `points`, at a scan's full detail.
+
+        Where the scans are no finer than the model, it is the model's own mesh.
+        """
+        points = self.mean.points if points is None else points
+        if self._detail is None:
+            return self.mean.with_points(points)
+        fine, places = self._detail
+        return fine.with_points(fine.points + places.interpolate(points - self.mean.points))
+
+    @cached_property
+    def _detail(self) -> tuple[Shape, Closest] | None:
+        if not (path := self.model_folder / Path(DETAIL).name).is_file():
+            return None
+        fine = cast(Surface, read_vtp(path)[0])
+        return fine, Locator(cast(Surface, self.mean)).closest(fine.points, fine.normals)
 
     def shape(self, subject: str) -> Shape:
         """A subject's corresponding points and cells, in its own coordinates."""

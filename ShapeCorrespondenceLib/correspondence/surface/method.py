@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import ClassVar, cast
 
@@ -26,6 +26,7 @@ from ...landmarks.fusion import fuse
 from ...registration.matcher import Votes, drawing_order, survey_sample
 from ...registration.surface.constraints import Constraints
 from ...registration.surface.deformation import deform
+from ...registration.surface.description import Description
 from ...registration.surface.gaussian_process import MorphableModel
 from ...registration.surface.matcher import SurfaceMatch, SurfaceMatcher, describe_all
 from ...settings import OUTER
@@ -42,9 +43,9 @@ from .region import facing_inward, inside, shared_region
 from .template import SurfaceTemplate, choose_source, make_template, traits
 
 _MEMBERS = 16  # The subjects that the mean is made from.
-_DENSE = (
-    150_000  # Thinned to this many points, a surface moves by a hundred-thousandth of its size.
-)
+# Thinned to this many points, a surface moves by a hundred-thousandth of its size.
+_DENSE = 150_000
+_GROWTH = 1.3  # The power of its complexity that gives a skull six times the points of a tooth.
 _TANGLED = 0.35  # The share of folded triangles that no fit may exceed.
 
 
@@ -52,6 +53,8 @@ _TANGLED = 0.35  # The share of folded triangles that no fit may exceed.
 class Fitted(Method):
     groupwise: bool = True
     """Whether the template is the cohort's mean, or one subject."""
+    adaptive: bool = field(default=False, kw_only=True)
+    """Whether a surface that packs in more area than a compact one gets more than `size` points."""
     usual_folds: ClassVar[float] = 0.01
     """The share of folded triangles that any fit may have."""
 
@@ -85,14 +88,19 @@ class Fitted(Method):
         source = choose_source(
             sample, {id: x.load() for id, x in found.items()}, chosen.id if chosen else None
         )
-        template = work.once("Making the template", make_template, source.shape, self.size)
+        size = self.size_for(described[source.id].load())
+        measures: dict[str, float] = {"points": size} if size != self.size else {}
+        template = work.once("Making the template", make_template, source.shape, size)
         matcher, matches = first_matcher(source, described[source.id], sample, work)
-        if not self.groupwise:
-            return source.id, Reference(
-                with_neighbours(matcher, matches, poses_of(matches), work), template
-            )
-        matcher, template, measures = mean_matcher(source, matcher, template, matches, work)
+        if self.groupwise:
+            matcher, template, lengths = mean_matcher(source, matcher, template, matches, work)
+            measures |= lengths
+        else:
+            matcher = with_neighbours(matcher, matches, poses_of(matches), work)
         return source.id, Reference(matcher, template, measures=measures)
+
+    def size_for(self, description: Description) -> int:
+        return self.size * (int(description.complexity**_GROWTH) if self.adaptive else 1)
 
     def learn_points(
         self,
@@ -116,7 +124,11 @@ class Fitted(Method):
             model = cast(SurfaceMatcher, reference.matcher).model
             arguments = matches[first], placements[first].curves, template, model
             template = work.once(
-                "Making the template", region_template, *arguments, self.region, self.size
+                "Making the template",
+                region_template,
+                *arguments,
+                self.region,
+                int(reference.measures.get("points", self.size)),
             )
         placed = self._place(reference, template, matches, placements, work)
         # Most fits have no folds at all, which would make any number look unusual.

@@ -41,6 +41,7 @@ def export(
     *,
     on: str = "points",
     shape: str | None = None,
+    detail: bool = False,
 ) -> list[Path]:
     """Write the subjects whose status is ok, and give the files written.
 
@@ -53,15 +54,16 @@ def export(
 
     "ply", "stl" and "vtp" are a mesh of one `shape`: "mean", which is the default; scores in
     standard deviations, such as "mode_1=2,mode_2=-1"; or a group's mean, such as "group=patient".
+    With `detail`, the mesh is as fine as a scan, and its points do not correspond to the model's.
     """
     writers = {"tps": _write_tps, "csv": _write_csv, "particles": _write_particles}
     results, path, format = as_results(results), Path(path), format.lower()
     if format not in (formats := [*writers, *MESH_FORMATS]):
         raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(formats)}.")
-    if (on != "points") if format in MESH_FORMATS else (shape is not None):
+    if (on != "points") if format in MESH_FORMATS else (shape is not None or detail):
         raise ShapeCorrespondenceError(
             f"One shape is written as a mesh of its points, in {', '.join(MESH_FORMATS)}. Give "
-            "--shape with one of those formats, and --on with any other."
+            "--shape or --detail with one of those formats, and --on with any other."
         )
     if on not in ("points", "landmarks"):
         raise ShapeCorrespondenceError(f"'{on}' cannot be exported. Use points or landmarks.")
@@ -72,7 +74,7 @@ def export(
     take_up_edits(results)
     if format in MESH_FORMATS:
         with saving_export(path, results.folder) as draft:
-            write_mesh(results, shape or "mean", format, draft)
+            write_mesh(results, shape or "mean", format, draft, detail=detail)
         return [path]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         draft, chosen = Path(scratch, "export"), choose_points(results, on)

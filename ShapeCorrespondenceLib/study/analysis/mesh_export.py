@@ -23,7 +23,7 @@ _FURTHEST = 10  # Standard deviations. A larger score was surely meant in anothe
 _MODE = re.compile(r"\s*mode[_ ]?(\d{1,9})\s*=", re.IGNORECASE)
 
 
-def write_mesh(results: Results, shape: str, format: str, path: Path) -> None:
+def write_mesh(results: Results, shape: str, format: str, path: Path, *, detail: bool) -> None:
     """Write a `named_shape`, with its displacement from the mean."""
     if extension(path) != f".{format}":
         raise ShapeCorrespondenceError(
@@ -36,8 +36,13 @@ def write_mesh(results: Results, shape: str, format: str, path: Path) -> None:
             f"The format {format} holds only surfaces, and this study has none. Use vtp."
         )
     points = named_shape(results, shape)
-    outward = dots(points - results.model.mean_, outward_normals(mean)[:, : points.shape[1]])
-    write_shape(path, mean.with_points(points), {"outward_from_mean": outward})
+    mean, mesh = (
+        (results.in_detail(), results.in_detail(points))
+        if detail
+        else (mean, mean.with_points(points))
+    )
+    outward = dots(mesh.points - mean.points, outward_normals(mean))
+    write_shape(path, mesh, {"outward_from_mean": outward})
 
 
 def named_shape(results: Results, name: str) -> Array:

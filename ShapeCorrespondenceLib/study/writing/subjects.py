@@ -107,7 +107,7 @@ def write_subjects(
     learned = [asdict(summary) for summary in _as_found(summaries, sound, cohort.kind)]
     accepted = sorted(verdict.id for verdict in verdicts if verdict.overruled)
     found = {"side": side, "accepted": accepted, "landmarks": learned}
-    write_manifest(draft, _describe(job) | found | details)
+    write_manifest(draft, _describe(job, details.get("measures", {})) | found | details)
 
 
 def covariate_table(covariates: Mapping[str, Mapping[str, str]]) -> DataFrame:
@@ -176,12 +176,14 @@ def _as_given(job: Job, subject: str, marks: Landmarks) -> Landmarks:
     return marks.scaled(1 / job.cohort.scales.get(subject, 1.0))
 
 
-def _describe(job: Job) -> dict[str, Any]:
+def _describe(job: Job, measures: Mapping[str, Any]) -> dict[str, Any]:
     cohort, settings = job.cohort, job.settings
     chosen = replace(
         settings,
         method=None if cohort.kind == "landmarks" else settings.method_for(cohort.kind),
-        points=None if cohort.kind == "landmarks" else settings.points_for(cohort.kind),
+        points=None
+        if cohort.kind == "landmarks"
+        else measures.get("points", settings.points_for(cohort.kind)),
         confidence=dict(settings.confidence),
         classifier=None,
         align=cohort.align if cohort.structures else None,
