@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from .api.in_memory import suggest as suggest
     from .api.measuring import measure as measure
     from .api.statistics import anova as anova
+    from .api.statistics import classify as classify
     from .api.statistics import group_test as group_test
+    from .api.statistics import symmetry as symmetry
     from .core.field import Field as Field
     from .core.issues import Issue as Issue
     from .core.sample import ShapeSample as ShapeSample
@@ -89,6 +91,8 @@ _HOMES = {
     "figure": "api.figures",
     "group_test": "api.statistics",
     "anova": "api.statistics",
+    "classify": "api.statistics",
+    "symmetry": "api.statistics",
     "allometry": "stats.allometry",
     "remove_covariates": "stats.allometry",
     "place": "api.commands",

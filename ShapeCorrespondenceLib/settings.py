@@ -18,6 +18,7 @@ OPTIMISERS = ("icm", "annealing")
 ALIGNMENTS = ("robust", "procrustes")
 OUTER = "outer"
 """The region that can be seen from outside."""
+SYMMETRIES = ("paired", "object")
 SPACES = ("size-and-shape", "shape")
 POSE = "pose"
 INTENSITY, THICKNESS, GAP = "intensity", "thickness", "gap"

@@ -8,16 +8,20 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast, overload
 
 from ..core.sample import ShapeSample
+from ..core.text import name_key
 from ..report.page import write_report
 from ..settings import ALIGNMENTS, SPACES
 from ..stats.analysis import Analysis
+from ..stats.classification import ClassificationRequest
 from ..stats.design.plan import Request
 from ..stats.group_test import GroupTest
+from ..stats.response import LANDMARKS, POINTS
+from ..stats.symmetry import SymmetryRequest
 from ..study.analysis.group_test import analyse, prepare, rerun_tests, run_test
 from ..study.analysis.own_table import read_covariates
 from ..study.analysis.stored import StoredAnalysis
 from ..study.analysis.stored_test import StoredTest
-from ..study.results import Results
+from ..study.results import Results, as_results
 from ..study.source import check_current
 from ..study.writing.folder import reopen
 from ..study.writing.subjects import covariate_table, write_covariates
@@ -117,13 +121,95 @@ def anova(
     The options are those of `group_test`. `tables()` of the result has "anova"; for categories
     also "pairwise" and "disparity"; and for `log(centroid_size)`, "allometry".
     """
-    given: dict[str, Any] = dict(options)
-    name, covariates, progress = (
-        given.pop(key, None) for key in ("name", "covariates", "progress")
-    )
+    given, others = _split(results, {"space": SPACES[0], **options})
     named, levels = _categories(given.pop("categorical", ()), given.pop("reference", None))
     request = Request(formula, categorical=named, reference=levels, **given)
-    return _carry_out(results, request, name, covariates, progress)
+    return _carry_out(results, request, *others)
+
+
+class _Shared(TypedDict, total=False):
+    name: str | None
+    space: str | None
+    on: str
+    structure: str | None
+    covariates: str | Path | None
+    ignore_acquisition: bool
+    random_state: int
+    progress: Progress | None
+
+
+class _Classifying(_Shared, total=False):
+    adjust: str | None
+    components: int | None
+
+
+class _Mirroring(_Shared, total=False):
+    kind: str | None
+    permutations: int
+
+
+@overload
+def classify(results: ShapeSample, by: str, **options: Unpack[_Classifying]) -> Analysis: ...
+@overload
+def classify(
+    results: Results | str | Path, by: str, **options: Unpack[_Classifying]
+) -> StoredAnalysis: ...
+def classify(
+    results: ShapeSample | Results | str | Path, by: str, **options: Unpack[_Classifying]
+) -> Analysis:
+    """How well shape tells the groups of the column `by` apart, in people who were held out.
+
+    `summary["accuracy"]` of the result is the share that was right. `tables()` has "subjects" and
+    "confusion", and `shapes()` the ends of the discriminating axes.
+
+    Args:
+        adjust: A formula of covariates, which are regressed out within each fold.
+        components: Use this many principal components. By default all are used, with shrinkage.
+        space: By default the run's, or "size-and-shape" for a sample.
+
+    The other options are those of `group_test`.
+    """
+    given, others = _split(results, options)
+    column, adjust = f"`{by}`", given.pop("adjust", None)
+    formula = f"{column} + {adjust}" if adjust else column
+    request = ClassificationRequest(formula, column, categorical=[by], **given)
+    return _carry_out(results, request, *others)
+
+
+@overload
+def symmetry(results: ShapeSample, **options: Unpack[_Mirroring]) -> Analysis: ...
+@overload
+def symmetry(results: Results | str | Path, **options: Unpack[_Mirroring]) -> StoredAnalysis: ...
+def symmetry(
+    results: ShapeSample | Results | str | Path, **options: Unpack[_Mirroring]
+) -> Analysis:
+    """Directional and fluctuating asymmetry, and the error of measurement if scans are repeated.
+
+    `tables()` of the result has "anova" and "people". `maps()` has the directional asymmetry as
+    "effect", and each person's own as "person: NAME".
+
+    Args:
+        kind: "paired" compares each `person`'s two values of `side`. "object" compares each scan
+            with its own mirror image. By default it is "paired" if there are two sides.
+        space: By default the run's, or "size-and-shape" for a sample.
+
+    The other options are those of `group_test`.
+    """
+    given, others = _split(results, options)
+    return _carry_out(results, SymmetryRequest(**given), *others)
+
+
+def _split(
+    results: ShapeSample | Results | str | Path, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[Any]]:
+    """The options of a request, with its space filled in, and the others."""
+    given = dict(options)
+    if given.get("space") is None:
+        given["space"] = SPACES[0]
+        of_shape = name_key(given.get("on", POINTS)) in (POINTS, LANDMARKS)
+        if of_shape and not isinstance(results, ShapeSample):
+            given["space"] = as_results(results).settings.space
+    return given, [given.pop(key, None) for key in ("name", "covariates", "progress")]
 
 
 def _categories(

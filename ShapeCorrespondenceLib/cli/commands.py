@@ -1,18 +1,15 @@
 """The commands. Each imports the library only when it runs, so that --help answers at once."""
 
 import warnings
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, echo
 
 import ShapeCorrespondenceLib as library
 
 from ..errors import DoubtfulSubject
-from ..settings import ALIGNMENTS, SPACES
-from . import summaries
+from . import analyses, summaries
 from .console import session
 from .figure import figure
 from .options import (
@@ -24,8 +21,6 @@ from .options import (
     LandmarksPath,
     Measurements,
     Method,
-    On,
-    OneStructure,
     Output,
     RunPath,
     Scheduler,
@@ -36,7 +31,6 @@ from .options import (
     Structures,
     StudyPath,
     Table,
-    reference_levels,
     settings_from,
     structure_segments,
 )
@@ -417,64 +411,8 @@ def apply(
         )
 
 
-@app.command()
-def test(
-    results: RunPath,
-    formula: Annotated[str, Option(help='The linear model, such as "group + age".')],
-    term: Annotated[
-        str | None, Option(help="The term to map. Without it, all terms are tested in a table.")
-    ] = None,
-    on: On = "points",
-    structure: OneStructure = None,
-    name: Annotated[str | None, Option(help="The test's folder under OUT/tests.")] = None,
-    block: Annotated[
-        str | None, Option(help="The column that says whose each scan is, if it is not 'person'.")
-    ] = None,
-    space: Annotated[str, Option(help="size-and-shape, or shape to scale size away.")] = SPACES[0],
-    permutations: Annotated[
-        int, Option(help="How many random draws the p-values rest on.")
-    ] = 10_000,
-    alignment: Annotated[
-        str, Option(help="robust keeps a local change local; procrustes is least squares alone.")
-    ] = ALIGNMENTS[0],
-    ignore_acquisition: Annotated[
-        bool,
-        Option("--ignore-acquisition", help="Test even if the term goes with how scans were made."),
-    ] = False,
-    covariates: Annotated[
-        Path | None, Option(help="A table of covariates by ID, beside the study's own.")
-    ] = None,
-    categorical: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Treat its numbers as categories.")
-    ] = None,
-    reference: Annotated[
-        list[str] | None, Option(metavar="COLUMN=LEVEL", help="The level to compare against.")
-    ] = None,
-    as_json: AsJson = False,
-    stop_file: StopFile = None,
-) -> None:
-    """Test where a group or a covariate changes the shape, with corrected p-values."""
-    with session(as_json, stop_file) as console:
-        analyse: Callable[..., Any] = library.anova
-        if term is not None:
-            analyse = partial(library.group_test, term=term)
-        tested = analyse(
-            results,
-            formula,
-            on=on,
-            structure=structure,
-            name=name,
-            block=block,
-            space=space,
-            permutations=permutations,
-            alignment=alignment,
-            ignore_acquisition=ignore_acquisition,
-            covariates=covariates,
-            categorical=categorical or (),
-            reference=reference_levels(reference or []),
-            progress=console.advance,
-        )
-        summaries.show_analysis(console, tested)
+for analysis in (analyses.test, analyses.classify, analyses.symmetry):
+    app.command()(analysis)
 
 
 app.command()(figure)

@@ -57,6 +57,7 @@ class ShapeSample:
         fields: Values at the points of each scan, by name.
         table: Covariates, with a row for each ID.
         acquisitions: How each scan was made, by ID, where that is known.
+        mirrored: The IDs of the scans that were reflected to bring them to the sample's side.
         measurements: By name, each one's values by ID and its unit.
         unit: "mm", or None if the coordinates have no scale.
     """
@@ -97,6 +98,7 @@ class ShapeSample:
         self.fields = dict(fields or {})
         self.table = table
         self.acquisitions: dict[str, Acquisition] = {}
+        self.mirrored: frozenset[str] = frozenset()
         self.marks: ShapeSample | None = None
         self.scheme = Scheme()
         self.measurements: dict[str, tuple[Mapping[str, float], str]] = {}
@@ -115,8 +117,8 @@ class ShapeSample:
         if not fits:
             raise ShapeCorrespondenceError("No subject has status ok. Mend or accept some first.")
         distances: dict[str, list[Array]] = {}
-        marked = []
-        for row, stored in enumerate(fits.values()):
+        marked, mirrored = [], []
+        for row, (id, stored) in enumerate(fits.items()):
             fit = stored.load() if isinstance(stored, Lazy) else stored
             axes = sample_axes(fit.shape, fit.placement.mirrored)
             own = {name: field.along(axes) for name, field in fit.fields.items()}
@@ -130,6 +132,7 @@ class ShapeSample:
             points[row], valid[row] = fit.shape.points @ axes.T, fit.valid
             for name in fields.keys() & own.keys():
                 fields[name].values[row] = own[name].values
+            mirrored += [id] * fit.placement.mirrored
             marks = fit.placement.landmarks
             marked.append((marks, axes, _landmarks_valid(fit)))
             if isinstance(cells, PointSet):
@@ -151,6 +154,7 @@ class ShapeSample:
             table=table,
             unit=unit,
         )
+        sample.mirrored = frozenset(mirrored)
         sample.marks = _sample_of_marks(sample.ids, marked)
         if sample.marks and fit.structures:
             _part_marks(sample, sample.marks, fit.structures)
@@ -163,6 +167,11 @@ class ShapeSample:
     def of_landmarks(self) -> bool:
         """Whether the points are named landmarks, and not points on a surface or an outline."""
         return self.cells is None and len(self.landmarks) == self.shape[1]
+
+    @property
+    def point_names(self) -> list[str]:
+        """The landmarks' names if the points are landmarks, and otherwise their numbers from 0."""
+        return list(self.landmarks if self.of_landmarks else map(str, range(self.shape[1])))
 
     @property
     def pairs(self) -> Array | None:

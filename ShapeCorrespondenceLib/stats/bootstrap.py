@@ -120,11 +120,16 @@ class _Statistic:
 
 
 def point_tests(
-    fits: Sequence[Regression], values: Array, flips: Flips, penalties: Array | None = None
+    fits: Sequence[Regression],
+    values: Array,
+    flips: Flips,
+    penalties: Array | None = None,
+    tolerances: Array | None = None,
 ) -> PointTests:
     """Test values, (n, p), with family-wise control by the most extreme statistic.
 
     Before the most extreme is chosen, each column's tail is multiplied by its `penalties`, (p,).
+    An effect counts only as far as it exceeds its `tolerances`, (p,).
     Vectors, (n, p, d), are tested by their sums over the axes, and their effects are lengths.
     """
     axes = values[0, 0].size
@@ -141,6 +146,9 @@ def point_tests(
             residuals = fit.residuals(values[:, points])
             effects[:, points], errors[:, points], freedom.T[points] = _sizes(fit, residuals, axes)
             f[points] = statistic.observed(residuals, axes)
+            if tolerances is not None:
+                sizes = np.maximum(norms(effects[:, points].T), _TINY)
+                f[points] *= (np.maximum(sizes - tolerances[points], 0) / sizes) ** 2
             tails[points] = statistic.tail(f[points] * _TIE) * penalties[points]
             residuals = inflation @ residuals
             variances = np.maximum(_summed(statistic.own(residuals), axes), _TINY)
@@ -161,8 +169,13 @@ def point_tests(
     return PointTests(effects, errors, freedom, f, p, p_fwe)
 
 
-def shape_test(fits: Sequence[Regression], columns: Array, flips: Flips) -> ShapeTest:
-    """Test all `columns`, (n, k), at once: Procrustes ANOVA, if they are weighted coordinates."""
+def shape_test(
+    fits: Sequence[Regression], columns: Array, flips: Flips, counted: float = 1
+) -> ShapeTest:
+    """Test all `columns`, (n, k), at once: Procrustes ANOVA, if they are weighted coordinates.
+
+    Only the share `counted` of the term's sum of squares is taken as evidence.
+    """
     forms, observed = np.zeros((2, flips.people, flips.people)), np.zeros(2)
     total, error = _TINY, 0.0
     for fit in fits:
@@ -181,7 +194,7 @@ def shape_test(fits: Sequence[Regression], columns: Array, flips: Flips) -> Shap
 
     f = observed[0] / max(observed[1], _TINY)
     squares, variances = np.hstack([dots(signs @ forms, signs) for signs in flips])
-    p, z = among_draws(f, squares / np.maximum(variances, _TINY))
+    p, z = among_draws(f * counted, squares / np.maximum(variances, _TINY))
     return ShapeTest(float(f), p, float(observed[0] / total), z, float(observed[0]), float(error))
 
 

@@ -34,8 +34,18 @@ class Comparison:
     """(contrasts, p, d), if the points are landmarks. `heights` are then along the largest."""
 
 
-def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = True) -> Comparison:
-    """Test the whole shape and each point. `robust` lets the points be aligned a second time."""
+def compare(
+    shapes: Aligned,
+    design: Design,
+    flips: Flips,
+    *,
+    robust: bool = True,
+    tolerance: Array | None = None,
+) -> Comparison:
+    """Test the whole shape and each point. `robust` lets the points be aligned a second time.
+
+    `tolerance`, (p,), is a bias that the outward effect may have, and which is no evidence.
+    """
     from scipy.stats import false_discovery_control  # Slow to load, and only a test needs it.
 
     vectors = shapes.cells is None and shapes.offsets.shape[2] > 1
@@ -48,9 +58,11 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
             "No point is present on enough subjects for this formula. Use fewer terms."
         )
 
+    bounds = None if tolerance is None else scales.bounds(tolerance)
+
     def tested(heights: Array, flips: Flips) -> tuple[PointTests, Array]:
         return scales.at_points(
-            point_tests(fits, scales.filtered(heights), flips, scales.penalties)
+            point_tests(fits, scales.filtered(heights), flips, scales.penalties, bounds)
         )
 
     draws = int(np.clip(flips.count, *_PILOT_DRAWS)) if robust else flips.count
@@ -71,7 +83,13 @@ def compare(shapes: Aligned, design: Design, flips: Flips, *, robust: bool = Tru
         np.minimum(p_fdr, points.p_fwe),
     )
     columns, present = shapes.compact
-    whole = shape_test(regressions(design, present), columns, flips)
+    counted = 1.0
+    if tolerance is not None:
+        bias, effect = (
+            np.nansum(x**2 * shapes.weights * known) for x in (tolerance, points.effects)
+        )
+        counted = max(1 - bias / effect, 0) if effect else 0
+    whole = shape_test(regressions(design, present), columns, flips, counted)
     moves = moves_of(own, heights) if vectors else None
     heights = heights if moves is None else along_largest(heights, moves)
     return Comparison(whole, points, p_fdr, widths, heights, realigned, moves)

@@ -44,7 +44,7 @@ def describe(facts: Facts) -> list[str]:
         f"Test of {facts['term']} in {facts['formula']}, on {on}.",
         f"{whole}: p = {facts['p']:.3g}, with {facts['variance_explained']:.1%} of the "
         "variance explained.",
-        *(_map(facts) if facts["mapped"] else _estimates(facts)),
+        *map_sentences(facts),
         facts["effect"],
         *_rates(facts),
         *facts["findings"],
@@ -93,7 +93,10 @@ def is_diffuse(facts: Facts) -> bool:
     return facts["mapped"] and facts["p"] <= LEVEL and not facts["significant_points"]
 
 
-def _map(facts: Facts) -> list[str]:
+def map_sentences(facts: Facts) -> list[str]:
+    """Where the effect is; or for a measurement, how large."""
+    if not facts["mapped"]:
+        return _estimates(facts)
     return [
         f"{facts['significant_points']:,} of {facts['points']:,} points have a family-wise p "
         f"of {LEVEL} or less.",

@@ -88,9 +88,7 @@ def run_plan(prepared: Prepared) -> GroupTest:
             "people": [{"person": name, "scans": n, "mean_rate": x} for name, n, x in people],
         }
     if found.moves is not None:
-        sample = response.sample
-        names = list(sample.landmarks if sample.of_landmarks else map(str, range(sample.shape[1])))
-        moves = found.moves @ shapes.turn
+        moves, names = found.moves @ shapes.turn, response.sample.point_names
         tables["landmarks"] = movement_table(found.points, moves, names, labels)
     maps = point_maps(found, labels, shapes.valid) if response.mapped else {}
     return GroupTest(summary, prepared.mean, tables=tables, maps=maps, rates=rates)

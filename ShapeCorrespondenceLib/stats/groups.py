@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 from pandas import DataFrame
+from scipy.special import ndtri
 
-from ..core.sample import ShapeSample, person_column
+from ..core.sample import person_column
 from ..geometry.arrays import Array
 from ..wording import some_of
 from .aligned import Aligned
-from .bootstrap import ShapeTest, shape_test
+from .bootstrap import shape_test
 from .description import LEVEL, rounded
 from .design.formula import Term
 from .design.repeats import with_correlation
+from .landmark_sample import FEWEST_LANDMARKS, placed_landmarks
 from .prepared import Prepared
-from .regression import Design, membership, regressions, residuals, span, standardised
+from .regression import Design, Regression, membership, regressions, residuals, span, standardised
 from .reliability import ERROR_SQUARES
 
 _MOST_GROUPS = 30  # They make 435 pairs.
@@ -49,7 +51,7 @@ def compare_groups(
         spreads = [row | {"variance_lost": lost} for row in spreads]
         sentences.append(
             f"Found landmarks vary less than those that people place. Finding is expected to have "
-            f"lost about {lost:.0%} of the landmarks' variance, so disparity is understated."
+            f"lost about {lost:.0%} of the landmarks' variance, so disparity may be understated."
         )
     tables = {"pairwise": pairs, "disparity": spreads}
     return {name: DataFrame(rows) for name, rows in tables.items() if rows}, sentences
@@ -60,9 +62,13 @@ def variance_lost(prepared: Prepared) -> float:
 
     A found landmark is a best guess, so the true variance is the guesses' plus their error's.
     """
-    marks: ShapeSample = prepared.response.sample
-    if prepared.response.values is not None or "radius90" not in marks.fields:
+    sample = prepared.response.sample
+    marks = sample.marks if sample.cells else sample
+    if prepared.response.values is not None or marks is None or "radius90" not in marks.fields:
         return 0.0
+    if marks.shape[1] < FEWEST_LANDMARKS or not (marks.fields["radius90"].values > 0).any():
+        return 0.0
+    marks = placed_landmarks(sample) if sample.cells else sample
     shapes = Aligned(marks, prepared.rows, scaling=prepared.geometry.scaling)
     radii = np.nan_to_num(marks.fields["radius90"].values[prepared.rows])
     radii = radii * (shapes.sizes.mean() / shapes.sizes[:, None] if shapes.scaling else 1)
@@ -90,9 +96,13 @@ class _Groups:
         shares = shapes.valid @ shapes.weights / shapes.weights.sum()
         self._squares = (residuals(model, *shapes.compact) ** 2).sum(axis=1) / shares
         # A small group lies close to its own mean, which is no sign that it varies less.
-        free = 1 - 1 / len(model) - (span(standardised(model)) ** 2).sum(axis=0)
-        self._distances = np.sqrt(self._squares / np.maximum(free, 1e-9))[:, None]
+        basis = span(standardised(model))
+        leaves = np.eye(len(model)) - 1 / len(model) - basis.T @ basis
+        free = leaves.diagonal()
+        # It also shares that mean's error, so its members' distances are correlated.
+        self._shared = leaves**2 / np.maximum(np.outer(free, free), 1e-12)
         self._free = free[:, None] > 1e-6
+        self._distances = _normal_scores(self._squares / np.maximum(free, 1e-9), free > 1e-6)
         self._size = shapes.length / np.sqrt(len(shapes.mean))
 
     def pairwise(self) -> list[dict[str, Any]]:
@@ -106,7 +116,7 @@ class _Groups:
             )
             squares = sum((fit.effects(columns[:, fit.points]) ** 2).sum() for fit in fits)
             distance = float(np.sqrt(squares)) if fits else np.nan
-            found = self._test(design, columns, present)
+            found = shape_test(fits, columns, self._prepared.flips(design)) if fits else None
             rows.append(
                 {"term": self.term, "first": self.names[pair[0]], "second": self.names[pair[1]]}
                 | {"distance": distance, "rms": distance * self._size}
@@ -133,15 +143,22 @@ class _Groups:
             }
 
     def _spread_p(self, tested: Array, nuisance: Array) -> float:
-        """Levene's test: whether scans lie further from their fitted shape in some groups."""
+        """Whether scans lie further from their fitted shape in some groups."""
         tested = tested[:, tested.T @ self._free[:, 0] > 0]
         design = replace(self._design, tested=tested, nuisance=nuisance)
-        found = self._test(design, self._distances, self._free) if tested.size else None
-        return found.p if found else np.nan
+        if not (tested.size and (fits := regressions(design, self._free))):
+            return np.nan
+        scans = Design(tested, nuisance, np.arange(len(tested)))
+        contrasts = Regression(scans, np.ones(len(tested), bool), np.empty(0)).tested
+        inflation = max(np.vdot(contrasts @ self._shared, contrasts) / len(contrasts), 1)
+        return shape_test(fits, self._distances, self._prepared.flips(design), 1 / inflation).p
 
-    def _test(self, design: Design, columns: Array, present: Array) -> ShapeTest | None:
-        fits = regressions(design, present)
-        return shape_test(fits, columns, self._prepared.flips(design)) if fits else None
+
+def _normal_scores(values: Array, known: Array) -> Array:
+    """Ranks on a normal scale, (n, 1). Distances themselves are too skewed for small groups."""
+    ordered = np.sort(values[known].astype(np.float32))
+    ranks = sum(np.searchsorted(ordered, values.astype(np.float32), x) for x in ("left", "right"))
+    return np.where(known, ndtri((ranks + 1) / (2 * len(ordered) + 2)), 0)[:, None]
 
 
 def holm(p: Array) -> Array:

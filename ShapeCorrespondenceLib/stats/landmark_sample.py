@@ -22,7 +22,7 @@ def placed_landmarks(sample: ShapeSample) -> ShapeSample:
         )
     placed = copy(marks)
     placed.table, placed.acquisitions = sample.table, sample.acquisitions
-    placed.scheme, placed.unit = sample.scheme, sample.unit
+    placed.scheme, placed.unit, placed.mirrored = sample.scheme, sample.unit, sample.mirrored
     if np.isnan(marks.points).any():
         placed.points = marks.points.copy()
         for rows in _bodies(marks):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,16 @@ class Prepared:
         sample = response.sample
         return cls(response, Plan(request, as_text(sample.table), sample.ids))
 
+    def without(self, ids: Sequence[str], reason: str) -> Prepared:
+        """The same for fewer scans."""
+        if not (ids := [key for key in ids if key in self.plan.ids]):
+            return self
+        return Prepared(self.response, self.plan.without(ids, reason), self._on_batch)
+
+    def advance(self, done: int, total: int) -> None:
+        if self._on_batch:
+            self._on_batch(done, total)
+
     @property
     def mean(self) -> Shape | None:
         """What maps lie on, turned as the sample's first scan is."""
@@ -66,7 +76,7 @@ class Prepared:
         """The mean plus offsets, (..., p, d), turned as the sample's first scan is."""
         return (self.geometry.mean + offsets) @ self.geometry.turn
 
-    def shape_of(self, offsets: Array | float) -> Shape | None:
+    def shape_of(self, offsets: Array | float) -> Shape:
         return self.response.sample.shape_of(self.points_of(offsets))
 
     def check_independent(self, design: Design) -> list[str]:

@@ -79,6 +79,10 @@ class Scales:
         """The columns for values at the points, (n, p)."""
         return np.hstack([heights, *((one @ heights.T).T for one in self._filters)])
 
+    def bounds(self, errors: Array) -> Array:
+        """The most that errors of up to these sizes, (p,), can change each column."""
+        return np.concatenate([errors, *(abs(one) @ errors for one in self._filters)])
+
     def present(self, valid: Array) -> Array:
         """Which scans have each column, given which have each point, (n, p)."""
         if valid.all():

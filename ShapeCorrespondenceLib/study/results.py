@@ -297,7 +297,11 @@ class Results:
     @cached_property
     def sample(self) -> ShapeSample:
         """The subjects of `ids` in correspondence, with their table and the model's weights."""
-        fits, weights = self.fits(self.ids), self.model.weights_
+        return self.sample_of(self.ids)
+
+    def sample_of(self, ids: Sequence[str]) -> ShapeSample:
+        """The same for any fitted subjects, flagged or not."""
+        fits, weights = self.fits(ids), self.model.weights_
         sample = ShapeSample.from_fits(
             fits, weights=weights, table=self.table, unit=self.unit, align=self.align
         )

@@ -43,7 +43,7 @@ _REASONS = {
 class Request:
     """The arguments of a test, as `group_test` describes them."""
 
-    formula: str
+    formula: str | None = None
     term: str | None = None
     block: str | None = None
     space: str = SPACES[0]
@@ -95,11 +95,11 @@ class Plan:
     ) -> None:
         self.request, self._table = request, table
         known = [*table, *([] if SIZE in table else [SIZE])]
-        formula, cast = without_casts(request.formula, known)
+        formula, cast = without_casts(request.formula or "", known)
         formula, logs = with_logs(formula, known)
         tested, more = with_logs(without_casts(request.term or "", known)[0], known)
         self._known = known = [*known, *(logs | more)]
-        written = parse_formula(formula, known)
+        written = [] if request.formula is None else parse_formula(formula, known)
         self.terms = with_lower_terms(written)
         self.added = [term for term in self.terms if set(term) not in map(set, written)]
         self.tested: Term = () if request.term is None else find_term(tested, self.terms, known)
@@ -134,14 +134,24 @@ class Plan:
             if column.kind == "category"
         }
 
-    def testing(self, term: Term) -> Plan:
+    def testing(self, term: Term, compared: Compared | None = None) -> Plan:
         """The plan of the same scans for one of its terms."""
         other = copy(self)
         other.tested = term
         if self.block and self.block.name in term:
             other.block = None
-        other.compared, other.persons = other._comparison(), other._persons()
+        other.compared, other.persons = compared or other._comparison(), other._persons()
         return other
+
+    def without(self, ids: Sequence[str], reason: str) -> Plan:
+        other = Plan(self.request, self._table, [key for key in self.ids if key not in ids])
+        other.left_out |= self.left_out | dict.fromkeys(ids, reason)
+        return other
+
+    def labels(self, name: str) -> dict[str, str]:
+        """Any column of the table as categories, by ID. It is empty if there is no such column."""
+        known = [column for column in self._table if name_key(column) == name]
+        return self._read(known[0], True).values if known else {}
 
     def terms_of(self, formula: str) -> list[Term]:
         """Those of `terms` that a part of the formula names or implies."""

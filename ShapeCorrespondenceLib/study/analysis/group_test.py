@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pandas import DataFrame
 
@@ -12,17 +13,22 @@ from ...core.sample import ShapeSample
 from ...errors import ShapeCorrespondenceError
 from ...stats.analysis import Analysis
 from ...stats.anova import run_anova
+from ...stats.classification import ClassificationRequest, run_classification
 from ...stats.design.covariates import Covariates
 from ...stats.design.plan import Request
 from ...stats.group_test import GroupTest, run_plan
 from ...stats.prepared import Prepared
 from ...stats.response import POINTS, choose_response
+from ...stats.symmetry import SymmetryRequest, run_symmetry
 from ...work.workers import Progress
 from ..results import Results
 from .naming import place_of
 from .own_table import load_own_table, make_plan, read_covariates, save_own_table, used_by
+from .sensitivity import standing_alone, with_outliers
 from .stored import StoredAnalysis, all_analyses, start_analysis, write_analysis
 from .stored_test import StoredTest, all_tests, write_test
+
+_REQUESTS = {"classification": ClassificationRequest, "symmetry": SymmetryRequest}
 
 
 def prepare(
@@ -36,12 +42,16 @@ def prepare(
     """The scans and the data that a request chooses."""
     response = choose_response(sample, request.on, request.structure)
     plan = make_plan(request, response, table, added, left_out)
-    stage = f"Testing {request.term or request.formula}"
+    stage = f"Testing {request.term or request.formula or 'symmetry'}"
     return Prepared(response, plan, partial(progress, stage) if progress else None)
 
 
 def analyse(prepared: Prepared) -> Analysis:
     """The analysis that the plan's request asks for."""
+    if isinstance(prepared.plan.request, ClassificationRequest):
+        return run_classification(prepared)
+    if isinstance(prepared.plan.request, SymmetryRequest):
+        return run_symmetry(prepared)
     return run_plan(prepared) if prepared.plan.tested else run_anova(prepared)
 
 
@@ -64,7 +74,7 @@ def run_test(
     prepared = prepare(results.sample, request, results.table, added, results.left_out, progress)
     own = used_by(prepared.plan, added)
     place = place_of(prepared.plan, own, name, results.folder, draft)
-    return _store(results, prepared, own, draft / place)
+    return _store(results, prepared, own, draft / place, progress)
 
 
 def stored_tests(results: Results) -> list[StoredTest]:
@@ -90,9 +100,9 @@ def rerun_tests(
         folder = (draft or results.folder) / old.folder.relative_to(stored)
         own, left_out = load_own_table(old.folder), results.left_out
         try:
-            request = Request(**arguments)
+            request = _REQUESTS.get(kind, Request)(**arguments)
             prepared = prepare(results.sample, request, results.table, own, left_out, progress)
-            _store(results, prepared, own, folder)
+            _store(results, prepared, own, folder, progress)
         except ShapeCorrespondenceError as error:
             what = "test" if kind == "test" else "analysis"
             problems.append(f"The {what} {old.name} can no longer be computed. {error}")
@@ -103,8 +113,16 @@ def rerun_tests(
     return problems
 
 
-def _store(results: Results, prepared: Prepared, own: Covariates, folder: Path) -> StoredAnalysis:
+def _store(
+    results: Results, prepared: Prepared, own: Covariates, folder: Path, progress: Progress | None
+) -> StoredAnalysis:
     analysis, request = analyse(prepared), prepared.plan.request
+
+    def keeping(ids: Sequence[str]) -> dict[str, Any]:
+        sample = results.sample_of(sorted([*results.ids, *ids]))
+        return analyse(prepare(sample, request, results.table, own, progress=progress)).summary
+
+    analysis.summary |= with_outliers(analysis.summary, standing_alone(results), keeping)
     stored: StoredAnalysis
     if isinstance(analysis, GroupTest):
         on_model = prepared.response.name == POINTS and request.structure is None

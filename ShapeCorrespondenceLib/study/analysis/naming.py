@@ -11,9 +11,11 @@ from ...core.text import name_key
 from ...errors import ShapeCorrespondenceError
 from ...io.names import file_stem
 from ...settings import ALIGNMENTS
+from ...stats.classification import ClassificationRequest
 from ...stats.design.covariates import Covariates
 from ...stats.design.plan import Plan
 from ...stats.response import POINTS
+from ...stats.symmetry import SymmetryRequest
 from .own_table import load_own_table
 from .stored import StoredAnalysis, all_analyses
 
@@ -22,8 +24,15 @@ def place_of(plan: Plan, own: Covariates, name: str | None, *folders: Path) -> P
     """An analysis's folder within the results, which lie in `folders`."""
     if name is not None and file_stem(name) != name:
         raise ShapeCorrespondenceError(
-            f"'{name}' cannot name a test's folder. Use letters, digits, spaces and dashes."
+            f"'{name}' cannot name an analysis's folder. Use letters, digits, spaces and dashes."
         )
+    if isinstance(plan.request, SymmetryRequest):
+        data = _data(plan)
+        return Path("symmetry", name or (file_stem("_".join(data)) if data else ""))
+    if isinstance(plan.request, ClassificationRequest):
+        others = ["adjusted-for", *(name for name in plan.columns if name != plan.tested[0])]
+        parts = [plan.tested[0], *_data(plan), *["-".join(others)] * (len(others) > 1)]
+        return Path("classifications", name or file_stem("_".join(parts)))
     tests = [one for one in all_analyses(*folders) if one.folder.parent.name == "tests"]
     return Path("tests", name or _free_name(plan, own, tests))
 

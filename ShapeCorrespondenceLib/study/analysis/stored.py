@@ -75,6 +75,9 @@ def write_analysis(folder: Path, analysis: Analysis, mean: Shape | None) -> None
     start_analysis(folder, analysis.summary)
     for name, table in analysis.tables().items():
         write_table(folder / f"{name}.csv", table)
+    if patches := analysis.summary.get("patches"):
+        table = DataFrame(patches, range(1, len(patches) + 1))
+        write_table(folder / PATCHES, table.reset_index(names="patch"))
     for name, shape in analysis.shapes().items():
         write_shape(folder / f"{name}.vtp", shape)
     if mean is not None and (maps := analysis.maps()):

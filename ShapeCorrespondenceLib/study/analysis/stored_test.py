@@ -15,7 +15,7 @@ from ...io.shapes import write_shape
 from ...io.tables import write_table
 from ...stats.description import unit_of
 from ...stats.group_test import GroupTest
-from .stored import PATCHES, POINTS, RATE_MAPS, RATES, StoredAnalysis, all_analyses, write_analysis
+from .stored import POINTS, RATE_MAPS, RATES, StoredAnalysis, all_analyses, write_analysis
 from .stored import SUMMARY as SUMMARY
 
 _OF_FORMAT_1: dict[str, Any] = {
@@ -55,9 +55,6 @@ def write_test(folder: Path, test: GroupTest, mean: Shape | None) -> None:
     if maps.pop("effect_significant", None) is not None:
         rows = {"point": np.arange(summary["points"]), **maps, "space": summary["space"]}
         write_table(folder / POINTS, DataFrame(rows))
-    if patches := summary["patches"]:
-        table = DataFrame(patches, range(1, len(patches) + 1))
-        write_table(folder / PATCHES, table.reset_index(names="patch"))
     if rates := summary["rates"]:
         unit = f"{unit_of(summary)} {rates['per']}".strip()
         write_table(folder / RATES, DataFrame(rates["people"]).assign(unit=unit))

@@ -1,0 +1,151 @@
+"""The commands that analyse a finished run."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import ShapeCorrespondenceLib as library
+
+from ..settings import ALIGNMENTS, SPACES
+from . import summaries
+from .console import session
+from .options import AsJson, On, OneStructure, RunPath, StopFile, reference_levels
+
+Permutations = Annotated[int, Option(help="How many random draws the p-values rest on.")]
+IgnoreAcquisition = Annotated[
+    bool,
+    Option("--ignore-acquisition", help="Test even if the term goes with how scans were made."),
+]
+Covariates = Annotated[
+    Path | None, Option(help="A table of covariates by ID, beside the study's own.")
+]
+Space = Annotated[
+    str | None, Option(help="size-and-shape, or shape to scale size away. By default the run's.")
+]
+
+
+def test(
+    results: RunPath,
+    formula: Annotated[str, Option(help='The linear model, such as "group + age".')],
+    term: Annotated[
+        str | None, Option(help="The term to map. Without it, all terms are tested in a table.")
+    ] = None,
+    on: On = "points",
+    structure: OneStructure = None,
+    name: Annotated[str | None, Option(help="The test's folder under OUT/tests.")] = None,
+    block: Annotated[
+        str | None, Option(help="The column that says whose each scan is, if it is not 'person'.")
+    ] = None,
+    space: Annotated[str, Option(help="size-and-shape, or shape to scale size away.")] = SPACES[0],
+    permutations: Permutations = 10_000,
+    alignment: Annotated[
+        str, Option(help="robust keeps a local change local; procrustes is least squares alone.")
+    ] = ALIGNMENTS[0],
+    ignore_acquisition: IgnoreAcquisition = False,
+    covariates: Covariates = None,
+    categorical: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Treat its numbers as categories.")
+    ] = None,
+    reference: Annotated[
+        list[str] | None, Option(metavar="COLUMN=LEVEL", help="The level to compare against.")
+    ] = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Test where a group or a covariate changes the shape, with corrected p-values."""
+    with session(as_json, stop_file) as console:
+        analyse: Callable[..., Any] = library.anova
+        if term is not None:
+            analyse = partial(library.group_test, term=term)
+        tested = analyse(
+            results,
+            formula,
+            on=on,
+            structure=structure,
+            name=name,
+            block=block,
+            space=space,
+            permutations=permutations,
+            alignment=alignment,
+            ignore_acquisition=ignore_acquisition,
+            covariates=covariates,
+            categorical=categorical or (),
+            reference=reference_levels(reference or []),
+            progress=console.advance,
+        )
+        summaries.show_analysis(console, tested)
+
+
+def classify(
+    results: RunPath,
+    by: Annotated[str, Option(metavar="COLUMN", help="The column of groups.")],
+    adjust: Annotated[
+        str | None, Option(help='Regress these out within each fold, such as "age + sex".')
+    ] = None,
+    components: Annotated[
+        int | None, Option(help="Use this many principal components, in place of shrinkage.")
+    ] = None,
+    on: On = "points",
+    structure: OneStructure = None,
+    space: Space = None,
+    name: Annotated[str | None, Option(help="The folder under OUT/classifications.")] = None,
+    ignore_acquisition: IgnoreAcquisition = False,
+    covariates: Covariates = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Say how well shape tells groups apart, by cross-validation over people."""
+    with session(as_json, stop_file) as console:
+        found = library.classify(
+            results,
+            by,
+            adjust=adjust,
+            components=components,
+            on=on,
+            structure=structure,
+            space=space,
+            name=name,
+            ignore_acquisition=ignore_acquisition,
+            covariates=covariates,
+            progress=console.advance,
+        )
+        summaries.show_analysis(console, found)
+
+
+def symmetry(
+    results: RunPath,
+    kind: Annotated[
+        str | None,
+        Option(
+            help="paired compares each person's sides; object, each scan with its mirror image. "
+            "By default paired, if there are two sides."
+        ),
+    ] = None,
+    on: On = "points",
+    structure: OneStructure = None,
+    space: Space = None,
+    name: Annotated[str | None, Option(help="A folder under OUT/symmetry.")] = None,
+    permutations: Permutations = 10_000,
+    ignore_acquisition: IgnoreAcquisition = False,
+    covariates: Covariates = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Measure directional and fluctuating asymmetry, and the error of repeated scans."""
+    with session(as_json, stop_file) as console:
+        found = library.symmetry(
+            results,
+            kind=kind,
+            on=on,
+            structure=structure,
+            space=space,
+            name=name,
+            permutations=permutations,
+            ignore_acquisition=ignore_acquisition,
+            covariates=covariates,
+            progress=console.advance,
+        )
+        summaries.show_analysis(console, found)
