@@ -38,7 +38,7 @@ def superimposed(
     own, target = np.where(known, points, 0), np.where(known, typical, 0)
     start, end = (x.sum(axis=1, keepdims=True) / counts for x in (own, target))
     own, target = (own - start) * known, (target - end) * known
-    sizes = [np.linalg.norm(x, axis=(1, 2), keepdims=True) + 1e-300 for x in (own, target)]
+    sizes = [np.linalg.norm(x, axis=(1, 2), keepdims=True) + 1e-150 for x in (own, target)]
     turns = nearest_rotations(own.mT @ target, np.where(mirrored, -1, 1))
     return (points - start) / sizes[0] @ turns * sizes[1] + end
 
