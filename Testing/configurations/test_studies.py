@@ -193,7 +193,7 @@ def test_an_export_is_on_one_side_in_mm_with_its_sliders(run, tmp_path):
     assert np.delete(exported, 1, 0) == pytest.approx(np.delete(points, 1, 0))
     assert exported[1] == pytest.approx(points[1], abs=2)
     table = pd.read_csv(sc.export(results, "csv", tmp_path / "b.csv")[0])
-    assert set(table["unit"]) == {"mm"}
+    assert list(table)[:3] == ["id", "x1_mm", "y1_mm"]
     local, world, *_ = sc.export(results, "particles", tmp_path / "c", on="landmarks")
     assert np.loadtxt(local) == pytest.approx(results.landmarks("s00").points * LPS)
     assert np.loadtxt(world) == pytest.approx(results.mean.points * LPS, abs=2)

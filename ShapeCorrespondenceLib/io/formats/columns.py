@@ -17,7 +17,14 @@ from ..delimited import Rows, find_separator, number, split_rows, whole_number, 
 from ..frames import MILLIMETRES, stated_size, to_ras
 from ..marks import Marks, describe_point
 from .points import PointList, point_array
-from .specimen_tables import filled_down, is_in_runs, name_column, specimen_column, wide_columns
+from .specimen_tables import (
+    UNIT_SUFFIX,
+    filled_down,
+    is_in_runs,
+    name_column,
+    specimen_column,
+    wide_columns,
+)
 
 _AXES = (("xyz", "LPS"), ("lps", "LPS"), ("ras", "RAS"), ("xy", "LPS"))
 _LABELS = ("label", "name", "landmark", "lm", "point", "id", "index", "")
@@ -152,12 +159,12 @@ def _wide(header: list[str], body: Rows) -> list[PointList]:
     if not body:
         raise Unreadable("it has a header and no rows")
     points = _positions(body, axes, len(axes) // len(landmarks)).reshape(len(body), -1, 3)
-    units = others.pop("unit") if set(others.get("unit", "?")) <= {"mm", "none"} else None
+    stated = UNIT_SUFFIX.search(header[axes[0]])
     return [
         PointList(
             list(landmarks),
             own,
-            scale=stated_size(units[row] if units else unit),
+            scale=stated_size(stated[1] if stated else unit),
             ids=(name,) if name else (),
             facts={column: cells[row] for column, cells in others.items() if column != whose},
         )

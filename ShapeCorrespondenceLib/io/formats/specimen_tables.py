@@ -21,6 +21,7 @@ _NOT_SPECIMENS = {
 _FEWEST_POINTS = 3
 _AXIS_LAST = re.compile(r"(?i)(.*(?:\d|[\W_])|(?-i:.*[a-z](?=[XYZ])))([xyz])")
 _AXIS_FIRST = re.compile(r"(?i)([xyz])((?:\d|[\W_]).*)")
+UNIT_SUFFIX = re.compile(r"[ _.(\[]+(um|mm|cm|px)[.)\]]?$")
 _NUMBERED_BY_R = re.compile(r"^X(?=\d+\.[XYZxyz]$)")
 
 
@@ -64,7 +65,7 @@ def is_in_runs(cells: Sequence[str], points_repeat: bool = False) -> bool:
 
 def wide_columns(header: Sequence[str]) -> dict[str, list[int]]:
     """Each landmark's columns, as in x1, y1, x2, y2 or nasion_x. Empty if the table is not wide."""
-    header = [_NUMBERED_BY_R.sub("", cell) for cell in header]
+    header = [UNIT_SUFFIX.sub("", _NUMBERED_BY_R.sub("", cell)) for cell in header]
     readings = []
     for pattern, name_at in ((_AXIS_LAST, 1), (_AXIS_FIRST, 2)):
         found: dict[str, dict[str, int]] = {}

@@ -144,8 +144,8 @@ def _write_csv(chosen: Exported, path: Path) -> list[Path]:
     _, size, dimensions = points.shape
     header = [f"{axis}{point + 1}" for point in range(size) for axis in "xyz"[:dimensions]]
     table = DataFrame(points.reshape(len(points), -1), chosen.results.ids, header)
-    if chosen.landmarks:
-        table["unit"] = chosen.results.unit or "none"
+    if chosen.landmarks and chosen.results.unit:
+        table = table.add_suffix(f"_{chosen.results.unit}")
     write_table(path, table.reset_index(names="id"))
     return [path]
 

@@ -85,8 +85,9 @@ def is_export(path: Path) -> bool:
     if extension(path) == ".tps":
         return os.access(path, os.R_OK) and EXPORT_MARK.encode() in path.read_bytes()
     header = _first_line(path)
-    # Landmarks come with their unit, and dense points are more than anyone places.
-    return header.startswith(b"id,x1,y1,") and (header.endswith(b",unit") or b",x128," in header)
+    # Landmarks come with their names, and dense points are more than anyone places.
+    named = os.access(path.with_name(f"{path.stem}_names.csv"), os.F_OK)
+    return header.startswith(b"id,x1") and (named or b",x128," in header)
 
 
 def own_rows(found: Found) -> list[Row]:
