@@ -21,7 +21,7 @@ from .formats.digitisers import parse_avizo, parse_checkpoint, parse_scalismo, p
 from .formats.markups import json_document, markups_text, parse_fcsv, parse_json
 from .formats.matrices import is_nts, parse_morphologika, parse_nts
 from .formats.morphometric import parse_pp, parse_tps
-from .formats.points import PointList
+from .formats.points import PointList, plain_rows
 from .frames import to_lps, to_ras
 from .marks import Marks, describe_point, parse_description
 from .names import (
@@ -86,14 +86,17 @@ def markup_of(landmarks: Landmarks, unit: str | None) -> dict[str, Any]:
         coded = unit in _UNIT_NAMES
         markup["coordinateUnits"] = [unit, "UCUM", _UNIT_NAMES[unit]] if coded else unit
     markup["controlPoints"] = []
-    positions, present = to_lps(landmarks.points).tolist(), landmarks.present
-    for row, name in enumerate(landmarks.names):
+    positions, present = to_lps(landmarks.points).tolist(), landmarks.present.tolist()
+    descriptions = [""] * len(positions)
+    for row in np.flatnonzero(landmarks.found | (landmarks.confidence != 1)):
         marks = Marks(landmarks.confidence[row], landmarks.found[row], landmarks.radius90[row])
+        descriptions[row] = describe_point(landmarks.points[row], marks)
+    for row, name in enumerate(landmarks.names):
         markup["controlPoints"].append(
             {
                 "id": str(row + 1),
                 "label": name,
-                "description": describe_point(landmarks.points[row], marks),
+                "description": descriptions[row],
                 **({"position": positions[row]} if present[row] else {}),
                 "positionStatus": "defined" if present[row] else "undefined",
             }
@@ -139,10 +142,11 @@ def parse_specimen(path: Path, wanted: str | int | None, what: str = "landmarks"
 def landmarks_of(listed: PointList) -> Landmarks:
     """A specimen's points as landmarks. Those without a label are called ""."""
     check_limit("landmarks", len(listed.labels))
-    names = tuple(" ".join(composed(label).split()) for label in listed.labels)
+    names = tuple(label and " ".join(composed(label).split()) for label in listed.labels)
     points, scale = to_ras(listed.points, listed.frame), listed.scale or 1.0
-    descriptions = listed.descriptions or [""] * len(names)
-    marks = [parse_description(*pair) for pair in zip(descriptions, points.tolist(), strict=True)]
+    if not any(listed.descriptions):
+        return Landmarks(names, points * scale)
+    marks = list(map(parse_description, listed.descriptions, points.tolist()))
     for name, mark in zip(names, marks, strict=True):
         if not 0 < mark.confidence <= 1:
             raise ShapeCorrespondenceError(
@@ -171,6 +175,8 @@ def _parse(path: Path, what: str) -> list[PointList]:
         return parse_scalismo(json_document(text)) if listed else parse_json(text)
     if end in _PARSERS and not (end in AVIZO and re.match(r"\s*-?\d", text)):
         return _PARSERS[end](text)
+    if end == ".particles" and (points := plain_rows(text.splitlines())) is not None:
+        return [PointList([""] * len(points), points)]
     if end in _ROW_PARSERS:
         return _ROW_PARSERS[end](text, what)
     if parse := next((parse for start, parse in _SIGNATURES if start.search(text[:4096])), None):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import nan
 
@@ -60,8 +61,19 @@ def cells_of(line: str) -> list[str]:
     return list(filter(None, cells))
 
 
+def plain_rows(lines: Sequence[str]) -> Array | None:
+    """Points from lines of nothing but two or three plain numbers, quickly; or else None."""
+    with suppress(ValueError):
+        values = np.array(list(filter(None, map(str.split, lines))), float)
+        if values.ndim == 2 and values.shape[1] in (2, 3) and "_" not in "".join(lines):
+            return point_array(values)
+    return None
+
+
 def point_rows(lines: Sequence[str], count: int, axes: int | None = None) -> Array:
     """`count` points from lines with one each, of `axes` coordinates if the file states that."""
+    if not axes and (plain := plain_rows(lines)) is not None and len(plain) == count:
+        return plain
     rows = [row for row in map(cells_of, lines) if row and not row[0].startswith("#")]
     if len(rows) != count:
         raise Unreadable(f"it states {count} points and holds {len(rows)}")

@@ -21,11 +21,11 @@ from ...io.frames import to_lps
 from ...io.names import file_stem
 from ...io.tables import write_table
 from ..manifest import PRIVATE
-from ..overwrite import save_files, saving
+from ..overwrite import is_users, save_files, saving
 from ..results import Results, as_results
 from ..source import check_current
 from ..writing.subjects import covariate_table
-from .exported import Exported, choose_points
+from .exported import TABLES, Exported, choose_points
 from .mesh_export import MESH_FORMATS, write_mesh
 
 _EXPORTED = Path(PRIVATE, "exported.txt")
@@ -79,16 +79,23 @@ def export(
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         draft, chosen = Path(scratch, "export"), choose_points(results, on)
         sources = {path / new.relative_to(draft): new for new in writers[format](chosen, draft)}
-        for name, table in chosen.tables().items():
-            write_table(new := Path(scratch, name), table)
-            beside = path.with_name(f"{path.stem}_{name}")
-            sources[path / name if format == "particles" else beside] = new
+        tables = chosen.tables()
+        beside = {
+            name: path / name if format == "particles" else path.with_name(f"{path.stem}_{name}")
+            for name in (TABLES if tables else ())
+        }
+        for name, table in tables.items():
+            write_table(sources.setdefault(beside.pop(name), Path(scratch, name)), table)
         if format == "particles" and (path.is_file() or {*path.glob("*.particles")} - {*sources}):
             raise ShapeCorrespondenceError(
                 f"{path} is a file, or holds the particles of other subjects. Give a new folder."
             )
         save_files(sources, exported_hashes(results.folder))
         record_exports(results.folder, map(file_hash, sources.values()))
+    # An earlier export's sliders would be taken for this one's.
+    for old in beside.values():
+        if not is_users(old, exported_hashes(results.folder)):
+            old.unlink(missing_ok=True)
     return list(sources)
 
 

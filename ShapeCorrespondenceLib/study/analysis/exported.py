@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from pandas import DataFrame
@@ -15,6 +16,9 @@ from ...io.frames import to_ras
 from ...stats.shape_model import ShapeModel
 from ..reading.scheme_files import COLUMNS, FILES
 from ..results import Results
+
+TABLES = ("names.csv", *(f"{name}.csv" for name in FILES.values()))
+"""The files that may come with landmarks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,7 @@ class _Landmarks(Exported):
 
     def own(self, subject: str) -> Array:
         points = self.points(subject)[0]
-        rows = self.results.landmark_table.loc[lambda table: table["id"] == subject]
+        rows = self._rows[subject]
         own = Landmarks(tuple(rows["landmark"]), to_ras(rows[["x", "y", "z"]].to_numpy()))
         own = own.ordered(list(self.landmarks.landmarks))
         if own.present.all():
@@ -74,6 +78,10 @@ class _Landmarks(Exported):
 
     def aligned(self, subject: str) -> Array:
         return self._model.align(self.points(subject)[0])
+
+    @cached_property
+    def _rows(self) -> dict[Any, DataFrame]:
+        return dict(list(self.results.landmark_table.groupby("id")))
 
     @cached_property
     def _model(self) -> ShapeModel:
