@@ -88,7 +88,7 @@ def markup_of(landmarks: Landmarks, unit: str | None) -> dict[str, Any]:
     markup["controlPoints"] = []
     positions, present = to_lps(landmarks.points).tolist(), landmarks.present.tolist()
     descriptions = [""] * len(positions)
-    for row in np.flatnonzero(landmarks.found | (landmarks.confidence != 1)):
+    for row in np.flatnonzero(landmarks.found | (landmarks.confidence != 1)).tolist():
         marks = Marks(landmarks.confidence[row], landmarks.found[row], landmarks.radius90[row])
         descriptions[row] = describe_point(landmarks.points[row], marks)
     for row, name in enumerate(landmarks.names):
