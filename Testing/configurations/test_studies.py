@@ -220,6 +220,7 @@ def test_exports_do_not_join_their_study_and_are_one_themselves(tmp_path):
         assert (again.scheme, again.unit) == (results.scheme, None if form == "particles" else "mm")
         assert again.model.variances_ == pytest.approx(results.model.variances_)
     assert [path.name for path in sc.Study(study).files if "own" in path.name] == []
+    assert sc.Study(results.folder / "landmarks.csv").covariates == sc.Study(study).covariates
     (study / "sliders.csv").unlink()
     sc.export(sc.run(study, tmp_path / "out", jobs=1), "tps", study / "own.tps", on="landmarks")
     assert not (study / "own_sliders.csv").exists()

@@ -48,6 +48,8 @@ _IN_FLAT_FOLDER = (
 
 def find_table(folder: Path) -> Path | None:
     """A folder's subjects.csv, or the same in another format."""
+    if _holds_results(folder) and (folder / "covariates.csv").is_file():
+        return folder / "covariates.csv"  # Its subjects.csv has statuses and scores.
     tables = [path for path in _files([folder]) if _is_table(path)]
     if len(tables) > 1 and extension(tables[0]) != ".csv":
         raise ShapeCorrespondenceError(
