@@ -94,3 +94,39 @@ def test_the_procrustes_anova(run, name, key):
     )
     for column, name in (("df", "Df"), ("ss", "SS"), ("r2", "Rsq"), ("f", "F")):
         assert ours[column][:-2].tolist() == pytest.approx(theirs[name][:-2].tolist(), rel=1e-3)
+
+
+def test_pairwise_distances_and_disparity(run):
+    results, answers = run("larvalMorph-tails")
+    options = "--space", "shape", "--permutations", 99, "--name", "b"
+    shapecorr("test", results.folder, "--formula", "treatment", *options)
+    pairs, spreads = (
+        pd.read_csv(results.folder / f"tests/b/{name}.csv") for name in ("pairwise", "disparity")
+    )
+    expected = answers["pairwise"]["treatment"]
+    theirs = pd.DataFrame(expected["distances"], expected["groups"], expected["groups"])
+    wanted = [theirs.at[row.first, row.second] for row in pairs.itertuples()]
+    assert len(pairs) == 15 and pairs["distance"].tolist() == pytest.approx(wanted, rel=1e-4)
+    wanted = answers["morphol.disparity"]["about_treatment_means"]["procrustes_variances"]
+    assert spreads["variance"].tolist() == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "components"),
+    [("plethodon", "species", 5), ("pupfish", "sex", 5), ("larvalMorph-tails", "family", 10)],
+)
+def test_classification(run, name, column, components):
+    results, answers = run(name)
+    shapecorr("classify", results.folder, "--by", column, "--components", components)
+    expected = answers["lda_leave_one_out"][f"{column}_{components}_pcs_equal_priors_pca_refitted"]
+    ours = pd.read_csv(results.folder / f"classifications/{column}/subjects.csv", index_col="id")
+    assert (ours.loc[answers["ids"], "predicted"] != expected["predicted"]).sum() <= 1
+
+
+@pytest.mark.parametrize(("name", "key"), [("mosquito", "matching"), ("scallops", "no_sliding")])
+def test_symmetry(run, name, key):
+    results, answers = run(name)
+    shapecorr("symmetry", results.folder, "--permutations", 99)
+    ours = pd.read_csv(results.folder / "symmetry/anova.csv").query("df > 0")
+    theirs = pd.DataFrame(answers["bilat.symmetry"][key]["table"])
+    assert ours["ss"].tolist() == pytest.approx(theirs["SS"].tolist(), rel=1e-4)
