@@ -155,15 +155,14 @@ class SlidingParameters(Record):
 class ProjectionParameters(Record):
     """From a smooth registration to points on a surface. Lengths are in length scales."""
 
-    steps: tuple[tuple[int, bool], ...] = (
-        *((3, False), (3, False), (3, True)),
-        *((1, False), (1, True), (1, False)),
-    )
+    steps: tuple[tuple[int, bool], ...] = ((3, False), (3, True), (1, True), (1, False))
     """Over how many edges each step towards the surface is blurred, and whether landmarks pull."""
     landmark_reach: float = 0.2
     """How far the correction for one landmark spreads, in feature scales."""
     landmark_slack: float = 0.02
     """Even sure landmarks yield this much, so that two close ones cannot tear the mesh."""
+    found_confidence: float = 0.5
+    """That of a found landmark, which is nearer the truth than the smooth fit is."""
     same_boundary: float = 0.3
     """Open edges that lie farther apart than this are different edges."""
     least_gap: float = 0.15

@@ -102,10 +102,17 @@ def draw_onto(start: Start) -> Surface:
 
 
 def _landmark_constraints(start: Start) -> Callable[[Array], Array]:
-    """What shifts the template's points round each placed landmark and drawn curve, to meet it."""
+    """What shifts the template's points round each landmark and drawn curve, to meet it."""
     template, ours = start.template, start.template.landmarks
     theirs = start.landmarks.ordered(ours.names)
-    rows = ours.present & theirs.present & ~theirs.found
+    rows = ours.present & theirs.present
+    lost = start.sites.missing[template.locator.closest(ours.points[rows]).corners].any(axis=1)
+    rows[rows] = ~(lost & theirs.found[rows])
+    sure = (
+        ours.confidence
+        * theirs.confidence
+        * np.where(theirs.found, template.parameters.found_confidence, 1)
+    )
     curves = {curve.name: curve.points for curve in template.curves}
     sources = [ours.points[rows], *(curves[guide.name] for guide in start.guides)]
     anchors, bounds = template.locator.closest(np.vstack(sources)), np.cumsum([*map(len, sources)])
@@ -117,7 +124,7 @@ def _landmark_constraints(start: Start) -> Callable[[Array], Array]:
     scaled = cdist(template.mesh.points, anchors.points) * 3**0.5 / reach
     influence = (1 + scaled) * np.exp(-scaled)
     confidence = np.ones(bounds[-1])
-    confidence[: bounds[0]] = (ours.confidence * theirs.confidence)[rows]
+    confidence[: bounds[0]] = sure[rows]
     slack = template.parameters.landmark_slack + 1 / confidence - 1
     system = anchors.interpolate(influence) + np.diag(slack)
 

@@ -111,7 +111,8 @@ SCHEMA: dict[str, tuple[type, str]] = {
     ),
     "projection parameters": (
         parameters.ProjectionParameters,
-        "steps landmark_reach landmark_slack same_boundary least_gap unfolding_rings",
+        "steps landmark_reach landmark_slack found_confidence same_boundary least_gap "
+        "unfolding_rings",
     ),
 }
 _BY_TYPE = {made: (name, stored.split()) for name, (made, stored) in SCHEMA.items()}
