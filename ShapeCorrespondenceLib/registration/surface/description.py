@@ -48,9 +48,10 @@ class Samples(Record):
         slopes = self.slopes / np.float32(pose.scale)
         slopes[..., :3] = slopes[..., :3] @ turn
         points = pose(self.points).astype(np.float32)
-        return Samples(
-            points, self.normals @ turn, self.tangents @ turn, self.features, slopes, self.boundary
-        )
+        # The tangents' cross product must stay the outward normal.
+        order = slice(None, None, -1 if pose.reflects else 1)
+        tangents, slopes = self.tangents[:, order] @ turn, slopes[:, order]
+        return Samples(points, self.normals @ turn, tangents, self.features, slopes, self.boundary)
 
 
 @dataclass(frozen=True, eq=False)

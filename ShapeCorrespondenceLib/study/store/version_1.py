@@ -14,6 +14,7 @@ from ...core.fit import LandmarkSummary
 from ...core.parameters import (
     ContourParameters,
     LandmarkParameters,
+    ProjectionParameters,
     SlidingParameters,
     SurfaceParameters,
 )
@@ -66,6 +67,8 @@ _SURFACES = SurfaceParameters(
     detail_patches=(2.5, 24_000),
     image_depths=(-5, -1.5, 0, 1.5, 5),
 )
+# Its cohorts' points did not meet their found landmarks, so a newcomer's must not either.
+_PROJECTION = ProjectionParameters(found_confidence=1e-6)
 
 
 def migrate(old: Any) -> Reference:
@@ -225,7 +228,7 @@ def _surface_run(old: Any, work: Workers) -> Reference:
             list(chosen.values()), [votes[id] for id in chosen], matcher, atlases.parameters
         )
         reference = Reference(matcher, None, atlases, detector)
-    mesh = SurfaceTemplate(_as(Surface, old.template.mesh), old.template.rough, marks)
+    mesh = SurfaceTemplate(_as(Surface, old.template.mesh), old.template.rough, marks, _PROJECTION)
     # Only the limit was kept, which was at least twice the usual misfit.
     misfits = (old.limits.misfit / 2,) * 10
     return replace(
