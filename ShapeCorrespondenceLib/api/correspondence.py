@@ -57,7 +57,7 @@ class Correspondence(ShapeEstimator):
         *,
         detector: LandmarkDetector | str | Path | None = None,
         jobs: int | None = None,
-        processes: bool = False,
+        processes: bool | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> None:

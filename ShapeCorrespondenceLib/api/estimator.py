@@ -19,7 +19,7 @@ class ShapeEstimator(Estimator):
         settings: Settings | None = None,
         *,
         jobs: int | None = None,
-        processes: bool = False,
+        processes: bool | None = None,
         scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> None:

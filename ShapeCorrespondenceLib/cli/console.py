@@ -31,11 +31,11 @@ class Console:
         self._shown: tuple[str, int] = ("", 0)
 
     def options(self, jobs: int | None = None, scheduler: str | None = None) -> JobOptions:
-        # Slicer's own interpreter is only a launcher, which process pools are not known to suit.
-        processes = "SLICER_HOME" not in os.environ
+        from ..work.pools import processes_work
+
         return {
             "jobs": jobs,
-            "processes": processes,
+            "processes": processes_work(),
             "scheduler": scheduler,
             "progress": self.advance,
         }

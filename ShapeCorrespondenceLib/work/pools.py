@@ -29,6 +29,11 @@ def pool_for(
     return _processes(jobs) if processes and jobs > 1 else ThreadPoolExecutor(jobs)
 
 
+def processes_work() -> bool:
+    """Not under Slicer: its interpreter is only a launcher, which pools are not known to suit."""
+    return "SLICER_HOME" not in os.environ
+
+
 def _usable_cores() -> int:
     # A cluster's job is often given fewer cores than its machine has.
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import pickle
+import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -22,7 +23,7 @@ from ..core.issues import Issue
 from ..errors import Cancelled, ShapeCorrespondenceError
 from . import archive
 from .archive import Lazy, fingerprint
-from .pools import pool_for
+from .pools import pool_for, processes_work
 from .versions import library_versions
 
 K = TypeVar("K")
@@ -31,6 +32,7 @@ Progress = Callable[[str, int, int], None]
 """Called with the stage's name, the items done and the items in all."""
 
 _HEARTBEAT = 0.2  # Seconds between chances to cancel while steps run.
+_MANY, _LONG = 16, 2.0  # The subjects and seconds from which processes repay their start.
 _log = logging.getLogger(__name__)
 
 
@@ -39,8 +41,9 @@ class JobOptions(TypedDict, total=False):
 
     jobs: int | None
     """Steps at a time; by default one for each core, up to eight."""
-    processes: bool
-    """Run them in processes, which are quicker than threads but break inside Slicer."""
+    processes: bool | None
+    """Run them in processes, which are quicker than threads but take a second to start, and break
+    inside Slicer. By default a job moves to them once it has turned out to be long."""
     scheduler: str | None
     """The address of a Dask scheduler whose workers see the same files."""
     progress: Progress | None
@@ -60,14 +63,18 @@ class Workers:
         self,
         *,
         jobs: int | None = None,
-        processes: bool = False,
+        processes: bool | None = None,
         scheduler: str | None = None,
         cache: Path | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.failures: dict[str, Issue] = {}
         """Why each subject dropped out, by ID."""
-        self._pool = pool_for(jobs, scheduler, processes)
+        self._pool = pool_for(jobs, scheduler, bool(processes))
+        # Processes hand their results back through the cache.
+        may_move = processes is None and cache and not scheduler and processes_work()
+        self._later_pool = pool_for(jobs, None, True) if may_move else None
+        self._started = time.monotonic()
         self._cache = cache and cache.resolve()
         self._progress = progress
         self._used: set[str] = set()
@@ -102,6 +109,9 @@ class Workers:
         Items are keyed by subject ID. One whose step raises is left out and noted in `failures`.
         With `strict`, keys may be anything and an error ends the job.
         """
+        if self._later_pool and len(items) >= _MANY and time.monotonic() > self._started + _LONG:
+            self._executor = self._resources.enter_context(self._later_pool)
+            self._later_pool = None
         common = self._signature(step, shared)
         compute = partial(_compute, step, shared)
         if not isinstance(self._executor, ThreadPoolExecutor):

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib.work import workers
 from ShapeCorrespondenceLib.work.workers import Workers
 
 calls = []
@@ -70,3 +71,20 @@ def test_the_progress_callback_can_cancel_the_job():
 
     with pytest.raises(Cancelled), Workers(progress=cancel) as work:
         work.map("First", add, {"a": (1,)}, 1)
+
+
+def process_id(_):
+    return os.getpid()
+
+
+@pytest.mark.parametrize("in_slicer", [False, True])
+def test_a_long_job_moves_to_processes_outside_slicer(tmp_path, monkeypatch, in_slicer):
+    monkeypatch.setattr(workers, "_LONG", -1)
+    if in_slicer:
+        monkeypatch.setenv("SLICER_HOME", "anywhere")
+    with Workers(jobs=2, cache=tmp_path) as work:
+        few, many = (
+            {x.load() for x in work.map("", process_id, {i: (i,) for i in rows}).values()}
+            for rows in (range(2), range(2, 20))
+        )
+    assert few == {os.getpid()} and (os.getpid() in many) == in_slicer
