@@ -431,6 +431,10 @@ def export(
     detail: Annotated[bool, Option("--detail", help="Make the mesh as fine as a scan.")] = False,
     on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
     structure: Annotated[str | None, Option(help="Only this structure.")] = None,
+    adjust: Annotated[
+        str | None, Option(help='Remove these from the shapes, such as "log(centroid_size)".')
+    ] = None,
+    keep: Annotated[str | None, Option(help="Terms that --adjust allows for but leaves.")] = None,
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
@@ -438,9 +442,13 @@ def export(
     with session(as_json, stop_file) as console:
         loaded = library.Results(results)
         loaded = loaded.part(structure) if structure else loaded
-        written = library.export(loaded, form, output, on=on, shape=shape, detail=detail)
+        written = library.export(
+            loaded, form, output, on=on, shape=shape, detail=detail, adjust=adjust, keep=keep
+        )
         if form.lower() in ("ply", "stl", "vtp"):
             console.say(f"The shape {shape or 'mean'} is in {output}")
+        elif adjust:
+            console.say(f"The aligned shapes, with {adjust} removed, are in {output}")
         else:
             console.say(f"{len(loaded.ids)} subjects are in {output}")
         if tables := [path.name for path in written if path.suffix == ".csv" and path != output]:

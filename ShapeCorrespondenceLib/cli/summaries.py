@@ -57,6 +57,11 @@ def show_results(console: Console, results: Results) -> None:
     _show_subjects(console, list(zip(table["status"], table["message"], strict=True)))
     if reflected := (table["reflected"] == "yes").sum():
         console.say(f"{reflected} reflected for analysis; their results keep their own side.")
+    if results.command == "run" and results.ids:
+        from ..stats.allometry import size_remark
+
+        if remark := size_remark(results.model):
+            console.say(remark)
     report = results.folder / "report.html"
     console.say(f"Open {report}" if report.is_file() else f"The results are in {results.folder}")
     _end(table["status"])

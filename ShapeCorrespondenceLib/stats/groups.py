@@ -51,7 +51,7 @@ def compare_groups(
         spreads = [row | {"variance_lost": lost} for row in spreads]
         sentences.append(
             f"Found landmarks vary less than those that people place. Finding is expected to have "
-            f"lost about {lost:.0%} of the landmarks' variance, so disparity may be understated."
+            f"lost roughly {lost:.0%} of the landmarks' variance, so disparity may be understated."
         )
     tables = {"pairwise": pairs, "disparity": spreads}
     return {name: DataFrame(rows) for name, rows in tables.items() if rows}, sentences

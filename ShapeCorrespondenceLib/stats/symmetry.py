@@ -117,6 +117,8 @@ def run_symmetry(prepared: Prepared) -> Analysis:
         "arguments": asdict(request),
     }
     facts["findings"] = _sentences(facts)
+    if 2.0 ** (1 - facts["people"]) > LEVEL:
+        facts["notes"].append(f"With under six people, the side cannot reach p = {LEVEL}.")
 
     names = np.array(prepared.plan.person_names())
     names = names[np.unique(prepared.plan.persons, return_index=True)[1]]

@@ -106,7 +106,9 @@ def _tokens(text: str, columns: Collection[str]) -> list[tuple[str, bool]]:
         raise _refusal(text, "it is too long")
     try:
         return [
-            (operator, False) if operator else (find_name(quoted + bare + other, columns), True)
+            (operator, False)
+            if operator
+            else (find_name(quoted + bare + other.strip(), columns), True)
             for quoted, bare, operator, other in tokens
         ]
     except ShapeCorrespondenceError as error:

@@ -42,6 +42,8 @@ def export(
     on: str = "points",
     shape: str | None = None,
     detail: bool = False,
+    adjust: str | None = None,
+    keep: str | None = None,
 ) -> list[Path]:
     """Write the subjects whose status is ok, and give the files written.
 
@@ -51,6 +53,9 @@ def export(
 
     `on` is "points", those that the run modelled, or "landmarks", which are not slid. Landmarks
     come with tables of their names, sliders and pairs, in files named after `path`.
+
+    With `adjust`, "tps" and "csv" hold the aligned shapes with that formula's effect removed, in
+    the run's space. The terms of `keep` are fitted too, and stay in the shapes.
 
     "ply", "stl" and "vtp" are a mesh of one `shape`: "mean", which is the default; scores in
     standard deviations, such as "mode_1=2,mode_2=-1"; or a group's mean, such as "group=patient".
@@ -65,6 +70,13 @@ def export(
             f"One shape is written as a mesh of its points, in {', '.join(MESH_FORMATS)}. Give "
             "--shape or --detail with one of those formats, and --on with any other."
         )
+    if (keep and not adjust) or (
+        adjust and (format not in ("tps", "csv") or results.command != "run")
+    ):
+        raise ShapeCorrespondenceError(
+            "Covariates are removed from the subjects of a run, as tps or csv. Give --adjust with "
+            "one of those formats, and --keep only with --adjust."
+        )
     if on not in ("points", "landmarks"):
         raise ShapeCorrespondenceError(f"'{on}' cannot be exported. Use points or landmarks.")
     if (results.command == "place" and on == "points") or not results.ids:
@@ -77,7 +89,7 @@ def export(
             write_mesh(results, shape or "mean", format, draft, detail=detail)
         return [path]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        draft, chosen = Path(scratch, "export"), choose_points(results, on)
+        draft, chosen = Path(scratch, "export"), choose_points(results, on, adjust, keep)
         sources = {path / new.relative_to(draft): new for new in writers[format](chosen, draft)}
         tables = chosen.tables()
         beside = {
@@ -150,7 +162,7 @@ def _write_csv(chosen: Exported, path: Path) -> list[Path]:
     points = np.array([points for _, points, _ in _subjects(chosen)])
     _, size, dimensions = points.shape
     header = [f"{axis}{point + 1}" for point in range(size) for axis in "xyz"[:dimensions]]
-    table = DataFrame(points.reshape(len(points), -1), chosen.results.ids, header)
+    table = DataFrame(points.reshape(len(points), -1), chosen.ids, header)
     if chosen.landmarks and chosen.results.unit:
         table = table.add_suffix(f"_{chosen.results.unit}")
     write_table(path, table.reset_index(names="id"))
@@ -172,7 +184,7 @@ def _write_particles(chosen: Exported, folder: Path) -> list[Path]:
 
 
 def _subjects(chosen: Exported) -> Iterator[tuple[str, Array, Array]]:
-    for subject in chosen.results.ids:
+    for subject in chosen.ids:
         points, valid = chosen.points(subject)
         yield subject, to_lps(as_points(points))[:, : points.shape[1]], valid
 

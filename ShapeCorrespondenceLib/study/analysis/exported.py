@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,9 +14,13 @@ from ...core.sample import ShapeSample
 from ...geometry.arrays import Array
 from ...geometry.landmarks import Landmarks
 from ...io.frames import to_ras
+from ...stats.allometry import remove_covariates
+from ...stats.response import choose_response
 from ...stats.shape_model import ShapeModel
 from ..reading.scheme_files import COLUMNS, FILES
 from ..results import Results
+
+_log = logging.getLogger(__name__)
 
 TABLES = ("names.csv", *(f"{name}.csv" for name in FILES.values()))
 """The files that may come with landmarks."""
@@ -30,6 +35,10 @@ class Exported:
     """The sample, if the points are landmarks."""
     facts: tuple[str, ...] = ()
     """What a file's comment says of them."""
+
+    @property
+    def ids(self) -> list[str]:
+        return self.results.ids
 
     def points(self, subject: str) -> tuple[Array, Array]:
         """On the model's side and in the study's unit, (p, d); and which are valid, (p,)."""
@@ -88,9 +97,34 @@ class _Landmarks(Exported):
         return ShapeModel(self.results.settings.space == "shape", max_modes=1).fit(self.landmarks)
 
 
-def choose_points(results: Results, on: str) -> Exported:
-    """A run's "points" or "landmarks"."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Adjusted(Exported):
+    """Aligned points from which covariates have been removed."""
+
+    sample: ShapeSample
+
+    @property
+    def ids(self) -> list[str]:
+        return self.sample.ids
+
+    def points(self, subject: str) -> tuple[Array, Array]:
+        row = self.sample.ids.index(subject)
+        return self.sample.points[row], self.sample.valid[row]
+
+
+def choose_points(
+    results: Results, on: str, adjust: str | None = None, keep: str | None = None
+) -> Exported:
+    """A run's "points" or "landmarks", less the effect of the formula `adjust` if one is given."""
     slides = results.scheme.slides
+    if adjust:
+        sample = choose_response(results.sample, on).sample
+        sample = remove_covariates(sample, adjust, keep=keep, space=results.settings.space)
+        if lacking := [id for id in results.ids if id not in sample.ids]:
+            _log.warning(f"Left out, with no value to adjust for: {', '.join(lacking)}")
+        marks = sample if sample.of_landmarks else None
+        facts = ("slid",) * (slides and sample.of_landmarks) + ("aligned", "covariates removed")
+        return _Adjusted(results, marks, facts, sample=sample)
     if on == "landmarks":
         return _Landmarks(results, results.placed_landmarks(), ("not slid",) * slides)
     if results.kind == "landmarks":

@@ -42,7 +42,7 @@ def prepare(
     """The scans and the data that a request chooses."""
     response = choose_response(sample, request.on, request.structure)
     plan = make_plan(request, response, table, added, left_out)
-    stage = f"Testing {request.term or request.formula or 'symmetry'}"
+    stage = f"Testing {request.term or request.formula or 'symmetry'}".replace("`", "")
     return Prepared(response, plan, partial(progress, stage) if progress else None)
 
 

@@ -56,6 +56,14 @@ def test_the_commands_write_their_tables_and_a_rerun_repeats_them(tmp_path):
     assert stored_analyses(results, "classification")[0].summary == summary
 
 
+def test_an_export_can_have_a_covariate_removed(tmp_path):
+    results = hips(tmp_path / "run", COLUMNS | {"group": ["", *COLUMNS["group"][1:]]})
+    sc.export(results, "csv", tmp_path / "left.csv", adjust="group")
+    rows = read_csv(tmp_path / "left.csv", index_col="id").to_numpy()
+    assert len(rows) == 23 and rows.std(axis=0).max() > 0.1
+    assert rows[:11].mean(axis=0) == pytest.approx(rows[11:].mean(axis=0))
+
+
 @pytest.mark.parametrize(("height", "verdict"), [(0, "would not change"), (-12, "would change")])
 def test_a_test_says_whether_an_outlier_would_change_its_conclusion(tmp_path, height, verdict):
     heights = np.where(ROWS == 0, height, ROWS < 8)[:, None] * bump_on(RING)
