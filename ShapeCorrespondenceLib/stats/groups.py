@@ -129,9 +129,11 @@ class _Groups:
         return rows
 
     def disparity(self) -> Iterator[dict[str, Any]]:
-        p = self._spread_p(self._members[:, 1:], self._members[:, :0])
-        for name, members in zip(self.names, self._members.T > 0, strict=True):
-            variance = self._squares[members].mean()
+        # A group of one is its own mean, and shows no spread.
+        shown = self._members.T @ self._free[:, 0] > 0
+        p = self._spread_p(self._members[:, shown][:, 1:], self._members[:, :0])
+        for name, members, known in zip(self.names, self._members.T > 0, shown, strict=True):
+            variance = self._squares[members].mean() if known else np.nan
             yield {
                 "term": self.term,
                 "group": name,
@@ -144,7 +146,6 @@ class _Groups:
 
     def _spread_p(self, tested: Array, nuisance: Array) -> float:
         """Whether scans lie further from their fitted shape in some groups."""
-        tested = tested[:, tested.T @ self._free[:, 0] > 0]
         design = replace(self._design, tested=tested, nuisance=nuisance)
         if not (tested.size and (fits := regressions(design, self._free))):
             return np.nan
@@ -180,7 +181,7 @@ def _pairs_sentence(pairs: list[dict[str, Any]]) -> list[str]:
 
 def _disparity_sentence(prepared: Prepared, rows: list[dict[str, Any]]) -> str:
     unit = "file units" if prepared.unit is None else prepared.unit
-    each = some_of(f"{row['group']} {rounded(row['rms'])}" for row in rows)
+    each = some_of(f"{row['group']} {rounded(row['rms'])}" for row in rows if row["rms"] >= 0)
     test = f"; p = {rows[0]['p']:.3g} for a difference" if np.isfinite(rows[0]["p"]) else ""
     return (
         f"Disparity by {rows[0]['term']}, as the RMS residual{f' in {unit}' * bool(unit)}: "

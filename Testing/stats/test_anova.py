@@ -141,6 +141,14 @@ def test_only_the_pairs_and_the_spreads_that_differ_are_found():
     assert tables["disparity"]["rms"].tolist() == pytest.approx([0.29, 0.1, 0.1], abs=0.03)
 
 
+def test_a_group_of_one_has_no_disparity_and_the_others_are_still_compared():
+    sample = ring_sample(DataFrame({"group": ["a", *"bc" * 7], "person": range(15)}))
+    tables = sc.anova(sample, "group", permutations=99).tables()
+    assert tables["disparity"]["variance"].isna().tolist() == [True, False, False]
+    assert tables["pairwise"]["disparity_p"].isna().tolist() == [True, True, False]
+    assert tables["disparity"]["p"][0] == tables["pairwise"]["disparity_p"][2]
+
+
 def test_holms_adjustment_is_statsmodels():
     p = np.array([0.04, np.nan, 0.001, 0.03, 0.6])
     assert np.delete(holm(p), 1) == pytest.approx(multipletests(np.delete(p, 1), method="holm")[1])

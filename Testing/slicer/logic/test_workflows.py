@@ -186,3 +186,26 @@ def test_segmentations_give_meshes_landmarks_and_splines_within_one_region(scene
     logic.compare("organ03")
     projected = slicer.util.arrayFromModelPoints(logic.sight.beside)
     assert_allclose(projected.mean(axis=0), points.mean(axis=0), atol=3)
+
+
+def test_visits_are_tested_by_person_and_a_patient_against_their_age(tmp_path):
+    specimens = mrml.peaks_folder(tmp_path, 8)
+    explorer = ShapeModelExplorerLogic()
+    explorer.addFiles(tmp_path)
+    for index, id in enumerate(explorer.study.ids):
+        explorer.study.setColumn(id, "age", 30 + index)
+    ContourCorrespondenceLogic().run(points=32)
+    explorer.scorePatient(
+        mrml.curve("new", specimens[0].shape), adjust="age", covariates={"age": 33}
+    )
+    assert explorer.study.patient.info["reference"]["adjusted_for"] == "age"
+
+    for index, id in enumerate(explorer.study.ids):
+        explorer.study.setColumn(id, "person", f"P{index // 2}")
+    explorer.test("age", "age", alignment="procrustes", ignoreAcquisition=True)
+    test = explorer.tests[explorer.lastTest]
+    assert (test.summary["people"], test.summary["alignment"]) == (4, "procrustes")
+    explorer.showTest(explorer.lastTest, "rate: P2")
+    assert_allclose(
+        slicer.util.arrayFromModelPointData(explorer.sight.model, "test"), test.rates()["P2"]
+    )
