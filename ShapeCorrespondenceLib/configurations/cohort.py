@@ -25,7 +25,7 @@ from ..work.workers import Workers
 from . import checks
 
 _FEWEST = 6  # People, for there to be a usual distance.
-_ALONE = 2.5  # Times the usual distance between neighbours. Species apart stay well within it.
+_ALONE = 2.1  # Times the usual distance between neighbours. Species apart stay well within it.
 _MOST_MISSING = 1 / 3
 
 

@@ -26,7 +26,7 @@ class DecisionParameters(Record):
     """Below this any fit is good, whatever the rest of the cohort's are."""
     bad_misfit: float
     """Above this none is."""
-    isolation: float = 2.1
+    isolation: float = 1.7
     """How many times the usual distance from its second neighbour sets a subject apart."""
 
 

@@ -23,11 +23,12 @@ Issues = dict[str, tuple[Issue, ...]]
 
 _FEWEST = 6  # People, for there to be a usual distance between neighbours, or a usual misfit.
 _LEAST_PRESENT = 0.5  # With less of the template, a specimen's pose and identity are guesses.
-_LEAST_DISTANCE = 0.044  # In RMS radii. No cohort's shapes are taken to be more alike than this.
+_LEAST_DISTANCE = 0.054  # In RMS radii. No cohort's shapes are taken to be more alike than this.
 _LEAST_SIZE_SPREAD = 0.07  # Nor its sizes, in the standard deviation of their logarithms.
 # What counts as much as the usual distance between neighbours' shapes: these standard deviations of
 # size, this ratio to the usual misfit, and this share of the usual distance between any two.
-_SIZE_STEP, _MISFIT_STEP, _PAIR_STEP = 2.5, 1.6, 0.55
+_SIZE_STEP, _MISFIT_STEP, _PAIR_STEP = 2.5, 1.7, 0.65
+_SPREAD = 2.5  # The deviations of neighbours' distances that are allowed for.
 _ALIKE = 1.5  # Misfits within this ratio are of one kind.
 
 
@@ -71,7 +72,7 @@ def isolation(points: Array, persons: Array, misfits: Array | float = 1.0) -> tu
     second = np.log(np.partition(shapes, 1, axis=1)[:, 1].clip(_LEAST_DISTANCE))
     # Where few modes hold the variation, neighbours are close, and their ends are not alone.
     shapes /= max(
-        np.exp(np.median(second) + _deviation(second)),
+        np.exp(np.median(second) + _SPREAD * _deviation(second)),
         _PAIR_STEP * np.median(shapes[np.isfinite(shapes)]),
     )
     logs = np.log(sizes)

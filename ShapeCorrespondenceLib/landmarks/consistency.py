@@ -17,6 +17,7 @@ from ..registration.matcher import Match, Matcher, Votes
 
 _LEAST_TOLERANCE = 36  # In `least_error`: nearer than this, people disagree among themselves.
 _MOST = 0.85
+_WIDEST = 2.5  # In typical distances. Otherwise two mistakes in one landmark would excuse both.
 _CLEAR_SWAP = 3  # How many times nearer two landmarks must be to their votes once exchanged.
 
 
@@ -28,7 +29,8 @@ def usual_disagreement(examples: Sequence[tuple[Array, Votes]], matcher: Matcher
     distances = np.array([_distances(*example, matcher).diagonal() for example in examples])
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         most = np.nanquantile(distances, _MOST, axis=0, method="lower")
-        return np.fmax(most, np.nanmedian(distances))
+        typical = np.fmax(np.nanmedian(distances, axis=0), np.nanmedian(distances))
+    return np.clip(np.fmax(most, typical), None, _WIDEST * typical)
 
 
 def check_landmarks(

@@ -50,4 +50,4 @@ def test_size_sets_a_subject_apart_only_far_beyond_what_people_vary(size, alone)
     points = random.normal(size=(50, 3)) + random.normal(0, 0.01, (8, 50, 3))
     points *= np.r_[random.normal(1, 0.02, 7), size][:, None, None]
     ratios = isolation(points, np.arange(8))[1]
-    assert (ratios > 2.1).tolist() == [False] * 7 + [alone]
+    assert (ratios > 1.7).tolist() == [False] * 7 + [alone]

@@ -26,10 +26,12 @@ MESSAGES = {
         "and its side, or place four or more landmarks on it."
     ),
     "stands_alone": check(
-        "It is unlike every other subject: {ratio:.1f} times as far from its neighbours as is "
-        "usual. Check that it is the same structure, and whole. If it is, set include to yes.",
+        "It is unlike every other subject: {ratio:.1f} times as far from its neighbours as "
+        "most are, or more. Check that it is the same structure, and whole. If it is, set include "
+        "to yes.",
         panel="It is unlike every other subject: {ratio:.1f} times as far from its neighbours as "
-        "is usual. Check that it is the same structure, and whole. If it is, press Include.",
+        "most are, or more. Check that it is the same structure, and whole. If it is, press "
+        "Include.",
     ),
     "outline_cut": check(
         "Part of its outline is missing: it is marked as broken, or has a straight edge that the "

@@ -8,7 +8,7 @@ from ...geometry.arrays import Array
 
 _POINTS = 128  # So few pass over the stairs of pixels.
 # The chord's share of the length along a straight edge: of a cut, and of anatomy that is like it.
-_STRAIGHT, _NEARLY = 0.99995, 0.999
+_STRAIGHT, _NEARLY = 0.99995, 0.998
 _SHORTEST = 4  # In steps between those points.
 _CORNER = 0.3  # In radians: the least turn at each end of a cut.
 _SAME_WAY = 0.45  # In radians.
