@@ -42,6 +42,8 @@ class Placement(Record):
     issues: tuple[Issue, ...] = ()
     curves: tuple[Curve, ...] = ()
     """Every curve, drawn or found, with the same direction and start on all subjects."""
+    present: float = 1.0
+    """The share of the whole template that it has, by its registration."""
 
     @property
     def flagged(self) -> bool:

@@ -57,6 +57,7 @@ def joined_placement(
         | {f"{_ERROR}: {name}": x.measures[_ERROR] for name, x in placements.items() if sizes},
         tuple(dict.fromkeys(issues)),
         tuple(curve for own in parts for curve in own.curves),
+        min(own.present for own in parts),
     )
 
 

@@ -269,7 +269,9 @@ def _placements(
             if mirrored and not match.scan.side:
                 own += (Issue.of("reflected"),)
             measures = {"misfit": match.registration.misfit}
-            placements[id] = Placement(landmarks, mirrored, measures, issues[id] + own)
+            placements[id] = Placement(
+                landmarks, mirrored, measures, issues[id] + own, present=match.registration.present
+            )
     if reference.curves:
         return reference.curves.add_curves(reference.matcher, matches, placements, work)
     return placements

@@ -96,6 +96,7 @@ class _Scope:
         for things in (points, anatomy.curves, anatomy.shapes, self.sizes):
             for name in filter(None, things):
                 self._given.setdefault(name_key(name), []).append((name, things[name]))
+        self._shapes = list(anatomy.shapes.values())
         self._hand, self._begun = hand, list[str]()
         self._made: dict[str, Thing] = {}
         self._defined: dict[str, Definition] = {}
@@ -155,6 +156,11 @@ class _Scope:
     def _fit(self, kind: str, names: Sequence[Operand], user: Definition) -> Figure:
         fit, fewest = _FITS[kind]
         parts = [self._points(name, user, region=kind == "sphere") for name in names]
+        # The order of a mesh's vertices, or of a loop's, would give each subject its own direction.
+        for name, part in zip(names, parts, strict=True):
+            whole = any(part is shape for shape in self._shapes)
+            if (whole and kind in ("plane", "circle")) or (kind == "line" and (whole or "area" in part.sizes)):
+                raise user.refusal(f"fits a {kind} to '{name}', which gives it no direction")
         if sum(len(part.points) for part in parts) < fewest:
             raise user.refusal(f"needs {fewest} or more points for a {kind}")
         # Each name counts alike, whether it stands for one point or for a curve's many.

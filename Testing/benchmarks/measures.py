@@ -17,7 +17,10 @@ from ShapeCorrespondenceLib.geometry.arrays import dots, norms
 from ShapeCorrespondenceLib.geometry.closest import Locator, boundary_edges
 from ShapeCorrespondenceLib.io.curves import write_curves
 from ShapeCorrespondenceLib.io.landmarks import write_landmarks
+from ShapeCorrespondenceLib.io.measurements import read_definitions
 from ShapeCorrespondenceLib.io.shapes import write_shape
+from ShapeCorrespondenceLib.measurements.anatomy import Anatomy
+from ShapeCorrespondenceLib.measurements.evaluation import evaluate
 from Testing.knobs import posed
 from Testing.ridges import by_hand, ridged
 
@@ -103,9 +106,14 @@ def rims(data, work):
     show_curves(run(work / "rims", subjects, 3, semilandmarks=200), subjects, 3)
 
 
+def short(label):
+    """The abbreviation in brackets at the end of a landmark's name."""
+    return label.rpartition("(")[2].rstrip(")")
+
+
 def femora(data, work):
     subjects = {
-        name: (shape, sc.Landmarks([x.rpartition("(")[2][:-1] for x in own.names], own.points), [])
+        name: (shape, sc.Landmarks(list(map(short, own.names)), own.points), [])
         for name, (shape, own, _) in real(data / "femora", 15).items()
     }
     (path := work / "femora/measurements.toml").parent.mkdir(parents=True, exist_ok=True)
@@ -115,6 +123,15 @@ def femora(data, work):
     errors = found - truth
     columns = {"mean": truth.mean(), "SD": truth.std(), "error": errors.abs().mean()}
     print(DataFrame(columns | {"bias": errors.mean()})[2:].round(2))
+    raters, definitions = np.load(data / "femora/raters.npz"), read_definitions(path)
+
+    def taken(points):
+        marks = dict(zip(map(short, raters["labels"]), points, strict=True))
+        return np.array([x.value for x in evaluate(Anatomy({}, marks, {}), definitions).values()])
+
+    pairs = zip(raters["points"], raters["consensus"], strict=True)
+    gaps = [taken(trial) - taken(agreed) for own, agreed in pairs for trial in np.vstack(own)]
+    print("One rater's single trial:", np.nanmean(np.abs(gaps), axis=0).round(2))
 
 
 def outer(data, work):

@@ -7,6 +7,7 @@ from ShapeCorrespondenceLib.geometry.closest import Locator
 from ShapeCorrespondenceLib.geometry.curve import Curve
 from ShapeCorrespondenceLib.geometry.regions import Division
 from ShapeCorrespondenceLib.geometry.visibility import outer_surface
+from ShapeCorrespondenceLib.io.shapes import write_shape
 from Testing.knobs import cut, knobbly, posed, sphere
 from Testing.meshes import torus
 from Testing.ridges import by_hand, ridged
@@ -89,3 +90,13 @@ def test_the_outer_surface_lacks_a_thin_inner_wall_that_shows_through_a_hole():
     )
     assert seen.areas.sum() == pytest.approx(outer.areas.sum(), rel=0.01)
     assert norms(seen.points).min() > 0.995
+
+
+def test_a_fragment_has_its_region_measured_but_not_its_size(tmp_path):
+    shape, landmarks, curves = ridged(0, 2500)
+    found = sc.LandmarkDetector(jobs=1).fit([shape], curves=[[by_hand(x, 0) for x in curves]])
+    write_shape(tmp_path / "study/shapes/part.vtp", cut(shape, 6))
+    row = sc.place(found, tmp_path / "study", tmp_path / "out", jobs=1).measurements.loc["part"]
+    assert row[["volume", "area", "crest_length"]].isna().all()
+    wanted = sc.measure(shape, landmarks, curves)["rim_area"]
+    assert row["rim_area"] == pytest.approx(wanted, rel=0.05)

@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from ShapeCorrespondenceLib import read_settings
+from ShapeCorrespondenceLib.io.measurements import read_definitions
 from Testing.helpers import ROOT, SHAPECORR
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,7 +52,8 @@ def test_other_examples_compile(page):
 def test_settings_examples_are_valid(page, tmp_path):
     for block in blocks(page, "toml"):
         (tmp_path / "settings.toml").write_text(block, encoding="utf-8")
-        assert read_settings(tmp_path / "settings.toml")
+        read = read_definitions if block.startswith("# measurements.toml") else read_settings
+        assert read(tmp_path / "settings.toml")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -122,6 +122,8 @@ def test_structures_are_measured_apart_together_and_across(tmp_path):
         assert wanted["ball_length"] == shapes["ball"].length
         assert wanted["area"] == wanted["ball_area"] + wanted["socket_area"]
         assert results.measurements.loc[name].to_dict() == pytest.approx(wanted, rel=1e-5)
+    with pytest.raises(ShapeCorrespondenceError, match="no direction"):
+        measure(shapes, definitions={"axis": {"line": "ball"}})
     assert choose_response(results.sample, "area", "ball").name == "ball_area"
 
 

@@ -26,6 +26,7 @@ from ..reading.definitions import Protocol
 from ..results import MEASUREMENTS, REGIONS
 
 _BROKEN = ("part_missing", "extent_unknown")
+_WHOLE = 0.9  # A scan with this share of the template may merely have another open edge.
 
 
 def write_measurements(
@@ -48,7 +49,8 @@ def write_measurements(
         )
         for id, placement in placements.items()
     }
-    taken = job.work.map("Measuring", _measure, items, job.protocol, pruned, strict=True)
+    shared = job.protocol, pruned, not fits or bool(job.settings.region)
+    taken = job.work.map("Measuring", _measure, items, *shared, strict=True)
     values, votes = {}, dict[str, list[Array]]()
     for id, each in taken.items():
         own, regions = each.load()
@@ -97,6 +99,7 @@ def _measure(
     fit: Fit | None,
     protocol: Protocol,
     pruned: bool,
+    partly_fitted: bool,
 ) -> tuple[dict[str, Value], dict[str, Array]]:
     """One subject's columns, and which of its corresponding points lie in each region."""
     issues, marks, alone = placement.issues, placement.landmarks, protocol.kind == "landmarks"
@@ -106,11 +109,11 @@ def _measure(
     structures = {name: own.shape for name, own in scan.structures.items()} or {"": scan.shape}
     shapes = {name: replace(x.load()) for name, x in structures.items() if not alone}
     broken = {dict(x.values).get("in_structure", "") for x in issues if x.code in _BROKEN}
+    # Where only a region is fitted, or nothing, no issue tells of a part that is missing elsewhere.
+    if not broken and (scan.broken or (partly_fitted and placement.present < _WHOLE)):
+        broken = set(shapes)
     dissection = Dissection(shapes, placement.curves)
-    # Of several structures, the column `broken` does not say which is.
-    own = dissection.anatomy(
-        marks.ordered(protocol.landmarks), broken or (shapes if scan.broken else ())
-    )
+    own = dissection.anatomy(marks.ordered(protocol.landmarks), broken)
     own = replace(own, curves={**protocol.blank().curves, **own.curves})
     values = evaluate(own, protocol.definitions, left=left)
     if fit is None:
