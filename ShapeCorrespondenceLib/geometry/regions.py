@@ -20,7 +20,8 @@ from .surface import Surface
 from .topology import compact
 
 _MOST_POINTS = 60_000  # A surface is thinned to about this many before it is divided.
-_FEWEST_EDGES = 60  # Along a curve, for its region to have its outline.
+_FEWEST_EDGES = 30  # Along a curve, for its region to have its outline.
+_ENOUGH_POINTS = 15_000  # No coarse mesh is subdivided to more than about this many.
 _OUTLINE_POINTS = 2000
 _FOLLOWS = 0.01  # In RMS radii: a curve this near an outline is drawn on it.
 _STEPS = 0.005  # The share of its length over which a projected curve is smoothed.
@@ -87,7 +88,7 @@ class Division:
 
     def __init__(self, surface: Surface, curve: Curve) -> None:
         surface = coarsen(surface, _MOST_POINTS)
-        longest = max(curve.length / _FEWEST_EDGES, 2 * even_edge(surface, _MOST_POINTS))
+        longest = max(curve.length / _FEWEST_EDGES, 2 * even_edge(surface, _ENOUGH_POINTS))
         self.mesh, self._curve = subdivide(surface, longest), curve
         count = 4 * curve.length / even_edge(self.mesh, len(self.mesh.points))
         dense = curve.evenly(int(np.clip(count, 200, 20_000)))
