@@ -96,7 +96,9 @@ class Division:
         smooth = _smoothed(under.points, dense, 2 / len(dense.points))
         ahead = np.roll(smooth, -1, axis=0) - np.roll(smooth, 1, axis=0)
         left = unit(np.cross(under.normals, ahead))
-        beside = np.unique(under.corners)
+        # A curve along the mesh's edges may have all its triangles on one side, so add a ring.
+        touched = np.isin(self.mesh.triangles, under.corners).any(axis=1)
+        beside = np.unique(self.mesh.triangles[touched])
         nearest = cKDTree(under.points).query(self.mesh.points[beside])[1]
         offsets = dots(self.mesh.points[beside] - under.points[nearest], left[nearest])
         self.level = _harmonic(self.mesh, beside, offsets)

@@ -159,7 +159,9 @@ class _Scope:
         # The order of a mesh's vertices, or of a loop's, would give each subject its own direction.
         for name, part in zip(names, parts, strict=True):
             whole = any(part is shape for shape in self._shapes)
-            if (whole and kind in ("plane", "circle")) or (kind == "line" and (whole or "area" in part.sizes)):
+            if (whole and kind in ("plane", "circle")) or (
+                kind == "line" and (whole or "area" in part.sizes)
+            ):
                 raise user.refusal(f"fits a {kind} to '{name}', which gives it no direction")
         if sum(len(part.points) for part in parts) < fewest:
             raise user.refusal(f"needs {fewest} or more points for a {kind}")

@@ -1,6 +1,6 @@
-"""The accuracy and cost of curves, measurements and the outer region.
+"""The accuracy and cost of curves and measurements.
 
-python -m Testing.benchmarks.measures DATA WORK [ridges rims femora outer]
+python -m Testing.benchmarks.measures DATA WORK [ridges rims femora]
 
 The studies and their results stay in the folder WORK.
 """
@@ -13,8 +13,8 @@ import numpy as np
 from pandas import DataFrame
 
 import ShapeCorrespondenceLib as sc
-from ShapeCorrespondenceLib.geometry.arrays import dots, norms
-from ShapeCorrespondenceLib.geometry.closest import Locator, boundary_edges
+from ShapeCorrespondenceLib.geometry.arrays import norms
+from ShapeCorrespondenceLib.geometry.closest import boundary_edges
 from ShapeCorrespondenceLib.io.curves import write_curves
 from ShapeCorrespondenceLib.io.landmarks import write_landmarks
 from ShapeCorrespondenceLib.io.measurements import read_definitions
@@ -91,6 +91,7 @@ def ridges(data, work):
         own = [x.with_points(at) for x, (_, at) in zip((landmarks, *curves), moved, strict=True)]
         subjects[f"s{seed}"] = moved[0][0], own[0], own[1:]
     show_curves(run(work / "ridges", subjects, 3, semilandmarks=200), subjects, 3)
+    run(work / "no-curves", {name: (*own[:2], []) for name, own in subjects.items()}, 3)
 
 
 def rims(data, work):
@@ -134,17 +135,6 @@ def femora(data, work):
     print("One rater's single trial:", np.nanmean(np.abs(gaps), axis=0).round(2))
 
 
-def outer(data, work):
-    subjects = real(data / "skulls", 5)
-    results, rows = run(work / "outer", subjects, 1, region="outer"), []
-    for name, (shape, _, _) in subjects.items():
-        mesh = results.shape(name)
-        under = Locator(shape).closest(mesh.points[mesh.triangles].mean(axis=1))
-        flipped = dots(mesh.area_vectors, shape.area_vectors[under.triangles]) <= 0
-        rows.append((100 * flipped.mean(), 100 * under.distances.mean() / shape.radius))
-    print(DataFrame(rows, list(subjects), ["flipped, %", "distance, % of radius"]).round(2))
-
-
 if __name__ == "__main__":
-    for task in sys.argv[3:] or ("ridges", "rims", "femora", "outer"):
+    for task in sys.argv[3:] or ("ridges", "rims", "femora"):
         globals()[task](Path(sys.argv[1]), Path(sys.argv[2]))

@@ -16,6 +16,7 @@ from ...geometry.arrays import Array
 from ...geometry.closest import Locator
 from ...geometry.curve import Curve
 from ...geometry.landmarks import Landmarks
+from ...geometry.plane import Plane
 from ...geometry.regions import Division
 from ...geometry.surface import Surface
 from ...geometry.visibility import outer_surface
@@ -24,7 +25,9 @@ from ...registration.surface.deformation import Warp
 from ...registration.surface.gaussian_process import MorphableModel
 from ...registration.surface.matcher import SurfaceMatch
 from ...settings import OUTER
+from .missing import shared_boundary
 from .projection import Start
+from .region import inside
 from .sites import Sites
 from .template import SurfaceTemplate, make_template
 
@@ -76,19 +79,27 @@ def region_template(
     return replace(whole, mesh=mesh, rough=own.rough)
 
 
-def confined(start: Start, outer: Surface) -> Start:
-    """A start on a whole scan, with its sites moved to the `outer` surface.
+def confined(start: Start, part: Surface, region: str, planes: Sequence[Plane]) -> Start:
+    """A start on a whole scan, with its sites moved to the `part` that is modelled.
 
-    Only the whole scan tells a break or an open edge from the edge of what can be seen.
+    Only the whole scan tells a break from the edge of a region.
     """
-    locator, warped, sites = Locator(outer), start.warped, start.sites
-    under = locator.closest(warped.points, warped.normals).triangles
-    centres = outer.points[outer.triangles].mean(axis=1)
-    cuts = np.zeros(len(centres), bool)
+    locator, warped, sites = Locator(part), start.warped, start.sites
+    under, cuts = (
+        locator.closest(warped.points, warped.normals).triangles,
+        np.zeros(len(part.areas), bool),
+    )
     if start.cuts.any():
-        cuts = start.cuts[sites.locator.closest(centres).triangles]
-    sites = Sites(locator, warped.points, under, sites.missing, sites.on_boundary)
-    return replace(start, sites=sites, cuts=cuts)
+        cuts = start.cuts[sites.locator.closest(part.points[part.triangles].mean(axis=1)).triangles]
+    held = sites.on_boundary
+    # The edge of what can be seen is ragged and moves with the shape, so nothing is held to it.
+    if region != OUTER:
+        scale = start.description.length_scale * warped.radius
+        held = shared_boundary(warped, locator, start.template, scale) & ~sites.missing
+        held &= inside(planes, warped.points)
+    return replace(
+        start, sites=Sites(locator, warped.points, under, sites.missing, held), cuts=cuts
+    )
 
 
 def within_region(

@@ -29,7 +29,6 @@ from ...registration.surface.deformation import deform
 from ...registration.surface.description import Description
 from ...registration.surface.gaussian_process import MorphableModel
 from ...registration.surface.matcher import SurfaceMatch, SurfaceMatcher, describe_all
-from ...settings import OUTER
 from ...stats.misfits import misfit_limit
 from ...work.archive import Lazy, fingerprint
 from ...work.workers import Workers
@@ -226,9 +225,8 @@ def _place_points(
     if region:
         modelled, radius = region_of(surface, curves, region), model.description.frame.scale
         landmarks, guides = within_region(template, landmarks, guides, radius)
-        surface = surface if region == OUTER else modelled
     start = Start.of(surface, match.scan.broken, warp, landmarks, planes, model, template)
-    start = confined(start, modelled) if region == OUTER else start
+    start = confined(start, modelled, region, planes) if region else start
     warped, points, before = method.project(replace(start, guides=guides))
     samples = scattered(modelled, len(points))
     samples = samples[inside(planes, samples)]

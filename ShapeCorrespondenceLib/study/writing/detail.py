@@ -7,11 +7,14 @@ from typing import cast
 
 from ...core.fit import Fit
 from ...core.scan import Scan
+from ...core.text import name_key
+from ...correspondence.surface.curves import region_of
 from ...geometry.detail import detailed
 from ...geometry.remesh import coarsen
 from ...geometry.sides import reflected_if
 from ...geometry.surface import Surface
 from ...io.shapes import write_shape
+from ...settings import OUTER
 from ...work.archive import Lazy
 from ..results import DETAIL, Results
 
@@ -29,6 +32,8 @@ def write_detail(draft: Results, scans: Sequence[Scan], fits: Mapping[str, Lazy[
     scan = cast(Surface, next(scan for scan in scans if scan.id == name).shape.load())
     if len(scan.points) > _FINER * len(draft.mean.points):
         fit = fits[name].load()
+        if name_key(draft.settings.region or "") == OUTER:  # Inner walls lie too near to be told.
+            scan = region_of(scan, (), OUTER)
         mirrored, mean = fit.placement.mirrored, draft.mean.points
         fine = detailed(
             coarsen(scan, _MOST_POINTS), cast(Surface, fit.shape), reflected_if(mean, mirrored)
