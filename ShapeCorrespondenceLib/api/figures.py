@@ -45,6 +45,7 @@ def figure(
     reference: str | None = None,
     magnify: float | None = None,
     modes: int | Sequence[int] = (),
+    axis: int | None = None,
     labels: str | None = None,
     subject: str | None = None,
     views: str | Sequence[str] = (),
@@ -61,8 +62,9 @@ def figure(
     """Draw a figure with no display, and save it if given a `path` in .png, .pdf or .svg.
 
     Args:
-        kind: "map", "modes", "groups", "scores", "variance", "allometry" or "landmarks". An option
-            that the kind does not take is refused.
+        kind: "map", "modes", "groups", "scores", "variance", "allometry", "landmarks",
+            "classification", "axis", "symmetry", "field" or "measurement". An option that the kind
+            does not take is refused.
         name: A stored analysis's name or term, if the run has several; or a finished analysis.
         map: Which of its maps, such as the contrast "b - a". By default the main one.
         threshold: "fwe", "fdr", "uncorrected" or "none".
@@ -70,6 +72,7 @@ def figure(
         reference: The group from which arrows start. By default the first in sorted order.
         magnify: How many times arrows are lengthened. By default enough to be seen.
         modes: Which, counting from 1.
+        axis: Which canonical axis, counting from 1.
         labels: What to write beside each subject: "id", a column, or "none".
         subject: Whose landmarks.
         views: Sides such as "anterior", "left+superior", or "occlusal=superior" to rename one.
@@ -77,7 +80,7 @@ def figure(
         rotate: Degrees to turn each view anticlockwise on the page.
         limit: The end of the colour scale, in its unit. By default the largest value.
         space: "shape" or "size-and-shape". By default that of the run's model.
-        on: "landmarks", to draw those in place of the corresponding points.
+        on: "landmarks" or "pose" in place of the points; or which field or measurement.
         structure: One structure or region, or "pose".
         adjust: A formula of covariates to remove from the shapes, such as "log(centroid_size)".
         title: In place of the figure's own. "" leaves out the title and the caption.
@@ -105,6 +108,7 @@ def figure(
         "reference": reference,
         "magnify": magnify,
         "modes": [modes] if isinstance(modes, int) else list(modes),
+        "axis": axis,
         "labels": labels,
         "subject": subject,
         "views": [views] if isinstance(views, str) else list(views),

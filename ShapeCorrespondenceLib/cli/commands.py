@@ -435,6 +435,7 @@ def export(
         str | None, Option(help='Remove these from the shapes, such as "log(centroid_size)".')
     ] = None,
     keep: Annotated[str | None, Option(help="Terms that --adjust allows for but leaves.")] = None,
+    space: Annotated[str | None, Option(help="For a mesh: shape or size-and-shape.")] = None,
     as_json: AsJson = False,
     stop_file: StopFile = None,
 ) -> None:
@@ -443,7 +444,15 @@ def export(
         loaded = library.Results(results)
         loaded = loaded.part(structure) if structure else loaded
         written = library.export(
-            loaded, form, output, on=on, shape=shape, detail=detail, adjust=adjust, keep=keep
+            loaded,
+            form,
+            output,
+            on=on,
+            shape=shape,
+            detail=detail,
+            adjust=adjust,
+            keep=keep,
+            space=space,
         )
         if form.lower() in ("ply", "stl", "vtp"):
             console.say(f"The shape {shape or 'mean'} is in {output}")

@@ -18,7 +18,9 @@ def figure(
     kind: Annotated[
         str,
         Argument(
-            metavar="KIND", help="map, modes, groups, scores, variance, allometry or landmarks."
+            metavar="KIND",
+            help="map (of a test), modes, groups, scores, variance, allometry, landmarks, "
+            "classification, axis, symmetry, field or measurement.",
         ),
     ],
     output: Annotated[Path, Option("--output", "-o", help="A .png, .pdf or .svg file.")],
@@ -41,6 +43,7 @@ def figure(
         float | None, Option(help="groups: how many times to lengthen the arrows.")
     ] = None,
     modes: Annotated[str | None, Option(help="modes, scores: which, such as 1,3.")] = None,
+    axis: Annotated[int | None, Option(help="axis: which canonical axis.")] = None,
     labels: Annotated[
         str | None, Option(help="What to write beside each subject: id, a column, or none.")
     ] = None,
@@ -60,7 +63,9 @@ def figure(
     space: Annotated[
         str | None, Option(help="shape or size-and-shape. By default that of the run's model.")
     ] = None,
-    on: Annotated[str | None, Option(help="points, or landmarks.")] = None,
+    on: Annotated[
+        str | None, Option(help="landmarks or pose; or which field or measurement.")
+    ] = None,
     structure: Annotated[str | None, Option(help="One structure or region, or pose.")] = None,
     adjust: Annotated[
         str | None, Option(help='Covariates to remove first, such as "log(centroid_size)".')
@@ -87,6 +92,7 @@ def figure(
             reference=reference,
             magnify=magnify,
             modes=_numbers(modes or ""),
+            axis=axis,
             labels=labels,
             subject=subject,
             views=[side for text in view or () for side in text.split(",")],

@@ -15,22 +15,24 @@ from scipy.spatial import ConvexHull, QhullError
 from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..stats.chosen_shapes import ChosenShapes
 from ..stats.design.covariates import Column
 from ..stats.group_means import sample_column
-from .cohort import Cohort, default_category
+from .cohort import check_modes, default_category, unit_of, who_is_in
 from .colours import CATEGORIES, GREY, INK
-from .page import Page, label_points
+from .page import SMALL, Page, label_points, wrap
 from .plots import Plot
 
 # Seven colours and eight markers repeat together only after 56 groups.
 _MARKERS = "os^DvP<X"
 _LABELLED = 50  # With more subjects than this, labels would hide the points.
 _BARS = 20
+_KEY_WIDTH = 1.2  # Inches, past which a group's name takes another line.
 
 
 def draw_scores(
     page: Page,
-    cohort: Cohort,
+    cohort: ChosenShapes,
     *,
     by: str | None = None,
     modes: Sequence[int] = (),
@@ -40,11 +42,11 @@ def draw_scores(
     model, modes = cohort.model, modes or (1, 2)
     if len(modes) != 2:
         raise ShapeCorrespondenceError("A plot of scores has two axes. Give two modes, as in 1,3.")
-    cohort.check_modes(modes)
+    check_modes(model, modes)
     column, chosen = colouring(cohort.sample, by), np.subtract(modes, 1)
     caption = (
-        f"{cohort.who}. A score is the root-mean-square displacement from the mean along a mode, "
-        "and both axes have the same scale."
+        f"{who_is_in(cohort.sample)}. A score is the root-mean-square displacement from the mean "
+        "along a mode, and both axes have the same scale."
     )
     if column and column.levels:
         caption += " Each group is enclosed by its convex hull."
@@ -54,21 +56,24 @@ def draw_scores(
         line(0, color=GREY, lw=0.4, zorder=0)
     shares = model.explained_variance_ratio_[chosen]
     x, y = (
-        f"Mode {mode}, {share:.1%} of the variance ({cohort.unit})"
+        f"Mode {mode}, {share:.1%} of the variance ({unit_of(cohort.sample)})"
         for mode, share in zip(modes, shares, strict=True)
     )
     axes.set(xlabel=x, ylabel=y)
     scores = model.scores_[:, chosen] / np.sqrt(len(model.mean_))
     scatter(axes, scores, cohort.sample.ids, column, hulls=True)
-    label_subjects(axes, scores, cohort.sample.ids, cohort.sample, labels)
+    labels = labels or ("id" if len(scores) <= _LABELLED else "none")
+    label_subjects(axes, scores, subject_names(cohort.sample, cohort.sample.ids, labels))
     return figure
 
 
-def draw_variance(page: Page, cohort: Cohort) -> Figure:
+def draw_variance(page: Page, cohort: ChosenShapes) -> Figure:
     """The first modes' shares of the variance, and their running total."""
-    cohort.check_modes(())
+    check_modes(cohort.model)
     shares = 100 * cohort.model.explained_variance_ratio_[:_BARS]
-    figure, axes = start_chart(page, f"Variance in {cohort.what} by mode", f"{cohort.who}.", 0.5)
+    figure, axes = start_chart(
+        page, f"Variance in {cohort.what} by mode", f"{who_is_in(cohort.sample)}.", 0.5
+    )
     modes = np.arange(1, len(shares) + 1)
     axes.bar(modes, shares, color=CATEGORIES[0], label="This mode")
     axes.plot(modes, shares.cumsum(), "o-", color=INK, ms=3, lw=0.8, label="Up to this mode")
@@ -79,27 +84,52 @@ def draw_variance(page: Page, cohort: Cohort) -> Figure:
     return figure
 
 
-def draw_plot(
-    page: Page, plot: Plot, sample: ShapeSample, caption: str, *, by: str | None, labels: str | None
-) -> Figure:
-    """An analysis's plot of subjects. What its model expects is a line, if that is straight."""
-    column, points = colouring(sample, by or plot.by or "none"), np.column_stack([plot.x, plot.y])
-    figure, axes = start_chart(page, plot.title, caption)
+def draw_plot(page: Page, plot: Plot, caption: str, names: Sequence[str] = ()) -> Figure:
+    """A plot of subjects, with `names` beside them. Groups in a plane have hulls."""
+    points, column = np.column_stack([plot.x, plot.y]), plot.column
+    aspect = min(0.2 + 0.08 * len(plot.rows), 1) if plot.rows else 0.66
+    figure, axes = start_chart(page, plot.title, caption, aspect)
     axes.set(xlabel=plot.across, ylabel=plot.up)
     if plot.log:
         axes.set_xscale("log")
-        ticks = MaxNLocator(6).tick_values(plot.x.min(), plot.x.max())
+        ticks = MaxNLocator(7, steps=[1, 2, 5]).tick_values(plot.x.min(), plot.x.max())
         axes.xaxis.set_major_locator(FixedLocator([x for x in ticks if x > 0]))
         axes.xaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
-    scatter(axes, points, plot.ids, column, hulls=plot.fitted is None)
+    scatter(axes, points, plot.ids, column, hulls=plot.fitted is None and not plot.rows)
+    if plot.rows:
+        rows = plot.y.round()
+        axes.set_yticks(
+            range(len(plot.rows)), [f"{x} ({np.sum(rows == n)})" for n, x in enumerate(plot.rows)]
+        )
+        axes.set_ylim(len(plot.rows) - 0.5, -0.5)
+        axes.legend([], [])
+        for row in np.unique(rows):
+            axes.vlines(np.median(plot.x[rows == row]), row - 0.35, row + 0.35, INK, lw=1)
     if plot.fitted is not None:
-        x = np.log(plot.x)
-        slope, height = np.polyfit(x, plot.fitted, 1)
-        straight = np.allclose(slope * x + height, plot.fitted, atol=1e-6 * np.ptp(plot.y))
-        order, style = x.argsort(), "-" if straight else "_"
-        axes.plot(plot.x[order], plot.fitted[order], style, color=INK, lw=0.8, ms=5, zorder=1)
-    label_subjects(axes, points, plot.ids, sample, labels or "none")
+        _fitted(axes, plot, plot.fitted)
+    label_subjects(axes, points, names)
     return figure
+
+
+def _fitted(axes: Axes, plot: Plot, fitted: Array) -> None:
+    """One line; or one for each group; or, with yet other terms in the model, dashes."""
+    x, column = np.log(plot.x), plot.column
+
+    def is_straight(rows: Array) -> bool:
+        terms = np.column_stack([x[rows], np.ones(rows.sum())])
+        line = terms @ np.linalg.lstsq(terms, fitted[rows])[0]
+        return np.allclose(line, fitted[rows], atol=1e-6 * np.ptp(plot.y))
+
+    lines = [(np.ones(len(x), bool), INK)]
+    if column and column.levels and not is_straight(lines[0][0]):
+        values = np.array([column.values.get(name) for name in plot.ids])
+        lines = [
+            (values == level, CATEGORIES[n % len(CATEGORIES)])
+            for n, level in enumerate(column.levels)
+        ]
+    for rows, colour in lines:
+        order, style = x[rows].argsort(), "-" if is_straight(rows) else "_"
+        axes.plot(plot.x[rows][order], fitted[rows][order], style, color=colour, lw=0.9, zorder=1)
 
 
 def colouring(sample: ShapeSample, by: str | None) -> Column | None:
@@ -132,7 +162,10 @@ def scatter(
         axes.figure.colorbar(dots, label=column.name, shrink=0.7, aspect=30)
     for place, level in enumerate(column.levels):
         own, colour = points[values == level], CATEGORIES[place % len(CATEGORIES)]
-        marker, label = _MARKERS[place % len(_MARKERS)], f"{level} ({len(own)})"
+        marker, label = (
+            _MARKERS[place % len(_MARKERS)],
+            wrap(f"{level} ({len(own)})", SMALL, _KEY_WIDTH),
+        )
         handles.append(axes.scatter(*own.T, color=colour, marker=marker, label=label, **style))
         if hulls and len(own) > 1:
             with suppress(QhullError):  # Points in a line are their own hull.
@@ -155,18 +188,18 @@ def scatter(
         )
 
 
-def label_subjects(
-    axes: Axes, points: Array, ids: list[str], sample: ShapeSample, labels: str | None
-) -> None:
-    """Name points by their "id", a column, or "none". Do this last, once the axes are settled."""
-    labels = labels or ("id" if len(ids) <= _LABELLED else "none")
-    if labels.lower() == "none":
-        return
-    names = ids
-    if labels.lower() != "id":
-        column = sample_column(sample, labels, categorical=True)
-        names = [column.values.get(name, "") for name in ids]
-    axes.margins(0.07)
-    axes.figure.draw_without_rendering()  # type: ignore[union-attr]
-    axes.figure.set_layout_engine("none")  # type: ignore[union-attr]
-    label_points(axes, points, names, np.transpose([axes.get_xlim(), axes.get_ylim()]))
+def subject_names(sample: ShapeSample, ids: list[str], labels: str) -> list[str]:
+    """What to write beside subjects: their "id", a column, or "none"."""
+    if labels.lower() in ("id", "none"):
+        return ids if labels.lower() == "id" else []
+    column = sample_column(sample, labels, categorical=True)
+    return [column.values.get(name, "") for name in ids]
+
+
+def label_subjects(axes: Axes, points: Array, names: Sequence[str]) -> None:
+    """Do this last, as it settles the axes."""
+    if names and isinstance(figure := axes.figure, Figure):
+        axes.margins(0.07)
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+        label_points(axes, points, names, np.transpose([axes.get_xlim(), axes.get_ylim()]))

@@ -1,13 +1,11 @@
-"""What figures are drawn from."""
+"""What the figures and the report ask of a cohort: who is in it, and in which groups."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..core.sample import ShapeSample, as_text, person_column
 from ..errors import ShapeCorrespondenceError
-from ..geometry.shape import Shape
 from ..stats.design.covariates import Column, read_column
 from ..stats.shape_model import ShapeModel
 from ..wording import counted
@@ -16,39 +14,24 @@ MOST_GROUPS = 12
 """A category with more levels is drawn only on request."""
 
 
-@dataclass(frozen=True, eq=False)
-class Cohort:
-    """A sample and its model."""
+def unit_of(sample: ShapeSample) -> str:
+    return sample.unit or "file units"
 
-    sample: ShapeSample
-    model: ShapeModel
-    what: str
-    """What the model is of, such as "shape of femur"."""
 
-    @property
-    def mean(self) -> Shape:
-        return self.sample.shape_of(self.model.mean_)
+def who_is_in(sample: ShapeSample) -> str:
+    return who(len(sample), len(set(sample.persons)))
 
-    @property
-    def unit(self) -> str:
-        return self.sample.unit or "file units"
 
-    @property
-    def who(self) -> str:
-        """Such as "20 subjects", or "35 scans of 19 people"."""
-        return who(len(self.sample), len(set(self.sample.persons)))
-
-    def check_modes(self, modes: Sequence[int]) -> None:
-        count = len(self.model.modes_)
-        if not count:
-            raise ShapeCorrespondenceError(
-                "The subjects do not vary, so the model has no modes to draw. Add subjects."
-            )
-        if wrong := [mode for mode in modes if not 1 <= mode <= count]:
-            raise ShapeCorrespondenceError(
-                f"There is no mode {wrong[0]}, as the model has {counted(count, 'mode')}. They "
-                "count from 1."
-            )
+def check_modes(model: ShapeModel, modes: Sequence[int] = ()) -> None:
+    if not (count := len(model.modes_)):
+        raise ShapeCorrespondenceError(
+            "The subjects do not vary, so the model has no modes to draw. Add subjects."
+        )
+    if wrong := [mode for mode in modes if not 1 <= mode <= count]:
+        raise ShapeCorrespondenceError(
+            f"There is no mode {wrong[0]}, as the model has {counted(count, 'mode')}. They count "
+            "from 1."
+        )
 
 
 def default_category(sample: ShapeSample) -> str | None:
@@ -57,6 +40,7 @@ def default_category(sample: ShapeSample) -> str | None:
 
 
 def who(scans: int, people: int) -> str:
+    """Such as "20 subjects", or "35 scans of 19 people"."""
     if scans == people:
         return counted(scans, "subject")
     return f"{scans:,} scans of {counted(people, 'person', 'people')}"

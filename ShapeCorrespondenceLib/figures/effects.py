@@ -9,7 +9,8 @@ import numpy as np
 
 from ..geometry.arrays import Array, as_points
 from ..io.frames import to_ras
-from ..stats.description import LEVEL, describe, is_diffuse, unit_of
+from ..stats.analysis import Analysis
+from ..stats.description import LEVEL, Facts, describe, unit_of
 from ..stats.group_test import GroupTest
 from .rounding import round_below
 
@@ -31,7 +32,6 @@ class ShownTest:
     Attributes:
         summary: The test's, with its effects and their labels for those steps.
         effects: Each map of the effect, (points,), by its contrast. The first is the main one.
-        p: The maps of p-values, by the names of `THRESHOLDS`.
     """
 
     def __init__(self, test: GroupTest) -> None:
@@ -51,7 +51,6 @@ class ShownTest:
                 | {"contrast": self._worded(row["contrast"])}
                 for row in facts.get(key, ())
             ]
-        self.p = {name: maps[key] for name, (key, _) in THRESHOLDS.items() if maps}
         keys = {contrasts[0]: "effect"}
         if len(contrasts) > 1:
             keys = {_LARGEST: "effect"} | {name: f"effect: {name}" for name in contrasts}
@@ -59,32 +58,14 @@ class ShownTest:
             name: maps[key] * self._factor for name, key in keys.items() if maps
         }
 
-    @property
-    def threshold(self) -> str:
-        """What to show at first. Where the whole shape differs and no point does, it is "none"."""
-        return "none" if is_diffuse(self.summary) else "fwe"
-
-    @property
-    def signed(self) -> bool:
-        """Whether the effect has a sign. A landmark's is a distance."""
-        return bool(self.summary["of_values"] or self.summary.get("kind") != "landmarks")
-
     def label(self, contrast: str) -> str:
         """What a map's values are, with their unit."""
-        facts = self.summary
-        what = "Outward displacement" if self.signed else "Distance moved"
-        what = f"Difference in {facts['on']}" if facts["of_values"] else what
-        return f"{what}{f' ({unit_of(facts)})' * bool(unit_of(facts))}: {self._worded(contrast)}"
+        return f"{quantity(self.summary)}: {self._worded(contrast)}"
 
     def moves(self, contrast: str) -> Array | None:
-        """How each landmark moves, (points, 3), if the test is of landmarks."""
-        if (table := self._test.tables().get("landmarks")) is None:
-            return None
-        names = self.summary["contrasts"]
-        moves = to_ras(as_points(table.filter(["x", "y", "z"]))).reshape(-1, len(names), 3)
-        largest = np.nan_to_num(table["distance"]).reshape(-1, len(names)).argmax(axis=1)
-        chosen = names.index(contrast) if contrast in names else largest
-        return moves[np.arange(len(moves)), chosen] * self._factor
+        """`landmark_moves`, for these steps."""
+        moves = landmark_moves(self._test, contrast)
+        return None if moves is None else moves * self._factor
 
     def describe(self) -> list[str]:
         """The test's sentences, for these steps."""
@@ -101,6 +82,28 @@ class ShownTest:
         for name, step in sorted(self._steps.items(), reverse=True):  # age2 before age.
             text = text.replace(f"per unit of {name}", f"per increase of {step:g} in {name}")
         return text
+
+
+def has_sign(facts: Facts) -> bool:
+    """Whether an analysis's effect has a sign. A landmark's is a distance."""
+    return bool(facts["of_values"] or facts.get("kind") != "landmarks")
+
+
+def quantity(facts: Facts) -> str:
+    """What an analysis's effect is, with its unit."""
+    what = "Outward displacement" if has_sign(facts) else "Distance moved"
+    what = f"Difference in {facts['on']}" if facts["of_values"] else what
+    return what + f" ({unit_of(facts)})" * bool(unit_of(facts))
+
+
+def landmark_moves(analysis: Analysis, contrast: str = _LARGEST) -> Array | None:
+    """How each point moves, (points, 3), if the analysis is of landmarks."""
+    if (table := analysis.tables().get("landmarks")) is None:
+        return None
+    names = analysis.summary["contrasts"]
+    moves = to_ras(as_points(table.filter(["x", "y", "z"]))).reshape(-1, len(names), 3)
+    largest = np.nan_to_num(table["distance"]).reshape(-1, len(names)).argmax(axis=1)
+    return moves[np.arange(len(moves)), names.index(contrast) if contrast in names else largest]
 
 
 def listed(items: Iterable[str]) -> str:

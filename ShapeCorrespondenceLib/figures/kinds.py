@@ -3,31 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.spatial import KDTree
 
+from ..core.fit import FIT_FIELDS
 from ..core.sample import sample_axes
 from ..core.structures import structure_fit
 from ..core.text import name_key
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
+from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
 from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
+from ..settings import POSE
 from ..stats.allometry import allometry
 from ..stats.analysis import Analysis
+from ..stats.description import unit_of
 from ..stats.design.covariates import find_name
 from ..wording import some_of
 from . import charts, shapes
-from .cohort import default_category, who
+from .cohort import default_category, who, who_is_in
 from .effects import listed
 from .maps import maps_of
 from .page import Page
-from .plots import allometry_plot
+from .plots import allometry_plot, canonical_plot, measurement_plot
 from .source import Source
 from .views import Sides
+
+_MEDIANS = " Bars are medians."
 
 
 def draw(page: Page, source: Source, kind: str, options: Mapping[str, Any]) -> Figure:
@@ -89,26 +97,93 @@ def _rows(source: Source, structure: str | None, mean: Shape) -> Array | None:
     return np.sort(source.sample.parts[find_name(structure, source.sample.parts, "structure")])
 
 
+def _symmetry(
+    page: Page, source: Source, name: str | Analysis | None = None, **more: Any
+) -> Figure:
+    facts = (symmetry := source.analysis("symmetry", name)).summary
+    directional, fluctuating = (
+        f"{facts[x]:.3g} {unit_of(facts)}".strip() for x in ("directional", "fluctuating")
+    )
+    caption = (
+        f"Root-mean-square asymmetry: directional {directional} (p = {facts['p']:.2g}), "
+        f"fluctuating {fluctuating}."
+    )
+    return _stored_map(page, source, symmetry, caption, **more)
+
+
+def _classification(
+    page: Page, source: Source, name: str | Analysis | None = None, labels: str = "none"
+) -> Figure:
+    facts = (found := source.analysis("classification", name)).summary
+    plot = canonical_plot(found)
+    caption = (
+        f"{who(facts['n'], facts['people'])}. Accuracy {facts['accuracy']:.0%} (95% confidence "
+        f"interval {facts['accuracy_low']:.0%} to {facts['accuracy_high']:.0%}); the largest group "
+        f"is {facts['chance']:.0%}. Each score comes from a rule that was learned without that "
+        f"person.{_MEDIANS * bool(plot.rows)}"
+    )
+    return charts.draw_plot(
+        page, plot, caption, charts.subject_names(source.sample, plot.ids, labels)
+    )
+
+
+def _axis(page: Page, source: Source, name: str | Analysis | None = None, **more: Any) -> Figure:
+    return shapes.draw_axis(page, source.analysis("classification", name), **more)
+
+
 def _allometry(
     page: Page,
     source: Source,
     by: str | None = None,
-    labels: str | None = None,
+    labels: str = "none",
     adjust: str | None = None,
-    **chosen: Any,
+    **options: Any,
 ) -> Figure:
-    sample, of = source.points(**chosen)
-    found = allometry(sample, adjust)
+    if POSE in map(name_key, options.values()):
+        raise ShapeCorrespondenceError(
+            "A pose has no size of its own, so it has no allometry. Give a structure instead."
+        )
+    chosen = source.shapes(space="shape", **options)
+    sample, found = chosen.sample, allometry(chosen.sample, adjust)
     values = found.sizes, found.scores, found.predicted
-    plot = allometry_plot(found.ids, *values, sample.unit, default_category(sample), of)
-    people = set(sample[np.isin(sample.ids, found.ids)].persons)
+    plot = allometry_plot(found.ids, *values, sample.unit, charts.colouring(sample, by))
     caption = (
-        f"{who(len(found.ids), len(people))}. Log size explains {found.r2:.1%} of the variance in "
-        f"shape (p = {found.p:.2g}){f', adjusted for {adjust}' * bool(adjust)}. The score is how "
-        "far a shape lies in the direction in which shape changes with size, as a root-mean-square "
-        "displacement at the mean size. The fitted values are in black."
+        f"{who_is_in(sample[np.isin(sample.ids, found.ids)])}. Log size explains {found.r2:.1%} of "
+        f"the variance in shape (p = {found.p:.2g}){f', adjusted for {adjust}' * bool(adjust)}. "
+        "The score is how far a shape lies in the direction in which shape changes with size, as a "
+        "root-mean-square displacement at the mean size. Lines are the fitted values."
     )
-    return charts.draw_plot(page, plot, sample, caption, by=by, labels=labels)
+    plot = replace(plot, title=f"Allometry: {chosen.what} against size")
+    return charts.draw_plot(page, plot, caption, charts.subject_names(sample, plot.ids, labels))
+
+
+def _field(
+    page: Page, source: Source, on: str | None = None, structure: str | None = None, **more: Any
+) -> Figure:
+    chosen = source.shapes(structure=structure)
+    fields = chosen.sample.fields.items()
+    names = [name for name, x in fields if x.kind in ("length", "scalar") and x.values.ndim == 2]
+    if not (asked := [name for name in names if name not in (*FIT_FIELDS, "radius90")]) and not on:
+        raise ShapeCorrespondenceError(
+            "The run has no values at its points. Run it with --field, such as --field thickness."
+        )
+    return shapes.draw_field(page, chosen, find_name(on or asked[0], names, "field"), **more)
+
+
+def _measurement(
+    page: Page, source: Source, on: str | None = None, by: str | None = None, labels: str = "none"
+) -> Figure:
+    if not (measured := (sample := source.sample).measurements):
+        raise ShapeCorrespondenceError(
+            "There are no measurements. Run the study again to take them."
+        )
+    values, unit = measured[name := find_name(on or next(iter(measured)), measured, "measurement")]
+    own = {id: values[id] for id in sample.ids}
+    plot = measurement_plot(name, unit, own, charts.colouring(sample, by))
+    if not plot.ids:
+        raise ShapeCorrespondenceError(f"No subject has a value of {name}. Choose another.")
+    caption = f"{who_is_in(sample[np.isin(sample.ids, plot.ids)])}.{_MEDIANS * bool(plot.rows)}"
+    return charts.draw_plot(page, plot, caption, charts.subject_names(sample, plot.ids, labels))
 
 
 def _landmarks(
@@ -119,12 +194,13 @@ def _landmarks(
     **more: Any,
 ) -> Figure:
     results = source.results
-    if not (results.info["landmark_names"] if results else source.sample.landmarks):
+    info = results.info if results else {"landmark_names": source.sample.landmarks}
+    if not (info["landmark_names"] or info.get("curves")):
         raise ShapeCorrespondenceError(
             "The study has no landmarks to draw. Place them on about five subjects, and run again."
         )
     if not results:
-        sample = source.points(structure=structure)[0]
+        sample = source.shapes(structure=structure).sample
         row = sample.ids.index(name := _subject(subject, sample.ids))
         own = sample.marks or sample
         marks = Landmarks(tuple(own.landmarks), own.points[row, list(own.landmarks.values())])
@@ -137,15 +213,26 @@ def _landmarks(
     flagged = [name for name, status in results.left_out.items() if status == "check"]
     name = _subject(subject, [*results.ids, *flagged])
     fit = results.fits([name])[name].load()
+    whole = fit.shape
     if structure is not None:
         results.part(structure)  # Refuses a name that the study lacks.
         fit = structure_fit(fit, find_name(structure, results.structures, "structure"))
     shape, marks = fit.shape, fit.placement.landmarks
+    marks = marks.ordered([x for x in marks.names if x in info["landmark_names"]])  # No curve's.
     if isinstance(shape, PointSet):
         shape = PointSet(shape.points, links=results.scheme.links(marks.names))
     axes = sample_axes(shape, mirrored=False).T
     shape, marks = shape.with_points(shape.points @ axes), marks.with_points(marks.points @ axes)
-    return shapes.draw_landmarks(page, name, shape, marks, results.unit or "file units", **more)
+    scale, unit = info["scales"].get(name, 1.0), results.unit or "file units"
+    curves = [Contour(x.points * scale @ axes, x.closed) for x in results.curves(name)]
+    if structure is not None:  # A curve lies on the structure that is nearest to it.
+        curves = [x for x in curves if _lies_on(x, shape, whole.with_points(whole.points @ axes))]
+    return shapes.draw_landmarks(page, name, shape, marks, unit, curves, **more)
+
+
+def _lies_on(curve: Contour, part: Shape, whole: Shape) -> bool:
+    near, nearest = (KDTree(x.points).query(curve.points)[0] for x in (part, whole))
+    return bool(np.mean(near <= nearest) > 0.5)
 
 
 def _subject(name: str | None, ids: list[str]) -> str:
@@ -165,7 +252,7 @@ def _of_cohort(function: Callable[..., Figure]) -> Callable[..., Figure]:
         if "adjust" in chosen and function is shapes.draw_groups:
             # Groups that differ in a covariate would otherwise lose their own difference with it.
             chosen["keep"] = options["by"] = options.get("by") or default_category(source.sample)
-        return function(page, source.cohort(**chosen), **options)
+        return function(page, source.shapes(**chosen), **options)
 
     return drawn
 
@@ -179,5 +266,10 @@ KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
     "variance": (_of_cohort(charts.draw_variance), _COHORT),
     "allometry": (_allometry, ("by", "labels", "on", "structure", "adjust")),
     "landmarks": (_landmarks, ("subject", "structure", "views", "rotate")),
+    "classification": (_classification, ("name", "labels")),
+    "axis": (_axis, ("name", "axis", *_SHAPE)),
+    "symmetry": (_symmetry, ("name", "map", "threshold", "structure", *_SHAPE)),
+    "field": (_field, ("on", "by", "structure", *_SHAPE)),
+    "measurement": (_measurement, ("on", "by", "labels")),
 }
 """How each kind is drawn, and the options that it takes."""

@@ -39,6 +39,8 @@ def house_style() -> AbstractContextManager[Any]:
         "axes.titlesize": TEXT,
         "legend.fontsize": SMALL,
         "legend.frameon": False,
+        "axes.formatter.limits": (-6, 9),
+        "axes.formatter.useoffset": False,
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
         "axes.spines.right": False,

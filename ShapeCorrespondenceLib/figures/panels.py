@@ -19,7 +19,18 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
 from ..geometry.surface import Surface
-from .colours import DIVERGING, FOUND, GREY, INK, PALE, PLACED, PLAIN, SEQUENTIAL, UNKNOWN
+from .colours import (
+    CATEGORIES,
+    DIVERGING,
+    FOUND,
+    GREY,
+    INK,
+    PALE,
+    PLACED,
+    PLAIN,
+    SEQUENTIAL,
+    UNKNOWN,
+)
 from .page import MARGIN, SMALL, TEXT, Page, label_points, text_height, text_width, wrap
 from .raster import Raster
 from .rounding import round_below
@@ -48,6 +59,8 @@ class Panel:
     arrows: Array | None = None
     """Vectors from the `reference`."""
     marks: Landmarks | None = None
+    """They are drawn and named; or only named, if they are the coloured points themselves."""
+    curves: Sequence[Contour] = ()
 
     @property
     def bounds(self) -> Array:
@@ -75,6 +88,15 @@ class Scale:
             label += f"; values beyond the scale reach {largest:.3g}"
         limit = limit or largest or 1.0
         return cls(label, -limit * signed, limit)
+
+    @classmethod
+    def spanning(cls, label: str, values: Array, limit: float | None) -> Scale:
+        """The scale from the lowest of the values to `limit`, or else to the highest."""
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        if limit and low < limit < high:
+            label += f"; values beyond the scale reach {high:.3g}"
+        high = limit if limit and limit > low else high
+        return cls(label, low, high if high > low else low + 1)
 
     def colours(self, values: Array, significant: Array | None = None) -> Array:
         """Red, green and blue, (n, 3)."""
@@ -122,7 +144,7 @@ def draw_panels(
     _scale_bar(axes, bottom, grid.zoom, unit)
     if scale:
         _colour_bar(figure, bottom, scale, any(x.significant is not None for x in panels))
-    if labelled:
+    if labelled and not scale:
         _landmark_key(axes, bottom, panels)
     return figure
 
@@ -202,6 +224,10 @@ class _Drawing:
             tails, vectors = self._placed(panel.reference), panel.view(panel.arrows) * self.zoom
             thin = shape.kind != "landmarks" or len(points) > _MOST_ARROWS
             self._arrows(tails[seen, :2], vectors[seen, :2], thin=thin)
+        for curve in panel.curves:
+            path = self._placed(curve.path)
+            path[~raster.sees(path) if raster else []] = np.nan
+            self.axes.plot(path[:, 0], path[:, 1], color=CATEGORIES[2], lw=1.2)
         if panel.marks:
             self._marks(panel.marks, raster, frame)
 
@@ -252,7 +278,7 @@ class _Drawing:
             self._lines(faint[dots.links], colors=GREY, lw=0.5)
             self.axes.scatter(faint[:, 0], faint[:, 1], size / 2, GREY, lw=0)
         self._lines(points[dots.links], colors=INK, lw=0.7)
-        if not panel.marks:
+        if not panel.marks or panel.values is not None:
             sizes = size * (1 + bold[order]) * (1 if panel.values is None else 1.6)
             colours, widths = self._colours(PLACED)[order], 0.3 + 0.8 * bold[order]
             x, y, _ = points[order].T
@@ -293,7 +319,7 @@ class _Drawing:
         points = self._placed(marks.points[rows])
         if raster:
             rows, points = rows[(seen := raster.sees(points))], points[seen]
-        for found, (colour, marker) in enumerate(_LANDMARK_STYLES):
+        for found, (colour, marker) in enumerate(_LANDMARK_STYLES * (self.panel.values is None)):
             x, y, _ = points[marks.found[rows] == found].T
             self.axes.scatter(x, y, 18, colour, marker=marker, ec="white", lw=0.5, zorder=3)
         label_points(self.axes, points[:, :2], [self.labels[row] for row in rows.tolist()], frame)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..figures.cohort import who
+from ..core.sample import as_text
+from ..figures.cohort import readable_columns, who
 from ..figures.effects import ShownTest
 from ..figures.maps import Map, maps_of
 from ..figures.plots import Plot, plot_of
@@ -17,6 +18,7 @@ from ..geometry.arrays import Array
 from ..stats.description import LEVEL
 from ..study.analysis.stored import StoredAnalysis
 from ..study.analysis.stored_test import StoredTest
+from ..study.results import Results
 from ..wording import counted
 from .packing import Packer
 from .tables import Table, analysis_tables, in_figures
@@ -40,10 +42,12 @@ class Section:
 
 
 def analysis_sections(
-    analyses: Sequence[StoredAnalysis], names: list[str], parts: dict[str, Array], packer: Packer
+    results: Results, analyses: Sequence[StoredAnalysis], parts: dict[str, Array], packer: Packer
 ) -> list[Section]:
-    """`names` are the landmarks', and `parts` the points of each structure of the whole mean."""
-    sections = [_section(analysis, names, parts, packer) for analysis in analyses]
+    """`parts` are the points of each structure of the whole mean."""
+    columns = {x.name: x for x in readable_columns(as_text(results.table.loc[results.ids]))}
+    measured = results.measurements.loc[results.ids].to_dict()
+    sections = [_section(x, plot_of(x, columns, measured), parts, packer) for x in analyses]
     alike = Counter(section.title for section in sections)
     for section in sections:
         section.title += f" ({section.key})" * (alike[section.title] > 1)
@@ -57,7 +61,7 @@ def overview(sections: Sequence[Section]) -> Table:
 
 
 def _section(
-    analysis: StoredAnalysis, names: list[str], parts: dict[str, Array], packer: Packer
+    analysis: StoredAnalysis, plot: Plot | None, parts: dict[str, Array], packer: Packer
 ) -> Section:
     facts, folder = analysis.summary, analysis.folder
     test = ShownTest(analysis) if isinstance(analysis, StoredTest) else None
@@ -68,7 +72,7 @@ def _section(
         who(facts["n"], facts.get("people", facts["n"])),
         (test or analysis).describe(),
         analysis_tables(analysis.tables()),
-        plot := plot_of(analysis),
+        plot,
     )
     section.data = {"maps": [], "plot": plot and plot.plain()}
     if (mean := analysis.mean) is None:
@@ -81,11 +85,9 @@ def _section(
             "analysis's own files hold."
         )
     whole = not facts["structure"] and size == sum(map(len, parts.values()))
-    table = analysis.tables().get("landmarks")
-    names = names if table is None else list(dict.fromkeys(table["landmark"]))
     section.data |= {
         "shape": packer.shape(mean, parts if whole else None),
-        "names": names if mean.kind == "landmarks" and len(names) == size else None,
+        "names": list(maps[0].names) if maps else [],
         "maps": [_map(one, packer) for one in maps],
         "threshold": maps[0].threshold if maps else None,
     }

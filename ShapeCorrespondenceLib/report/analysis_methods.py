@@ -37,7 +37,7 @@ def describe_analyses(analyses: Sequence[Analysis]) -> list[str]:
     for method, sentence in _RESAMPLING.items():
         if counts := {x["permutations"] for x in everything if x.get("method") == method}:
             sentences.append(sentence.format(draws=" or ".join(f"{x:,}" for x in sorted(counts))))
-    if mapped := [x for x in everything if x["analysis"] == "test" and x["mapped"]]:
+    if mapped := [x for x in everything if x["analysis"] in ("test", "symmetry") and x["mapped"]]:
         sentences += [
             *map(_mapping, mapped),
             "The maps' p-values were corrected for the family-wise error by the maximum statistic "
@@ -80,11 +80,33 @@ def _anova(facts: Facts) -> Iterator[str]:
 
 
 def _classification(facts: Facts) -> Iterator[str]:
-    yield f"In {_who(facts)}, we predicted {facts['by']} from {_data(facts)}."
+    rule = "a shrunk covariance"
+    if facts["components"]:
+        rule = f"the first {facts['components']} principal components"
+    held = "leaving out each person in turn"
+    if facts["folds"] < facts["people"]:
+        held = f"cross-validation over people in {facts['folds']} folds"
+    adjusted = f", and {facts['adjusted_for']} regressed out," * bool(facts["adjusted_for"])
+    yield (
+        f"We predicted {facts['by']} from {_data(facts)} ({_who(facts)}) by linear discriminant "
+        f"analysis with equal priors and {rule}. Its accuracy was estimated by {held}, with the "
+        f"rule learned anew{adjusted} within each fold."
+    )
+    yield from _acquisition(facts["by"], facts["acquisition"])
 
 
 def _symmetry(facts: Facts) -> Iterator[str]:
-    yield f"In {_who(facts)}, we analysed symmetry (Klingenberg et al., 2002)."
+    what = "between each person's two sides"
+    if facts["symmetry"] == "object":
+        what = "between each scan and its mirror image"
+    error = "With no repeated scans, fluctuating asymmetry includes the error of measurement."
+    if facts["measurement_error"] is not None:
+        error = "The error of measurement was estimated from repeated scans."
+    yield (
+        f"We divided the differences in {_data(facts)} {what} ({_who(facts)}) into directional and "
+        f"fluctuating asymmetry, by an ANOVA of person and side (Klingenberg et al., 2002). {error}"
+    )
+    yield from _acquisition("side", facts["acquisition"])
 
 
 def _mapping(facts: Facts) -> str:
@@ -95,7 +117,7 @@ def _mapping(facts: Facts) -> str:
         return "We tested all landmarks together, and each one for a movement in any direction."
     return (
         "We tested all coordinates together, and at each point the displacement along the normal"
-        f"{scales * (facts['method'] != 'permutation')}."
+        f"{scales * (facts.get('method') != 'permutation')}."
     )
 
 

@@ -20,13 +20,18 @@ _LOSSES = {
     "failed": "that could not be read or fitted",
     "excluded": "that we chose to exclude",
 }
+_FIELDS = {
+    "thickness": "the thickness, as the diameter of the largest inscribed ball that touches it",
+    "gap": "the distance to the nearest other structure",
+    "intensity": "the intensity of the image",
+}
 _NOUNS = {"contour": "outline", "surface": "surface", "landmarks": "landmark configuration"}
 
 
 def describe_methods(results: Results, analyses: Sequence[Analysis]) -> tuple[str, list[str]]:
     """The paragraphs, with a blank line between them, and the references that they cite."""
     paragraphs = [
-        [*_material(results), *_landmarks(results), *_correspondence(results)],
+        [*_material(results), *_landmarks(results), *_correspondence(results), *_fields(results)],
         [*_cohort(results), *_model(results)],
         describe_analyses(analyses),
     ]
@@ -55,6 +60,7 @@ def _landmarks(results: Results) -> list[str]:
     table, names = results.landmark_table, results.info["landmark_names"]
     if not names:
         return ["No landmarks were used.", *_curves(results)]
+    table = table[table["landmark"].isin(names)]  # Without the curves' semilandmarks.
     placed, found = (table[table["origin"] == origin] for origin in ("placed", "found"))
     marks, sentences = counted(len(names), "landmark"), []
     if results.kind == "landmarks":
@@ -100,6 +106,11 @@ def _correspondence(results: Results) -> list[str]:
     return [f"Every scan was given {size:,} corresponding points {how}."]
 
 
+def _fields(results: Results) -> list[str]:
+    named = [_FIELDS.get(name, f"the value of {name}") for name in results.settings.fields]
+    return [f"At each point we took {listed(named)}."] if named else []
+
+
 def _contours(results: Results) -> str:
     length = "the description length of the cohort (Davies et al., 2002)"
     method = results.settings.method
@@ -126,15 +137,15 @@ def _surfaces(results: Results) -> str:
         f"a Markov random field (Paulsen and Hilger, 2003){_restoration(settings.restoration)}"
     )
     if settings.method == "fitted":
-        # Format version 1 recorded the same step by its description length.
-        again = bool(
-            results.info["measures"].keys() & {"subjects_in_mean", "description_length_after"}
-        )
+        # Format version 1 named its mean by its description length, and always restored.
+        again = results.info["measures"].keys() & {"subjects_in_mean", "description_length_after"}
+        restored = settings.restoration != Restoration() or results.info["format_version"] == 1
         return (
             f"by deforming {template} smoothly to match its position, normal direction and "
             f"curvature{', guided by the landmarks' * marked}. "
-            f"{'This was repeated with the mean of the cohort as the template. ' * again}The "
-            f"points were then projected onto the scan and restored there with {restoration}"
+            + "The template was first replaced by the cohort's mean shape. " * bool(again)
+            + "The points were then projected onto the scan"
+            + f" and restored there with {restoration}" * restored
         )
     warp = "by the landmarks' thin-plate spline" if marked else "by a similarity transform"
     projected = f"by warping {template} {warp} and projecting it to the surface"
@@ -173,8 +184,8 @@ def _cohort(results: Results) -> list[str]:
             "the whole ones, and were left out of any test."
         )
     if (lost := Counter(results.left_out.values())) and results.command == "run":
-        reasons = listed(f"{count} {_LOSSES[why]}" for why, count in lost.items())
-        sentences.append(f"We left out {counted(lost.total(), 'subject')}: {reasons}.")
+        reasons = listed(f"{counted(count, 'scan')} {_LOSSES[why]}" for why, count in lost.items())
+        sentences.append(f"We left out {reasons}.")
     return sentences
 
 

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.sample import as_text
+from ..core.structures import STRUCTURE
 from ..figures.cohort import first_category, readable_columns
 from ..geometry.arrays import Array
+from ..io.meshes import read_vtp
 from ..settings import POSE
 from ..stats.allometry import size_remark
 from ..study.results import Results
 from .packing import Packer
+from .subjects import field_colouring
 
 _SLIDERS, _BARS = 5, 20
 
@@ -37,7 +40,7 @@ def column_data(results: Results, ids: Sequence[str]) -> dict[str, Any]:
             {
                 "name": column.name + (f" ({unit})" if (unit := units.get(column.name)) else ""),
                 "levels": column.levels,
-                "values": [column.values.get(name) for name in ids],
+                "values": column.values,
             }
             for column in columns
         ],
@@ -57,6 +60,7 @@ def newcomer_data(results: Results) -> dict[str, Any] | None:
 
 def _model(results: Results, name: str, parts: dict[str, Array], packer: Packer) -> dict[str, Any]:
     model = results.model
+    usual = read_vtp(results.model_folder / "mean.vtp")[1]
     deviations = model.deviations_[:_SLIDERS]
     title = "Shape" if model.scaling else "Size and shape"
     title = (
@@ -73,6 +77,11 @@ def _model(results: Results, name: str, parts: dict[str, Array], packer: Packer)
         "quality": results.quality.to_dict("list"),
         "scores": (model.scores_[:, :_SLIDERS] / deviations).T.round(3).tolist(),
         "ids": results.ids,
+        "fields": [
+            field_colouring(key, kind, results.unit) | {"values": packer.rounded(usual[key])}
+            for key, kind in results.fields.items()
+            if key in usual and key != STRUCTURE and kind != "vector"
+        ],
     }
     if results.command == "apply":
         modes = [f"mode_{mode + 1}" for mode in range(len(deviations))]

@@ -44,7 +44,7 @@ def write_report(results: Results, draft: Path | None = None) -> Path:
     subjects, names = subject_table(results), results.info["landmark_names"]
     ids, sections = (
         [row.id for row in subjects.rows],
-        analysis_sections(analyses, names, parts, packer),
+        analysis_sections(results, analyses, parts, packer),
     )
     data = {
         **_conventions(results),

@@ -28,6 +28,7 @@ BUDGET = 14_000_000
 """Bytes for all subjects, which are 19 MB as text. Past it, they are rounded and then thinned."""
 _FEWEST_POINTS, _MOST_NAMED = 200, 500
 _CLOSE_UP = 0.17  # The radius of a landmark's close-up, over the root of the surface's area.
+_NO_UNIT = "file units"
 _UNSHOWN = ("displacement", "structure", "radius90")
 _FIELDS: dict[str, dict[str, Any]] = {
     "standard_score": {
@@ -36,8 +37,8 @@ _FIELDS: dict[str, dict[str, Any]] = {
         "limit": 5,
         "first": True,
     },
-    "error": {"label": "Distance from the scan ({unit})", "signed": False},
-    "gap": {"label": "Gap to the nearest structure ({unit})", "signed": False},
+    "error": {"label": "Distance from the scan", "signed": False},
+    "gap": {"label": "Gap to the nearest structure", "signed": False},
 }
 
 
@@ -51,6 +52,14 @@ def subject_data(results: Results, ids: Sequence[str], packer: Packer) -> dict[s
     return shown.common() | {
         "fits": [shown.one(name, fits[name].load()) if name in fits else None for name in ids]
     }
+
+
+def field_colouring(name: str, kind: str, unit: str | None) -> dict[str, Any]:
+    """A field's label and scale. With `signed` None, the scale runs between its extremes."""
+    own = {"name": name, "label": name[:1].upper() + name[1:], "signed": None} | _FIELDS.get(
+        name, {}
+    )
+    return own | {"label": f"{own['label']}{f' ({unit or _NO_UNIT})' * (kind == 'length')}"}
 
 
 class _Subjects:
@@ -76,12 +85,8 @@ class _Subjects:
         self._rows, self._drawn = _thinned(self._mean, max(most, _FEWEST_POINTS))
 
     def common(self) -> dict[str, Any]:
-        unit, rows = self._results.unit or "file units", self._rows
-        fields: list[dict[str, Any]] = []
-        for name, kind in self._fields.items():
-            label = name.capitalize() + f" ({unit})" * (kind == "length")
-            fields.append({"name": name, "label": label, "signed": None} | _FIELDS.get(name, {}))
-            fields[-1]["label"] = fields[-1]["label"].replace("{unit}", unit)
+        unit, rows = self._results.unit, self._rows
+        fields = [field_colouring(name, kind, unit) for name, kind in self._fields.items()]
         parts = {name: np.flatnonzero(np.isin(rows, own)) for name, own in self._parts.items()}
         return {
             "shape": self._packer.shape(self._drawn, parts),

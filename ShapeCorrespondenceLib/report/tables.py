@@ -75,7 +75,8 @@ _ANALYSIS_TABLES = {
     ),
     "people": (
         "Each person's asymmetry",
-        "Fluctuating asymmetry is what is left once the cohort's directional asymmetry is removed.",
+        "Both are root-mean-square differences between the sides. Fluctuating asymmetry is what is "
+        "left once the cohort's directional asymmetry is removed.",
     ),
 }
 _COLUMNS = {
@@ -163,13 +164,16 @@ def landmark_table(results: Results) -> Table:
     learned, rows = {summary.name: summary for summary in results.summaries}, []
     for name in results.info["landmark_names"] if results.kind != "landmarks" else ():
         placed, found = (str(counts.get((name, origin), 0)) for origin in ("placed", "found"))
-        error, features = "", "nothing had to be learned"
+        error, reliability, features = "", "", "nothing had to be learned"
         if summary := learned.get(name):
-            error = in_figures(summary.radius90)
+            error, reliability = in_figures(summary.radius90), in_figures(summary.reliability)
             features = "; ".join(summary.features) or "the match of the whole shape alone"
-        rows.append([name, placed, found, error, features])
-    numbers = ["Placed", "Found", f"Expected error ({results.unit or 'file units'})"]
-    note = "A found landmark lies within its expected error of the true one nine times in ten."
+        rows.append([name, placed, found, error, reliability, features])
+    numbers = ["Placed", "Found", f"Expected error ({results.unit or 'file units'})", "Reliability"]
+    note = (
+        "A found landmark lies within its expected error of the true one nine times in ten. "
+        "Reliability is the share of its variation between subjects that the found points hold."
+    )
     return Table(["Name", *numbers, "Recognised by"], rows, numbers, note=note)
 
 
@@ -194,11 +198,7 @@ def analysis_tables(tables: Mapping[str, DataFrame]) -> list[Table]:
         if (table := tables.get(name)) is None:
             continue
         numeric = [is_numeric_dtype(table[column]) for column in table]
-        # The columns of a confusion table are the user's own levels.
-        headings = [
-            column if name == "confusion" and place else _COLUMNS.get(column, _heading(column))
-            for place, column in enumerate(table)
-        ]
+        headings = [_COLUMNS.get(column, _heading(column)) for column in table]
         rows = [
             [in_figures(x) if number else str(x) for x, number in zip(row, numeric, strict=True)]
             for row in table.head(_MOST_ROWS).itertuples(index=False)
@@ -217,4 +217,6 @@ def in_figures(value: float | None) -> str:
 
 
 def _heading(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    """What follows a colon is the user's own text."""
+    ours, colon, theirs = name.partition(":")
+    return ours.replace("_", " ").capitalize() + colon + theirs

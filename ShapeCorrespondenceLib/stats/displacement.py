@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.arrays import Array, dots, rms_radius, unit
+from ..geometry.arrays import Array, as_points, dots, rms_radius, unit
 from ..geometry.contour import Contour
 from ..geometry.shape import Shape
 
@@ -47,6 +47,11 @@ def biweights(left: Array, known: Array, noise: float) -> Array:
     """From 1 where little is `left` of a change, (p,), to 0 where far more than is typical."""
     limit = _CHANGED * max(1.4826 * np.median(left[known]), noise, np.finfo(float).tiny)
     return known * (1 - np.minimum(left / limit, 1) ** 2) ** 2
+
+
+def outward_part(shape: Shape, moves: Array) -> Array:
+    """The part of each point's move, (p, 2 or 3), along its outward normal."""
+    return dots(as_points(moves), as_points(outward_normals(shape)))
 
 
 class SmallMotions:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..core.sample import ShapeSample, as_text
@@ -11,13 +9,6 @@ from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from .design.covariates import Column, check_codes, find_name, read_column
 from .shape_model import ShapeModel
-
-
-@dataclass(frozen=True, eq=False)
-class GroupMean:
-    points: Array
-    """(p, d), aligned to the model's mean."""
-    people: int
 
 
 def sample_column(sample: ShapeSample, name: str, *, categorical: bool = False) -> Column:
@@ -38,8 +29,23 @@ def sample_column(sample: ShapeSample, name: str, *, categorical: bool = False) 
     return column
 
 
-def group_mean(sample: ShapeSample, model: ShapeModel, column: Column, level: str) -> GroupMean:
-    """The mean of those with one `level`. Each person counts once, however many scans they have."""
-    group = sample[np.array([column.values.get(name) == level for name in sample.ids])]
-    scans = np.bincount(persons := group.persons)
-    return GroupMean(np.average(model.align(group), axis=0, weights=1 / scans[persons]), len(scans))
+def members(sample: ShapeSample, column: Column, level: str) -> ShapeSample:
+    """The scans that have one `level` of a category."""
+    return sample[np.array([column.values.get(name) == level for name in sample.ids])]
+
+
+def group_mean(group: ShapeSample, model: ShapeModel) -> Array:
+    """The mean, (p, d), aligned to the model's. Each person counts once, whatever their scans."""
+    return np.average(model.align(group), axis=0, weights=_shares(group))
+
+
+def field_mean(group: ShapeSample, name: str) -> Array:
+    """A field's mean, (p,), with each person counted once. It is NaN where nobody has a value."""
+    values = group.fields[name].values
+    weights = _shares(group)[:, None] * (np.isfinite(values) & group.valid)
+    totals = weights.sum(axis=0)
+    return (np.nan_to_num(values) * weights).sum(axis=0) / np.where(totals > 0, totals, np.nan)
+
+
+def _shares(group: ShapeSample) -> Array:
+    return 1 / np.bincount(persons := group.persons)[persons]

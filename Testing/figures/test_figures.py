@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from pandas import DataFrame
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -12,7 +13,7 @@ from ShapeCorrespondenceLib.cli.commands import app
 from ShapeCorrespondenceLib.study.analysis.group_test import stored_tests
 from Testing.configurations.landmark_studies import SLIDERS, configurations, tps_study
 from Testing.figures.runs import ODD, a_run
-from Testing.stats.cohorts import ellipse, ellipsoid
+from Testing.stats.cohorts import cohort, ellipse, ellipsoid
 
 SMALL = {"dpi": 72, "width": 150}
 
@@ -180,3 +181,53 @@ def test_drawing_loads_no_window_system_and_no_opengl(surfaces, tmp_path):
         "assert not [x for x in sys.modules if 'pyplot' in x or 'vtkRendering' in x]"
     )
     subprocess.run([sys.executable, "-c", script, surfaces.folder, tmp_path / "a.png"], check=True)
+
+
+def test_a_classification_is_drawn_from_its_held_out_scores(contours):
+    found = sc.classify(contours.sample, "group", adjust="height")
+    figure = sc.figure(contours.sample, "classification", name=found, **SMALL)
+    drawn = np.vstack([dots.get_offsets() for dots in figure.axes[0].collections[:2]])
+    assert np.sort(drawn[:, 0]).data == pytest.approx(
+        np.sort(found.tables()["subjects"]["canonical_1"])
+    )
+    ill = found.tables()["subjects"].groupby("group")["fitted_1"].mean().idxmax() == "<i>ill</i>"
+    assert f"{'High' if ill else 'Low'} end, towards <i>ill</i>" in words(
+        sc.figure(contours.sample, "axis", name=found, **SMALL)
+    )
+    with pytest.raises(sc.ShapeCorrespondenceError, match="of a test, and not of a classification"):
+        sc.figure(contours.sample, "map", name=found)
+
+
+def test_asymmetry_has_a_map_for_each_person(contours):
+    sample = contours.sample[:18]
+    sample.table = sample.table.assign(person=np.arange(18) // 2, side=["left", "right"] * 9)
+    found = sc.symmetry(sample, permutations=199)
+    figure = sc.figure(sample, "symmetry", name=found, map="person 3", **SMALL)
+    assert figure.axes[1].get_xlim()[1] == pytest.approx(np.abs(found.maps()["person: 3"]).max())
+    assert "right - left: directional" in words(sc.figure(sample, "symmetry", name=found, **SMALL))
+
+
+def test_a_fields_mean_counts_each_person_once_and_skips_gaps():
+    shape, values = ellipse(), np.repeat([[1.0], [1], [1], [5], [np.nan]], 64, axis=1)
+    values[:, 0] = 0
+    sample = sc.ShapeSample(
+        cohort(shape, 5)[..., :2],
+        cells=shape,
+        fields={"thickness": sc.Field(values, "length")},
+        table=DataFrame({"person": list("aaabc")}),
+        unit="mm",
+    )
+    figure = sc.figure(sample, "field", **SMALL)
+    assert (figure.axes[1].get_xlim(), figure.axes[1].get_xlabel()) == (
+        (0, 3),
+        "Mean thickness (mm)",
+    )
+
+
+def test_a_measurement_has_a_row_for_each_group(landmarks):
+    sample = landmarks.sample[:]
+    sample.measurements = {"jaw_angle": (dict(zip(sample.ids, range(12), strict=True)), "degrees")}
+    (axes,) = sc.figure(sample, "measurement", **SMALL).axes
+    assert axes.get_xlabel() == "Jaw angle (degrees)"
+    x, y = axes.collections[1].get_offsets().data.T
+    assert (x.tolist(), set(y.round())) == ([1, 3, 5, 7, 9, 11], {1})

@@ -13,6 +13,7 @@ from Testing.study.known_results import known_results
         (ellipse(), "mdl", ["tip"], ["Davies", "Gower"]),
         (ellipse(), "guided", ["tip"], ["Davies", "Gower", "Ward"]),
         (ellipse(), "joint", [], ["Davies", "Gower"]),
+        (ellipsoid(), "fitted", [], ["Gower"]),
         (ellipsoid(), "mrf", [], ["Gower", "Paulsen"]),
     ],
 )

@@ -239,6 +239,7 @@ def test_landmarks_alone_have_named_dots_and_an_anova_table(show, tmp_path):
     results = sc.run(tps_study(tmp_path / "in", points, sliders=SLIDERS), tmp_path / "out", jobs=1)
     sc.group_test(results, "group", "group", permutations=199)
     table = sc.anova(results, "group + log(centroid_size)", permutations=199).tables()["anova"]
+    accuracy = sc.classify(results, "group").summary["accuracy"]
     page = show(results)
     assert hover(page, "map", 2).startswith("3: ")
     assert "file units" in page.locator("#map .tip").text_content()
@@ -247,6 +248,9 @@ def test_landmarks_alone_have_named_dots_and_an_anova_table(show, tmp_path):
     cells = page.locator("#tests article:not(.other) tbody tr").first.locator("td")
     assert float(cells.nth(2).text_content()) == pytest.approx(table["r2"][0], rel=0.01)
     assert page.locator("#plot-1 .scatterlayer .point").count() == 2 * len(points)
+    page.select_option("#test", "classifications/group")
+    assert f"{accuracy:.0%} correct" in page.locator("#overview tr.current").text_content()
+    assert page.locator("#plot-2 .scatterlayer .point").count() == len(points)
 
 
 @pytest.mark.parametrize(("count", "status"), [(1, "ok"), (2, "check")])

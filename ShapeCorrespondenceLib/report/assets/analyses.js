@@ -7,14 +7,17 @@ function mapScene(analysis, map, threshold) {
   const significant = read?.[threshold] && Uint8Array.from(read[threshold], (value) => value <= Math.fround(data.level));
   const count = significant?.reduce((sum, one) => sum + one, 0), things = analysis.shape.kind === "landmarks" ? "landmarks" : "points";
   const outlined = significant ? `Outlined: ${data.thresholds[threshold]}, at ${rounded(count)} of ${rounded(values.length)} ${things}.` : "";
+  // Another structure would hide findings that all lie on one, such as those on a joint's surface.
+  const shape = (analysis.drawn ??= unpackShape(analysis.shape));
+  const parts = new Set(significant && shape.parts?.filter((_, i) => significant[i]));
   return {
-    title: analysis.title, frame: analysis, steady: !map.arrows, values, significant, count,
-    shape: (analysis.drawn ??= unpackShape(analysis.shape)),
+    title: analysis.title, frame: analysis, steady: !map.arrows, shape, values, significant, count,
+    part: parts.size === 1 ? [...parts][0] : 0,
     arrows: map.arrows && unpack(map.arrows),
     caption: `${p && !significant ? "The effect is shown everywhere, significant or not." : outlined} ${map.note ?? ""}`.trim(),
     scale: scaleOf(map.label, values, { signed: map.signed }),
     describe(i) {
-      const name = analysis.names?.[i] ?? `Point ${i}`;
+      const name = analysis.names[i] ?? `Point ${i}`;
       if (Number.isNaN(values[i])) return `${name}: no value`;
       const shown = read?.[threshold] ? threshold : "fwe";
       const test = read ? `; ${data.thresholds[shown].split(" ≤")[0]} = ${+read[shown][i].toPrecision(2)}` : "";
@@ -30,7 +33,8 @@ function analysisSection() {
     const { significant, count, caption } = viewer.scene;
     const seen = (i) => viewer.panes.some((pane) => pane.shows(i) && pane.sees(pointAt(pane.at, i)));
     const hidden = count ? significant.filter((is, i) => is && !seen(i)).length : 0;
-    byId("shown").textContent = caption + (hidden ? ` ${rounded(hidden)} of those are out of sight in this view.` : "");
+    const advice = viewer.scene.shape.parts ? " Show each structure alone to see between them." : "";
+    byId("shown").textContent = caption + (hidden ? ` ${rounded(hidden)} of those are out of sight in this view.${advice}` : "");
   };
   const draw = () => {
     const first = Math.max(data.analyses.findIndex(({ maps }) => maps.length), 0);
@@ -47,10 +51,11 @@ function analysisSection() {
     if (plot) drawPlot(place);
   };
   const drawPlot = (place) => {
-    const { plot } = data.analyses[place], column = data.columns.find(({ name }) => name === plot.by);
+    const { plot } = data.analyses[place], { column, rows } = plot;
+    const named = { tickvals: [...rows.keys()], ticktext: rows.map(plain), range: [rows.length - 0.5, -0.5], zeroline: false };
     const line = plot.fitted && { x: plot.x, y: plot.fitted, name: "fitted", mode: "markers", marker: { size: 3, color: data.colours.ink }, hoverinfo: "skip" };
     chart(`plot-${place}`, plot.title, [...subjectTraces(plot, column, { showlegend: false }), ...(line ? [line] : [])], {
-      xaxis: axis(plot.across, plot.log ? { type: "log" } : {}), yaxis: axis(plot.up), ...legendOf(column), showlegend: Boolean(line || column),
+      xaxis: axis(plot.across, plot.log ? { type: "log" } : {}), yaxis: axis(plot.up, rows.length ? named : {}), ...legendOf(column), showlegend: Boolean(line || (column && !rows.length)),
     });
   };
   // On paper, every analysis has its map: the one on screen as it is, the others as they open.
@@ -60,7 +65,7 @@ function analysisSection() {
     const canvas = place === byId("test").selectedIndex ? viewer.picture() : make("canvas");
     if (place !== byId("test").selectedIndex) {
       const scene = mapScene(analysis, analysis.maps[0], analysis.threshold);
-      paintScene(canvas, scene, cameraFor(scene.shape, scene.shape.kind === "surface" ? "all" : "square"), SAVED, true);
+      paintScene(canvas, scene, { ...cameraFor(scene.shape, scene.shape.kind === "surface" ? "all" : "square"), part: scene.part }, SAVED, true);
     }
     articles[place].querySelector(".printed").replaceChildren(canvas);
   }));

@@ -24,10 +24,10 @@ function chart(id, title, traces, own) {
   element.on("plotly_click", ({ points: [{ customdata }] }) => customdata && reveal("subject", customdata));
 }
 
-// Subjects at `x` and `y`, in the colours of a column of data.columns, if one is given.
+// Subjects at `x` and `y`, in the colours of a column, if one is given.
 function subjectTraces({ x, y, ids }, column, style = {}) {
   const { categories, grey } = data.colours;
-  const values = ids.map((id) => column?.values[data.places.get(id)] ?? null);
+  const values = ids.map((id) => (column && Object.hasOwn(column.values, id) ? column.values[id] : null));
   const trace = (keep, more) => {
     const kept = (all) => all.filter((_, i) => keep(values[i]));
     const named = ids[0] !== undefined && { customdata: kept(ids), text: kept(ids).map(plain) };

@@ -5,18 +5,19 @@ const currentModel = () => data.models[menu("part", data.models.map(({ name, lab
 
 function modelSection() {
   const viewer = new Viewer("model", "square");
-  let model, shape, modes, limit, sliders;
+  let model, shape, modes, limit, sliders, field;
   const move = () => {
     const weights = sliders.map((slider) => slider.valueAsNumber);
     sliders.forEach((slider) => (slider.parentElement.querySelector("output").value = slider.value));
     const moves = shape.points.map((_, i) => weights.reduce((sum, weight, m) => sum + weight * modes[m][i], 0));
-    const values = shape.kind !== "landmarks" && outward(moves, shape.normals), label = `Outward from the mean (${data.unit})`;
+    const values = field ? unpack(field.values) : shape.kind !== "landmarks" && outward(moves, shape.normals);
+    const label = field ? `${field.label}, typical of the cohort` : `Outward from the mean (${data.unit})`;
     const at = weights.flatMap((weight, m) => (weight ? `mode ${m + 1} at ${weight > 0 ? "+" : ""}${weight} SD` : []));
     viewer.show({
       title: `${model.title}: ${at.join(", ") || "the mean"}`, frame: model, steady: true, room: 1.15, ghost: shape.points,
       shape: { ...shape, points: shape.points.map((x, i) => x + moves[i]) },
-      ...(values && { values, scale: scaleOf(label, values, { limit }) }),
-      describe: (i) => (values ? `${label}: ${rounded(values[i])}` : `${data.names[i]} moves ${rounded(Math.hypot(...pointAt(moves, i)))} ${data.unit}`),
+      ...(values && { values, scale: scaleOf(label, values, field ?? { limit }) }),
+      describe: (i) => (values ? `${label}: ${Number.isNaN(values[i]) ? "none" : rounded(values[i])}` : `${data.names[i]} moves ${rounded(Math.hypot(...pointAt(moves, i)))} ${data.unit}`),
     });
   };
   const draw = () => {
@@ -33,12 +34,13 @@ function modelSection() {
       byId("model-charts").hidden = byId("reset").hidden = !modes.length;
       if (modes.length) showQuality(model);
     }
+    field = model.fields[menu("tint", [["", "Movement from the mean"], ...model.fields.map(({ name, label }) => [name, label])]) - 1];
     const weights = (chosen().get("at") ?? "").split("_");
     sliders.forEach((slider, m) => (slider.value = +weights[m] || 0));
     move();
   };
   byId("reset").onclick = () => choose({ at: null });
-  return { keys: ["part", "at"], draw };
+  return { keys: ["part", "at", "tint"], draw };
 }
 
 function showQuality({ title, shares, quality }) {

@@ -20,6 +20,7 @@ for (const event of ["beforeprint", "afterprint"]) {
   addEventListener(event, () => {
     // Charts keep the width that they were drawn at, so they are drawn again at the paper's.
     document.body.classList.toggle("paper", event === "beforeprint");
+    byId("glossary").open = event === "beforeprint";
     document.querySelectorAll(".js-plotly-plot").forEach((plot) => plot.clientWidth && Plotly.relayout(plot, { autosize: true }));
     document.querySelectorAll(".shape").forEach(({ viewer }) => viewer?.scene && viewer.refit());
   });

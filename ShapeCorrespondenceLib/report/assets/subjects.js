@@ -3,7 +3,6 @@
 
 const PAGE = 24;
 const base = data.subjects && unpackShape(data.subjects.shape);
-data.places = new Map(data.ids.map((id, place) => [id, place]));
 
 // A subject is stored as its offsets from the mean at its own size.
 function subjectShape({ size, offsets }) {
@@ -32,7 +31,7 @@ function subjectSection() {
     const [, status, message, ...cells] = rows[place].children;
     byId("subject-title").replaceChildren(`${id} `, status.firstChild.cloneNode(true));
     byId("subject-message").textContent = message.textContent + (fit ? "" : " It was not fitted, so there is no shape to show.");
-    const own = data.columns.map(({ name, values }) => [name, typeof values[place] === "number" ? rounded(values[place]) : values[place]]);
+    const own = data.columns.filter(({ values }) => Object.hasOwn(values, id)).map(({ name, levels, values }) => [name, levels.length ? values[id] : rounded(values[id])]);
     const facts = new Map([...cells.map((cell, i) => [headings[i + 3], cell.textContent]), ...own.filter(([name]) => name !== "side")]);
     byId("subject-facts").replaceChildren(...[...facts].filter(([, text]) => text).flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]));
     viewer.element.hidden = byId("subject-marks").hidden = !fit;
@@ -49,11 +48,13 @@ function subjectSection() {
     values = (values ?? (missing && new Float32Array(moves.length / 3)))?.map((value, i) => (missing?.[i >> 3] & (128 >> (i & 7)) ? NaN : value));
     const numbered = names.some((one) => one.length > 10);
     const marks = subjectMarks(fit).map((mark, i) => ({
-      ...mark, label: numbered ? `${i + 1}` : mark.name, text: `${mark.name}: ${mark.origin}`, open: () => reveal("landmark", mark.name),
+      ...mark, always: mark.doubtful, label: numbered ? `${i + 1}` : mark.name, text: `${mark.name}: ${mark.origin}`, open: () => reveal("landmark", mark.name),
     }));
     byId("subject-marks").style.listStyle = numbered ? "decimal" : "none";
     byId("subject-marks").replaceChildren(...marks.map((mark) =>
       make("li", { className: mark.doubtful ? "doubtful" : "" }, `${mark.name}: ${Number.isNaN(mark.point[0]) ? "missing" : mark.origin}${mark.doubtful ? "; in doubt" : ""}`)));
+    const list = byId("subject-marks");
+    list.scrollTop = (list.querySelector(".doubtful")?.offsetTop ?? 0) - list.offsetTop;
     const curves = fit.curves.map(unpack).map((points) => Array.from({ length: points.length / 3 }, (_, i) => pointAt(points, i)));
     viewer.show({
       title: `Subject ${id}`, frame: base, shape, ghost, marks, curves, values,

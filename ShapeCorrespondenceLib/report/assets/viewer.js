@@ -58,7 +58,8 @@ function arrange(scene, camera, width, height) {
 
 function paintScene(canvas, scene, camera, { width, height, ratio }, titled) {
   const context = sized(canvas, width, height, ratio);
-  const [head, foot] = [[scene.title, 17], [scene.caption ?? "", 12]].map(([text, size]) => (titled && text ? wrapped(context, text, size, width - 16) : []));
+  const title = scene.title + (camera.part ? ` (only ${scene.shape.partNames[camera.part - 1]} is drawn)` : "");
+  const [head, foot] = [[title, 17], [scene.caption ?? "", 12]].map(([text, size]) => (titled && text ? wrapped(context, text, size, width - 16) : []));
   head.forEach((line, row) => write(context, line, 8, 18 + 22 * row, { size: 17, align: "left" }));
   foot.forEach((line, row) => write(context, line, 8, height - 16 * (foot.length - row) + 4, { align: "left" }));
   const top = head.length ? 22 * head.length + 14 : 0, bottom = height - 16 * foot.length - keyHeight(context, scene, width);
@@ -86,7 +87,8 @@ class Viewer {
     new ResizeObserver(() => this.scene && this.canvas.parentElement.clientWidth !== this.width && this.refit()).observe(this.element);
   }
 
-  // The view stays if the new scene has the same `frame`, and its size too if it is `steady`.
+  // The view stays if the new scene has the same `frame`, and its size too if it is `steady`. A new
+  // frame opens with the scene's `part` alone, if it names one.
   show(scene) {
     const same = this.scene?.frame === scene.frame;
     this.scene = scene;
@@ -95,6 +97,7 @@ class Viewer {
     this.views.hidden = Boolean(scene.shape.flat);
     this.parts.hidden = !scene.shape.parts;
     this.parts.replaceChildren(new Option("All structures", 0), ...(scene.shape.partNames ?? []).map((name, i) => new Option(name, i + 1)));
+    this.parts.value = scene.part ?? 0;
     this.reset();
   }
 

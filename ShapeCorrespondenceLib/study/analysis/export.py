@@ -22,6 +22,7 @@ from ...io.names import file_stem
 from ...io.tables import write_table
 from ..manifest import PRIVATE
 from ..overwrite import is_users, save_files, saving
+from ..parts import PartResults
 from ..results import Results, as_results
 from ..source import check_current
 from ..writing.subjects import covariate_table
@@ -44,6 +45,7 @@ def export(
     detail: bool = False,
     adjust: str | None = None,
     keep: str | None = None,
+    space: str | None = None,
 ) -> list[Path]:
     """Write the subjects whose status is ok, and give the files written.
 
@@ -60,22 +62,21 @@ def export(
     "ply", "stl" and "vtp" are a mesh of one `shape`: "mean", which is the default; scores in
     standard deviations, such as "mode_1=2,mode_2=-1"; or a group's mean, such as "group=patient".
     With `detail`, the mesh is as fine as a scan, and its points do not correspond to the model's.
+    It takes `adjust` and `keep` too, and a `space` in place of the run's.
     """
     writers = {"tps": _write_tps, "csv": _write_csv, "particles": _write_particles}
     results, path, format = as_results(results), Path(path), format.lower()
     if format not in (formats := [*writers, *MESH_FORMATS]):
         raise ShapeCorrespondenceError(f"There is no format '{format}'. Use {', '.join(formats)}.")
-    if (on != "points") if format in MESH_FORMATS else (shape is not None or detail):
+    if (on != "points") if format in MESH_FORMATS else (shape is not None or detail or space):
         raise ShapeCorrespondenceError(
             f"One shape is written as a mesh of its points, in {', '.join(MESH_FORMATS)}. Give "
-            "--shape or --detail with one of those formats, and --on with any other."
+            "--shape, --space or --detail with one of those formats, and --on with any other."
         )
-    if (keep and not adjust) or (
-        adjust and (format not in ("tps", "csv") or results.command != "run")
-    ):
+    if (keep and not adjust) or (adjust and (format == "particles" or results.command != "run")):
         raise ShapeCorrespondenceError(
-            "Covariates are removed from the subjects of a run, as tps or csv. Give --adjust with "
-            "one of those formats, and --keep only with --adjust."
+            "Covariates are removed from the subjects of a run, as tps, csv or a mesh. Give "
+            "--adjust with one of those formats, and --keep only with --adjust."
         )
     if on not in ("points", "landmarks"):
         raise ShapeCorrespondenceError(f"'{on}' cannot be exported. Use points or landmarks.")
@@ -86,7 +87,16 @@ def export(
     take_up_edits(results)
     if format in MESH_FORMATS:
         with saving_export(path, results.folder) as draft:
-            write_mesh(results, shape or "mean", format, draft, detail=detail)
+            write_mesh(
+                results,
+                shape or "mean",
+                format,
+                draft,
+                detail=detail,
+                adjust=adjust,
+                keep=keep,
+                space=space,
+            )
         return [path]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         draft, chosen = Path(scratch, "export"), choose_points(results, on, adjust, keep)
@@ -113,6 +123,7 @@ def export(
 
 def take_up_edits(results: Results) -> set[str]:
     """Refuse stale results. Give current ones their study's covariates, and name those edited."""
+    results = results.whole if isinstance(results, PartResults) else results
     update, before = check_current(results), as_text(results.covariates)
     for note in update.notes:
         _log.warning(note)

@@ -9,12 +9,13 @@ import numpy as np
 
 from ...core.text import number
 from ...errors import ShapeCorrespondenceError
-from ...geometry.arrays import Array, dots
+from ...geometry.arrays import Array
 from ...io.names import extension
 from ...io.shapes import write_shape
+from ...stats.chosen_shapes import ChosenShapes, choose_shapes
 from ...stats.design.covariates import find_name
-from ...stats.displacement import outward_normals
-from ...stats.group_means import group_mean, sample_column
+from ...stats.displacement import outward_part
+from ...stats.group_means import group_mean, members, sample_column
 from ...wording import counted
 from ..results import Results
 
@@ -23,43 +24,57 @@ _FURTHEST = 10  # Standard deviations. A larger score was surely meant in anothe
 _MODE = re.compile(r"\s*mode[_ ]?(\d{1,9})\s*=", re.IGNORECASE)
 
 
-def write_mesh(results: Results, shape: str, format: str, path: Path, *, detail: bool) -> None:
+def write_mesh(
+    results: Results,
+    shape: str,
+    format: str,
+    path: Path,
+    *,
+    detail: bool,
+    adjust: str | None,
+    keep: str | None,
+    space: str | None,
+) -> None:
     """Write a `named_shape`, with its displacement from the mean."""
     if extension(path) != f".{format}":
         raise ShapeCorrespondenceError(
             f"Other programs would not know {path.name} for a mesh of the format {format}. End "
             f"its name with .{format}."
         )
-    mean = results.mean
+    # Groups that differ in a covariate would otherwise lose their own difference with it.
+    if not keep and "=" in shape and not _MODE.match(shape):
+        keep = shape.partition("=")[0]
+    chosen = choose_shapes(results.sample, results.model, space=space, adjust=adjust, keep=keep)
+    mean = chosen.mean
     if format != "vtp" and mean.kind != "surface":
         raise ShapeCorrespondenceError(
             f"The format {format} holds only surfaces, and this study has none. Use vtp."
         )
-    points = named_shape(results, shape)
+    points = named_shape(chosen, shape)
     mean, mesh = (
-        (results.in_detail(), results.in_detail(points))
+        (results.in_detail(chosen.model.mean_), results.in_detail(points))
         if detail
         else (mean, mean.with_points(points))
     )
-    outward = dots(mesh.points - mean.points, outward_normals(mean))
+    outward = outward_part(mean, mesh.points - mean.points)
     write_shape(path, mesh, {"outward_from_mean": outward})
 
 
-def named_shape(results: Results, name: str) -> Array:
+def named_shape(chosen: ChosenShapes, name: str) -> Array:
     """The points, (p, d), of "mean", "mode_1=2", "mode_1=2,mode_3=-1" or "group=patient"."""
     if name.strip().lower() == "mean":
-        return results.model.mean_
+        return chosen.model.mean_
     if _MODE.match(name):
-        return results.model.instance(_scores(name, len(results.model.modes_)))
+        return chosen.model.instance(_scores(name, len(chosen.model.modes_)))
     column_name, equals, level = name.partition("=")
     if not equals:
         raise ShapeCorrespondenceError(
             f"There is no shape '{name}'. Give mean, scores in standard deviations such as "
             "mode_1=2, or a column and one of its values such as group=patient."
         )
-    column = sample_column(results.sample, column_name, categorical=True)
+    column = sample_column(chosen.sample, column_name, categorical=True)
     level = find_name(level, column.levels, f"value of {column.name}")
-    return group_mean(results.sample, results.model, column, level).points
+    return group_mean(members(chosen.sample, column, level), chosen.model)
 
 
 def _scores(text: str, modes: int) -> Array:

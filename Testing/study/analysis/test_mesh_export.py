@@ -42,6 +42,17 @@ def test_a_group_mean_counts_each_person_once(results, tmp_path):
     assert (ill - well).max() == pytest.approx(1, abs=0.15)
 
 
+def test_a_group_mean_keeps_its_own_difference_when_a_covariate_is_removed(tmp_path):
+    shape, group, age = ellipse(), np.arange(12) // 6, np.arange(12)
+    heights = np.outer(group, bump_on(shape)) + 0.2 * age[:, None]
+    points = cohort(shape, 12, noise=0.001, smooth=0, heights=heights)
+    results = known_results(tmp_path / "run", shape, points, {"group": group, "age": age})
+    for level in "01":
+        sc.export(results, "vtp", tmp_path / f"{level}.vtp", shape=f"group={level}", adjust="age")
+    first, second = (read_vtp(tmp_path / f"{x}.vtp")[1]["outward_from_mean"] for x in "01")
+    assert second - first == pytest.approx(bump_on(shape), abs=0.2)
+
+
 def test_a_mean_outline_is_written_only_as_vtp(tmp_path):
     results = known_results(tmp_path / "run", ellipse(), cohort(ellipse(), 4))
     sc.export(results, "vtp", tmp_path / "mean.vtp")
