@@ -16,7 +16,7 @@ from .flatten import plane_axes
 from .shape import Shape
 
 _OWN_WALL = 1e-4  # In RMS radii: what a ray meets this near is where it started.
-_EMPTY = 0.9  # Of a ball's radius. What reaches no farther into it is roughness.
+_EMPTY = 0.75  # Of a ball's radius. What reaches no farther into it is roughness.
 _OPPOSITE = 0.5  # A cosine. What lies farther from the normal is a bump in the point's own wall.
 _ROUNDS = 8
 
