@@ -5,33 +5,43 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ..core.fit import Fit
+from ..core.issues import Issue
 from ..core.sample import ShapeSample, sample_axes
+from ..core.structures import structure_rows
+from ..geometry.sampling import evenly
 from ..stats.pose import MeanPose
 from ..work.archive import Lazy, fingerprint
 from .method import Fits
 
-_SURVEYED = 60
+_POINTS = 100  # Of each structure, which are enough for its pose.
 _FEW = 0.25  # If more are in doubt, the structures were scanned apart and have no usual pose.
 
 
 def with_pose_issues(fits: Fits) -> Fits:
     """A cohort's fits, with a flag on each whose pose no joint could take."""
-    some = dict(list(fits.items())[:_SURVEYED])
-    if len(some) < 1 / _FEW or len((sample := ShapeSample.from_fits(some)).structures) < 2:
+    if len(fits) < 1 / _FEW or len(rows := structure_rows(next(iter(fits.values())).load())) < 2:
         return fits
-    mean = MeanPose.of(sample)
-    if sum(bool(mean.issues(points)) for points in sample.points) > _FEW * len(sample):
+    chosen = {name: np.array(evenly(own.tolist(), _POINTS)) for name, own in rows.items()}
+    index, points, weights = np.concatenate(list(chosen.values())), [], np.zeros(0)
+    for fit in (stored.load() for stored in fits.values()):
+        points.append(fit.shape.points[index] @ sample_axes(fit.shape, fit.placement.mirrored).T)
+        weights = weights if len(weights) else fit.shape.weights[index]
+    parts = {name: np.flatnonzero(np.isin(index, own)) for name, own in chosen.items()}
+    mean = MeanPose.of(ShapeSample(points, weights=weights, parts=parts, structures=list(parts)))
+    issues = {id: own for id, x in zip(fits, points, strict=True) if (own := mean.issues(x))}
+    if len(issues) > _FEW * len(fits):
         return fits
-    key = fingerprint(mean)
-    return {
-        id: Lazy(fingerprint((key, fit)), partial(_checked, fit, mean)) for id, fit in fits.items()
+    return fits | {
+        id: Lazy(fingerprint((fits[id], own)), partial(_flagged, fits[id], own))
+        for id, own in issues.items()
     }
 
 
-def _checked(stored: Lazy[Fit], mean: MeanPose) -> Fit:
+def _flagged(stored: Lazy[Fit], issues: tuple[Issue, ...]) -> Fit:
     fit = stored.load()
-    if fit.placement.flagged:
-        return fit
-    issues = mean.issues(fit.shape.points @ sample_axes(fit.shape, fit.placement.mirrored).T)
-    return replace(fit, placement=replace(fit.placement, issues=fit.placement.issues + issues))
+    # An earlier flag already names the cause.
+    issues = fit.placement.issues + (() if fit.placement.flagged else issues)
+    return replace(fit, placement=replace(fit.placement, issues=issues))

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,7 +22,7 @@ from ..core.text import name_key
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..settings import OUTER
-from ..work.archive import Lazy, fingerprint
+from ..work.archive import Lazy
 from ..work.workers import Workers
 from . import cohort
 from .cohort import Learned
@@ -329,12 +328,12 @@ def _joined_issues(found: Mapping[str, Issues]) -> Issues:
 def _joined_fits(
     scans: Sequence[Scan], fits: Mapping[str, Fits], swaps: Mapping[str, bool], work: Workers
 ) -> Fits:
-    joined = {}
-    for scan in scans:
-        if scan.id not in work.failures:
-            arguments = {name: own[scan.id] for name, own in fits.items()}, swaps, bool(scan.side)
-            joined[scan.id] = Lazy(fingerprint(arguments), partial(_joined_fit, *arguments))
-    return joined
+    items = {
+        scan.id: ({name: own[scan.id] for name, own in fits.items()}, swaps, bool(scan.side))
+        for scan in scans
+        if scan.id not in work.failures
+    }
+    return work.map("Joining structures", _joined_fit, items)
 
 
 def _joined_fit(stored: Mapping[str, Lazy[Fit]], swaps: Mapping[str, bool], declared: bool) -> Fit:

@@ -12,12 +12,14 @@ from pathlib import Path
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.geometry.arrays import norms
 from ShapeCorrespondenceLib.io.images import write_image
 from ShapeCorrespondenceLib.io.shapes import write_shape
+from Testing.benchmarks.timing import shapecorr
 
 SWING = 35
 
@@ -46,10 +48,10 @@ def swing(data, work):
     sides = [entry.side == "left" for entry in study.entries]
     agree = np.mean((swung.subjects.loc[study.ids, "reflected"] == "yes") == sides)
     print(f"{len(swung.ids)} of {len(study.ids)} ok; sides right on {max(agree, 1 - agree):.0%}")
-    first, second = (x.model.scores_[:, :5].T for x in (still, swung))
-    alike = min(abs(np.corrcoef(*pair)[0, 1]) for pair in zip(first, second, strict=True))
+    first, second = (pdist(x.model.scores_) for x in (still, swung))
     change = np.abs(swung.model.variances_[:5] / still.model.variances_[:5] - 1).max()
-    print(f"first five modes: scores correlate by {alike:.4f}, variances change by {change:.1%}")
+    print(f"distances between subjects' scores change by {np.abs(second / first - 1).mean():.1%}")
+    print(f"the first five modes' variances change by at most {change:.1%}")
     # Both are measured from one mean pose, so that their difference is the swing.
     before, after = (
         Rotation.from_matrix(
@@ -70,16 +72,19 @@ def cost(data, work):
         for path in sorted((data / name / "landmarks").iterdir())[:5]:
             shutil.copyfile(path, folder / path.name)
     for folder in (work / "chests", data / "hip-joints"):
-        apart = []
+        apart = 0
         for name in sc.Study(folder).structures:
-            places = {x: folder / x / name for x in ("shapes", "landmarks")}
-            places |= {"table": folder / "subjects.csv"}
-            study = sc.Study(**{key: path for key, path in places.items() if path.exists()})
-            apart.append(timed(study, work / f"{name}-out")[1])
-        results, together = timed(folder, work / f"{folder.name}-out")
-        print(
-            f"{folder.name}: {together:.1f} s together, {sum(apart):.1f} s apart;", results.left_out
-        )
+            places = {f"--{x}": folder / x / name for x in ("shapes", "landmarks")}
+            places["--table"] = folder / "subjects.csv"
+            given = [x for item in places.items() if item[1].exists() for x in item]
+            apart += command(*given, output=work / f"{name}-out")
+        together = command(folder, output=work / f"{folder.name}-out")
+        print(f"{folder.name}: {together:.1f} s together, {apart:.1f} s apart")
+
+
+def command(*arguments, output):
+    shutil.rmtree(output, ignore_errors=True)
+    return shapecorr("run", *arguments, "-o", output, "--jobs", 1).cpu_seconds
 
 
 def labels(data, work):
@@ -132,8 +137,8 @@ def shells(data, work):
         for column, (field, part) in enumerate((("thickness", "shell"), ("gap", "core"))):
             errors = [results.part(part).scalars(id)[field] - x[column] for id, x in truth.items()]
             print(
-                f"voxels of {spacing}, {field}: mean absolute error {np.abs(errors).mean():.2f} mm, "
-                f"bias {np.mean(errors):+.2f} mm"
+                f"voxels of {spacing}, {field}: mean absolute error {np.nanmean(np.abs(errors)):.2f} mm, "
+                f"bias {np.nanmean(errors):+.2f} mm"
             )
 
 
