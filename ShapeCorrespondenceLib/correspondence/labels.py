@@ -136,7 +136,7 @@ def _follow(fit: Fit, shape: Shape, labels: Labels | None, atlas: LabelAtlas) ->
             issue = Issue.of("labels_disagree", share=np.mean(own != usual))
         else:
             fit = replace(fit, shape=fit.shape.with_points(fit.shape.points[order]))
-            fit = remeasured(fit, _slid(fit, shape, labels, atlas), shape)
+            fit = _slid(fit, shape, labels, atlas)
     if labels:
         values = atlas.numbers[labels.distances(fit.shape.points).argmin(axis=0)] * fit.valid
     placement = replace(fit.placement, issues=(*fit.placement.issues, *filter(None, [issue])))
@@ -170,7 +170,7 @@ def _depths(distances: Array) -> Array:
     return np.clip(np.where(distances == first, second, first) - distances, -_FURTHEST, _FURTHEST)
 
 
-def _slid(fit: Fit, shape: Shape, labels: Labels, atlas: LabelAtlas) -> Array:
+def _slid(fit: Fit, shape: Shape, labels: Labels, atlas: LabelAtlas) -> Fit:
     """Points at a usual boundary move across it, and draw the others along as a membrane does."""
     mesh, radius, count = fit.shape, fit.shape.radius, len(fit.valid)
     usual, (starts, ends) = (
@@ -188,6 +188,7 @@ def _slid(fit: Fit, shape: Shape, labels: Labels, atlas: LabelAtlas) -> Array:
     # A point that lay just on the boundary would take either label.
     wanted = np.maximum(atlas.depths[usual[band], band], spacing / 4)
     points, project = mesh.points, _Projector(shape, mesh)
+    folds = project.folds(mesh)
     for _ in range(_STEPS):
         chords = points[ends] - points[starts]
         slopes = unit(np.column_stack([np.bincount(starts, rises * x, count) for x in chords.T]))
@@ -198,7 +199,10 @@ def _slid(fit: Fit, shape: Shape, labels: Labels, atlas: LabelAtlas) -> Array:
         pulls[band] = np.clip(misses, -_LONGEST_STEP, _LONGEST_STEP)[:, None] * slopes[band]
         moved = project(points + membrane.solve(_PULL * radius * pulls))
         points = _unfolded(mesh, points, np.where(held[:, None], points, moved))
-    return points
+    fit = remeasured(fit, points, shape)
+    if "folds" in (measures := fit.placement.measures):
+        measures["folds"] = max(measures["folds"] + project.folds(fit.shape) - folds, 0)
+    return fit
 
 
 class _Projector:
@@ -216,6 +220,14 @@ class _Projector:
         found = self._locator.walk(points, self._triangles)
         self._triangles = found.triangles
         return found.points
+
+    def folds(self, mesh: Shape) -> int:
+        """How many triangles face against the shape under them, with the points as they are now."""
+        if isinstance(mesh, Contour):
+            return 0
+        centres = mesh.points[mesh.triangles].mean(axis=1)
+        under = self._locator.walk(centres, self._triangles[mesh.triangles[:, 0]]).triangles
+        return int(np.sum(dots(self._locator.surface.area_vectors[under], mesh.area_vectors) <= 0))
 
 
 def _held(fit: Fit) -> Array:

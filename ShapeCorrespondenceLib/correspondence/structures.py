@@ -153,14 +153,16 @@ def paint(reference: Reference, scan: Scan, work: Workers) -> Array:
 
 @contextmanager
 def about(name: str, work: Workers) -> Iterator[None]:
-    """Name a structure in the failures and refusals that arise within the block."""
-    before = set(work.failures)
+    """Name a structure in the progress, failures and refusals that arise within the block."""
+    before, work.topic = set(work.failures), name
     try:
         yield
     except ShapeCorrespondenceError as error:
         if name:
             raise ShapeCorrespondenceError(Issue.of_error(error).in_structure(name)) from error
         raise
+    finally:
+        work.topic = ""
     for id in work.failures.keys() - before:
         work.failures[id] = work.failures[id].in_structure(name)
 

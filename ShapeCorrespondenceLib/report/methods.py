@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..core.sample import as_text, person_codes, person_column
 from ..figures.effects import listed
-from ..settings import Restoration
+from ..settings import GAP, INTENSITY, THICKNESS, Restoration
 from ..stats.analysis import Analysis
 from ..study.results import Results
 from ..wording import counted, some_of
@@ -20,18 +20,13 @@ _LOSSES = {
     "failed": "that could not be read or fitted",
     "excluded": "that we chose to exclude",
 }
-_FIELDS = {
-    "thickness": "the thickness, as the diameter of the largest inscribed ball that touches it",
-    "gap": "the distance to the nearest other structure",
-    "intensity": "the intensity of the image",
-}
 _NOUNS = {"contour": "outline", "surface": "surface", "landmarks": "landmark configuration"}
 
 
 def describe_methods(results: Results, analyses: Sequence[Analysis]) -> tuple[str, list[str]]:
     """The paragraphs, with a blank line between them, and the references that they cite."""
     paragraphs = [
-        [*_material(results), *_landmarks(results), *_correspondence(results), *_fields(results)],
+        [*_material(results), *_landmarks(results), *_correspondence(results), *_values(results)],
         [*_cohort(results), *_model(results)],
         describe_analyses(analyses),
     ]
@@ -53,6 +48,27 @@ def _material(results: Results) -> list[str]:
     elif segments := sorted(set(info.get("segments", {}).values())):
         named = f"segment{'s' * (len(segments) > 1)} {some_of(segments)}"
         sentences.append(f"The shapes were those of the {named} in the label images.")
+    return sentences
+
+
+def _values(results: Results) -> list[str]:
+    unit, depth, sentences = results.unit or "file units", results.settings.depth, []
+    if guiding := [x["name"] for x in results.info.get("labels", ()) if x["guides"]]:
+        sentences.append(
+            f"Points were then slid along each shape until the boundaries of the labels "
+            f"{listed(list(dict.fromkeys(guiding)))} corresponded."
+        )
+    where = f"{abs(depth):g} {unit} {'under' if depth > 0 else 'outside'}" if depth else "on"
+    taken = {
+        (INTENSITY, "scalar"): f"the image's intensity {where} the boundary",
+        (THICKNESS, "length"): "the thickness along the normal, bounded by the inscribed ball",
+        (GAP, "length"): "the distance to the nearest other structure",
+    }
+    if names := results.settings.fields:
+        own = (
+            taken.get((x, results.fields.get(x, "")), f"the mesh's values of {x}") for x in names
+        )
+        sentences.append(f"At each point we took {listed(list(own))}.")
     return sentences
 
 
@@ -104,11 +120,6 @@ def _correspondence(results: Results) -> list[str]:
     size = len(results.mean.points) if results.ids else results.settings.points
     how = _contours(results) if results.kind == "contour" else _surfaces(results)
     return [f"Every scan was given {size:,} corresponding points {how}."]
-
-
-def _fields(results: Results) -> list[str]:
-    named = [_FIELDS.get(name, f"the value of {name}") for name in results.settings.fields]
-    return [f"At each point we took {listed(named)}."] if named else []
 
 
 def _contours(results: Results) -> str:

@@ -70,6 +70,8 @@ class Workers:
     ) -> None:
         self.failures: dict[str, Issue] = {}
         """Why each subject dropped out, by ID."""
+        self.topic = ""
+        """What the stages are about, such as a structure. Progress names it."""
         self._pool = pool_for(jobs, scheduler, bool(processes))
         # Processes hand their results back through the cache.
         may_move = processes is None and cache and not scheduler and processes_work()
@@ -94,7 +96,7 @@ class Workers:
     def report(self, stage: str, done: int = 0, total: int = 1) -> None:
         """Tell the user how far the job is, and raise `Cancelled` if they have stopped it."""
         if self._progress:
-            self._progress(stage, done, total)
+            self._progress(stage + f" ({self.topic})" * bool(self.topic), done, total)
 
     def map(
         self,

@@ -106,9 +106,8 @@ def labels(data, work):
         print(
             f"{name}: {other:.2%} of points have another label, {len(found)} ok, {seconds:.0f} s;"
         )
-        print(
-            f"  generalisation at 10 modes {error:.3f} mm, {results.subjects['folds'].mean():.1f} folds"
-        )
+        folds = results.subjects["folds"].mean()
+        print(f"  generalisation at 10 modes {error:.3f} mm, {folds:.1f} folds")
 
 
 def shells(data, work):
@@ -137,7 +136,8 @@ def shells(data, work):
         for column, (field, part) in enumerate((("thickness", "shell"), ("gap", "core"))):
             errors = [results.part(part).scalars(id)[field] - x[column] for id, x in truth.items()]
             print(
-                f"voxels of {spacing}, {field}: mean absolute error {np.nanmean(np.abs(errors)):.2f} mm, "
+                f"voxels of {spacing}, {field}: mean absolute error "
+                f"{np.nanmean(np.abs(errors)):.2f} mm, "
                 f"bias {np.nanmean(errors):+.2f} mm"
             )
 
