@@ -49,10 +49,13 @@ class Anatomy:
 class Dissection:
     """A subject's shapes, by structure, with the curves on them and the regions that those bound.
 
-    A lone shape is called "".
+    A lone shape is called "". `holes` are the structures that are rings' inner walls.
     """
 
-    def __init__(self, shapes: Mapping[str, Shape], curves: Sequence[Curve]) -> None:
+    def __init__(
+        self, shapes: Mapping[str, Shape], curves: Sequence[Curve], holes: Collection[str] = ()
+    ) -> None:
+        self._holes = holes
         self._shapes, self._curves = shapes, [curve for curve in curves if curve.complete]
         self._owners = {curve.name: _nearest(shapes, curve) for curve in self._curves}
         self._regions: dict[str, tuple[Division, int]] = {}
@@ -69,6 +72,7 @@ class Dissection:
             shapes[name] = Points.missing(*own.sizes) if name in broken else own
         if parts := [own.sizes for name, own in shapes.items() if name]:
             totals = {size: sum(part[size] for part in parts) for size in parts[0]}
+            totals["area"] -= 2 * sum(shapes[name].sizes["area"] for name in self._holes)
             shapes = {"": replace(Points.missing(), sizes=totals)} | shapes
         return Anatomy(
             shapes,

@@ -92,6 +92,8 @@ def test_both_walls_of_a_ring_are_modelled_as_one_body(tmp_path):
     assert (results.structures, results.align) == (("inner", "outer"), "together")
     assert (results.left_out, len(results.ids)) == ({"solid": "failed"}, 6)
     assert results.subjects.at["solid", "issues"] == "ring_without_hole"
+    pixels = [masks[id].sum() for id in results.ids]
+    assert_allclose(results.measurements.loc[results.ids, "area"], pixels, rtol=1e-3)
     inner = results.model.align(results.sample)[:, :48]
     spokes = (inner - inner.mean(axis=1, keepdims=True)) @ [1, 1j]
     assert_allclose(np.abs(spokes).mean(axis=1), 26 - walls, atol=0.2)

@@ -112,7 +112,8 @@ def _measure(
     # Where only a region is fitted, or nothing, no issue tells of a part that is missing elsewhere.
     if not broken and (scan.broken or (partly_fitted and placement.present < _WHOLE)):
         broken = set(shapes)
-    dissection = Dissection(shapes, placement.curves)
+    holes = [name for name, own in scan.structures.items() if own.outer_wall]
+    dissection = Dissection(shapes, placement.curves, holes)
     own = dissection.anatomy(marks.ordered(protocol.landmarks), broken)
     own = replace(own, curves={**protocol.blank().curves, **own.curves})
     values = evaluate(own, protocol.definitions, left=left)
