@@ -118,7 +118,7 @@ class Viewer {
     this.width = width;
     this.tip.hidden = true;
     if (!width) return;
-    this.panes = paintScene(this.canvas, this.scene, this.camera, { width, height, ratio: 2 }, false);
+    this.panes = paintScene(this.canvas, this.scene, this.camera, { width, height, ratio: this.dragging ? 1 : 2 }, false);
     this.ondraw?.();
   }
 
@@ -181,14 +181,17 @@ class Viewer {
     canvas.onpointermove = (event) => {
       if (!held) return this.hover(event);
       if (held.still && Math.hypot(event.clientX - held.x, event.clientY - held.y) < 3) return;
+      this.dragging = true; // Coarser, to keep up with the pointer.
       this.drag(held.pane, event.clientX - held.x, event.clientY - held.y, event.shiftKey || event.buttons > 1);
       Object.assign(held, { x: event.clientX, y: event.clientY, still: false });
     };
-    canvas.onpointerup = () => {
-      if (held?.still) held.mark?.open?.();
+    canvas.onpointerup = canvas.onpointercancel = ({ type }) => {
+      if (held?.still && type === "pointerup") held.mark?.open?.();
       held = null;
+      if (!this.dragging) return;
+      this.dragging = false;
+      this.draw();
     };
-    canvas.onpointercancel = () => (held = null);
     canvas.onpointerleave = (event) => (this.tip.hidden ||= event.pointerType === "mouse");
     canvas.ondblclick = (event) => this.panes.length > 1 && this.reset(this.camera.sides[this.under(event).pane]);
     canvas.onwheel = (event) => {
