@@ -73,7 +73,7 @@ def magnified(factor: float) -> str:
 def _of_test(test: GroupTest, mean: Shape) -> list[Map]:
     shown, facts, maps = ShownTest(test), test.summary, []
     count = len(facts["contrasts"])
-    note = f"The {count} contrasts were tested together." * (count > 1)
+    note = f"The p-values are of all {count} contrasts together." * (count > 1)
     for name, values in shown.effects.items():
         plain = Map(name, shown.label(name), unit_of(facts), values, note=note)
         maps.append(_tested(plain, test, mean, shown.moves(name)))

@@ -16,7 +16,7 @@ from ..figures.maps import Map, maps_of
 from ..figures.plots import Plot, plot_of
 from ..geometry.arrays import Array
 from ..stats.description import LEVEL
-from ..study.analysis.stored import StoredAnalysis
+from ..study.analysis.stored import OWN_TABLE, StoredAnalysis
 from ..study.analysis.stored_test import StoredTest
 from ..study.results import Results
 from ..wording import counted
@@ -47,7 +47,11 @@ def analysis_sections(
     """`parts` are the points of each structure of the whole mean."""
     columns = {x.name: x for x in readable_columns(as_text(results.table.loc[results.ids]))}
     measured = results.measurements.loc[results.ids].to_dict()
-    sections = [_section(x, plot_of(x, columns, measured), parts, packer) for x in analyses]
+    sections = []
+    for analysis in analyses:
+        # A table of its own may give a column other values than the study does.
+        known = {} if (analysis.folder / OWN_TABLE).is_file() else columns
+        sections.append(_section(analysis, plot_of(analysis, known, measured), parts, packer))
     alike = Counter(section.title for section in sections)
     for section in sections:
         section.title += f" ({section.key})" * (alike[section.title] > 1)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ..core.sample import as_text
 from ..core.structures import STRUCTURE
 from ..figures.cohort import first_category, readable_columns
@@ -84,7 +86,7 @@ def _model(results: Results, name: str, parts: dict[str, Array], packer: Packer)
         ],
     }
     if results.command == "apply":
-        modes = [f"mode_{mode + 1}" for mode in range(len(deviations))]
-        scores = results.subjects.loc[results.ids].reindex(columns=modes).T.round(3)
-        data["newcomers"] = scores.astype(object).where(scores.notna(), None).to_numpy().tolist()
+        scores = (model.transform(results.points([id])[0][0])[:_SLIDERS] for id in results.ids)
+        own = np.reshape(list(scores), (len(results.ids), len(deviations))) / deviations
+        data["newcomers"] = own.T.round(3).tolist()
     return data

@@ -139,7 +139,12 @@ def subject_table(results: Results) -> SubjectTable:
     ]
     measures = []
     for name in columns:
-        heading, meaning = _MEASURES.get(name, (_heading(name), ""))
+        kind, colon, part = name.partition(": ")
+        heading, meaning = _MEASURES.get(kind, (_heading(kind), ""))
+        heading, meaning = (
+            heading + colon + part,
+            meaning + f" This is for the {part} alone." * bool(part),
+        )
         meaning = (
             _LANDMARK_SIZE if (name, results.kind) == ("centroid_size", "landmarks") else meaning
         )

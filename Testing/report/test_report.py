@@ -230,6 +230,8 @@ def test_new_subjects_are_shown_furthest_first(show, tmp_path):
     assert "Beyond the 95% limit" in page.locator("#subjects tbody tr").nth(1).inner_text()
     assert page.locator("#subject option").all_text_contents() == ["s0002", "s0001", "s0000"]
     page.click("#next")
+    listed = new.subjects.loc[new.ids, "mode_1"].tolist()
+    assert page.evaluate("byId('scores').data.at(-1).x") == pytest.approx(listed, abs=0.001)
     scores = new.scalars("s0001")["standard_score"]
     assert drawn(page, "subject-shape", "scene.values") == pytest.approx(scores, abs=0.01)
 

@@ -41,7 +41,7 @@ function arrange(scene, camera, width, height) {
   const panes = camera.sides.map((side) => {
     const axes = product(side === null ? scene.shape.flat : data.views[side].axes, camera.turn);
     const nearest = data.views.reduce((best, view) => (dot(view.axes[2], axes[2]) > dot(best.axes[2], axes[2]) ? view : best));
-    const name = side === null ? "" : dot(nearest.axes[2], axes[2]) > 0.9999 ? nearest.name : `Oblique, nearest ${nearest.name.toLowerCase()}`;
+    const name = side === null ? "" : dot(nearest.axes[2], axes[2]) > 0.9999 ? nearest.name : `Near ${nearest.name.toLowerCase()}`;
     const reach = [0, 1].map((a) => drawn.reduce((most, point) => Math.max(most, Math.abs(dot(point, axes[a]) - dot(middle, axes[a]))), 1e-6 * length));
     return { axes, name, reach, shows, length, centre: middle.map((x, a) => x + camera.shift[a]) };
   });
