@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,9 @@ from ..stats.procrustes import pairwise_distances
 from ..work.workers import Workers
 from .method import Fits, Method, Reference
 from .quality import Issues, cohort_issues, newcomer_issues
+
+Goal = Literal["checks", "landmarks", "points"]
+"""How far learning goes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +86,7 @@ def check(scans: Sequence[Scan], method: Method, work: Workers) -> Issues:
     if len(examples) < 2:
         return {}
     found = _learn_from_sound(method.prepare(examples, work), method, None, work, "checks").issues
-    return {
-        id: tuple(x for x in own if x.code.startswith(("landmarks_", "curves_")))
-        for id, own in found.items()
-    }
+    return {id: tuple(filter(_is_about_marks, own)) for id, own in found.items()}
 
 
 def representatives(scans: Sequence[Scan], method: Method, count: int, work: Workers) -> list[str]:
@@ -144,9 +145,9 @@ def _guided(guide: Reference | None, scans: list[Scan], work: Workers) -> tuple[
 
 
 def _learn_from_sound(
-    scans: Sequence[Scan], method: Method, template: str | None, work: Workers, goal: str
+    scans: Sequence[Scan], method: Method, template: str | None, work: Workers, goal: Goal
 ) -> Learned:
-    """Learn up to the `goal`, "checks", "landmarks" or "points", until no more are flagged."""
+    """Learn up to the `goal`, until no more are flagged."""
     chosen = next((scan for scan in scans if scan.id == template), None)
     sound, left_out = [scan for scan in scans if scan.trusted] or scans, Issues()
     while sound := [s for s in sound if s.id not in left_out and s.id not in work.failures]:
@@ -164,34 +165,26 @@ def _learn_from_sound(
 
 
 def _learn(
-    scans: Sequence[Scan], method: Method, chosen: Scan | None, work: Workers, goal: str
+    scans: Sequence[Scan], method: Method, chosen: Scan | None, work: Workers, goal: Goal
 ) -> Learned:
     """One attempt. It stops as soon as a subject is to be set aside, or fails."""
     source, reference = method.build_template(scans, chosen, work)
-    matches = reference.matcher.register(scans, work)
-    if len(matches) < len(scans):
-        return Learned(source, reference, {})
-    registrations = [match.registration for match in matches.values()]
+    annotated = [scan for scan in scans if scan.annotated]
+    if 1 < len(annotated) < len(scans) / 2:
+        # A mistaken example changes the template, so it is sought before everyone is registered.
+        issues = _assess(reference, annotated, work).issues
+        mistaken = {id: own for id, own in issues.items() if any(map(_is_about_marks, own))}
+        if _set_aside(mistaken, annotated):
+            return Learned(source, reference, mistaken)
+    reference, matches, examples, votes, issues = _assess(reference, scans, work)
+    if goal == "checks" or len(matches) < len(scans) or _set_aside(issues, scans):
+        return Learned(source, reference, issues)
+    registrations, curves = [match.registration for match in matches.values()], reference.curves
     reference = replace(
         reference,
         misfits=tuple(each.misfit for each in registrations),
         other_side=not chosen and 2 * sum(each.mirrored for each in registrations) > len(scans),
     )
-    issues = cohort_issues(matches, reference.matcher.parameters.decisions)
-    examples: dict[str, Match] = {}
-    votes: dict[str, Votes] = {}
-    if any(scan.landmarks.present.any() for scan in scans):
-        matches = of_one_direction(reference.matcher, matches, work)
-        atlases, examples, votes = learn_atlases(
-            reference.matcher, matches, LandmarkParameters(), work
-        )
-        reference = replace(reference, atlases=atlases)
-        matches, issues = _checked(reference, matches, votes, issues)
-    curves, doubts = learn_curves(reference.matcher, matches, work)
-    reference = replace(reference, curves=curves)
-    issues |= {id: issues[id] + own for id, own in doubts.items()}
-    if goal == "checks" or _set_aside(issues, scans):
-        return Learned(source, reference, issues)
     if examples:
         detector = method.learn_landmarks(reference, examples, matches, votes, work)
         reference = replace(reference, detector=detector)
@@ -205,6 +198,39 @@ def _learn(
     return Learned(
         source, reference, {id: x.load().placement.issues for id, x in fits.items()}, fits
     )
+
+
+class _Assessed(NamedTuple):
+    reference: Reference
+    """With the atlases and curves that these subjects give."""
+    matches: dict[str, Match]
+    examples: dict[str, Match]
+    """The atlases' own."""
+    votes: dict[str, Votes]
+    issues: Issues
+
+
+def _assess(reference: Reference, scans: Sequence[Scan], work: Workers) -> _Assessed:
+    """Register scans, and hold their fits, landmarks and curves against each other's."""
+    matcher = reference.matcher
+    matches = matcher.register(scans, work)
+    if len(matches) < len(scans):
+        return _Assessed(reference, matches, {}, {}, {})
+    issues = cohort_issues(matches, matcher.parameters.decisions)
+    examples: dict[str, Match] = {}
+    votes: dict[str, Votes] = {}
+    if any(scan.landmarks.present.any() for scan in scans):
+        matches = of_one_direction(matcher, matches, work)
+        atlases, examples, votes = learn_atlases(matcher, matches, LandmarkParameters(), work)
+        reference = replace(reference, atlases=atlases)
+        matches, issues = _checked(reference, matches, votes, issues)
+    curves, found = learn_curves(matcher, matches, work)
+    issues |= {id: issues[id] + own for id, own in found.items()}
+    return _Assessed(replace(reference, curves=curves), matches, examples, votes, issues)
+
+
+def _is_about_marks(issue: Issue) -> bool:
+    return issue.code.startswith(("landmarks_", "curves_"))
 
 
 def _place(

@@ -96,7 +96,7 @@ class Workers:
     def report(self, stage: str, done: int = 0, total: int = 1) -> None:
         """Tell the user how far the job is, and raise `Cancelled` if they have stopped it."""
         if self._progress:
-            self._progress(stage + f" ({self.topic})" * bool(self.topic), done, total)
+            self._progress(f"{stage} ({self.topic})" if self.topic else stage, done, total)
 
     def map(
         self,

@@ -123,7 +123,7 @@ class Neighbours(Record):
                     misfit = float(np.sort(matches.misfits[rows])[:2].max())
                     expected = mean_arc(matches.votes[rows], self.closed)
                     in_order = _in_order(given, expected, self.closed)
-                    cost = self.parameters.decisions.decisive * (not in_order)
+                    cost = 0.0 if in_order else self.parameters.decisions.decisive
                     cost -= np.log(nearness.mean())
                     pose, nodes = ContourPose(mirrored, backwards, angle), matches.arcs[rows[0]]
                     found.append(PoseCandidate(pose, cost, misfit, nodes, expected, in_order))
