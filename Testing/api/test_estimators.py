@@ -6,6 +6,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import ShapeCorrespondenceLib as sc
+from Testing.meshes import lobed
 from Testing.outlines import blobs, moved
 
 SETTINGS = sc.Settings(points=32)
@@ -37,3 +38,17 @@ def test_transform_gives_a_member_the_points_that_it_has_in_the_cohort():
     shapes = [one.shape for one in blobs(6)]
     fitted = sc.Correspondence(SETTINGS, jobs=1).fit(shapes)
     assert fitted.transform(shapes[2:3]).points[0] == pytest.approx(fitted.sample_.points[2], abs=1)
+
+
+def test_the_more_of_a_process_a_patient_has_lost_the_further_they_score():
+    def organ(seed, process):
+        return lobed(seed, bump=process)[0]
+
+    fitted = sc.Correspondence(sc.Settings(points=600), jobs=1).fit(
+        [organ(s, 14) for s in range(4)]
+    )
+    patients = fitted.transform([organ(9, process) for process in (14, 8, 2)])
+    model = sc.ShapeModel().fit(fitted.sample_)
+    distances = np.linalg.norm(model.align(patients) - model.mean_, axis=2).max(axis=1)
+    assert patients.valid.all() and all(verdict.status == "ok" for verdict in fitted.verdicts_)
+    assert distances[1:] == pytest.approx([6, 12], abs=2) and distances[0] < 3

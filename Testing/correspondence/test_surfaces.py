@@ -176,7 +176,8 @@ def test_another_structure_is_flagged_and_leaves_the_mean_alone():
     bare = [subject(f"s{i}", lobed(i)[0], turn=i or None) for i in range(3)]
     fits = run([*bare, subject("t", torus())])[1]
     assert [bool(flags(fit)) for fit in fits.values()] == [False, False, False, True]
-    assert error(fits["s0"], fits["s2"], bare[2]) < 0.8
+    for id, fit in run(bare)[1].items():
+        np.testing.assert_array_equal(fit.shape.points, fits[id].shape.points)
 
 
 def test_a_pose_that_nothing_decides_is_flagged():
