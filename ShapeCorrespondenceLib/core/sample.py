@@ -59,6 +59,7 @@ class ShapeSample:
         acquisitions: How each scan was made, by ID, where that is known.
         mirrored: The IDs of the scans that were reflected to bring them to the sample's side.
         measurements: By name, each one's values by ID and its unit.
+        original_sizes: Centroid sizes by ID, if the points were all brought to one size.
         unit: "mm", or None if the coordinates have no scale.
     """
 
@@ -102,6 +103,7 @@ class ShapeSample:
         self.marks: ShapeSample | None = None
         self.scheme = Scheme()
         self.measurements: dict[str, tuple[Mapping[str, float], str]] = {}
+        self.original_sizes: Mapping[str, float] = {}
 
     @classmethod
     def from_fits(
@@ -181,7 +183,12 @@ class ShapeSample:
 
     @property
     def centroid_sizes(self) -> Array | None:
-        """If the points are landmarks, their root summed squares before sliding, (n,)."""
+        """(n,), unless they are the points' RMS radii.
+
+        They are the `original_sizes`, or landmarks' root summed squares before sliding.
+        """
+        if self.original_sizes:
+            return np.array([self.original_sizes[id] for id in self.ids])
         return centroid_sizes((self.marks or self).points) if self.of_landmarks else None
 
     def shape_of(self, points: Array) -> Contour | Surface:

@@ -118,6 +118,8 @@ def remove_covariates(
     offsets = shapes.offsets - np.tensordot((model - model.mean(axis=0)) * chosen, slopes, 1)
     adjusted = sample[prepared.rows]
     adjusted.points = prepared.points_of(offsets)
+    if shapes.scaling:
+        adjusted.original_sizes = dict(zip(adjusted.ids, prepared.sizes, strict=True))
     return adjusted
 
 

@@ -109,6 +109,8 @@ def pose_sample(sample: ShapeSample, mean: MeanPose | None = None) -> ShapeSampl
     """The sample in which every scan has the mean's shapes and size, and only its own pose."""
     mean, posed = mean or MeanPose.of(sample), copy(sample)
     posed.points = np.array([mean.posed(points) for points in sample.points])
+    sizes = body_sizes(sample.points, sample.weights, sample.bodies)
+    posed.original_sizes = dict(zip(sample.ids, sizes, strict=True))
     posed.valid, posed.align = np.ones_like(sample.valid), mean.base
     posed.fields = {name: x for name, x in sample.fields.items() if x.kind == "label"}
     return posed

@@ -18,7 +18,7 @@ from .design.acquisition import allow_for_acquisition
 from .design.plan import Plan, Request
 from .design.repeats import check_independent, with_correlation
 from .regression import Design
-from .response import Response
+from .response import POINTS, Response
 
 OnBatch = Callable[[int, int], None] | None
 
@@ -28,6 +28,7 @@ class Prepared:
 
     Attributes:
         geometry: The scans, aligned, and `shapes`, the same with the response as its offsets.
+        sizes: Their centroid sizes, (n,).
         unit: The response's: "mm" or another, None for the files' own, or "" for none.
     """
 
@@ -49,7 +50,8 @@ class Prepared:
         self.unit = sample.unit if response.unit is None else response.unit
         self._made = [sample.acquisitions.get(name) for name in plan.ids]
         sizes = sample.centroid_sizes
-        plan.set_sizes(self.geometry.sizes if sizes is None else sizes[self.rows])
+        self.sizes = self.geometry.sizes if sizes is None else sizes[self.rows]
+        plan.set_sizes(self.sizes)
 
     @classmethod
     def of(cls, response: Response, request: Request) -> Prepared:
@@ -94,13 +96,12 @@ class Prepared:
     def facts(self, analysis: str, title: str) -> dict[str, Any]:
         """What every summary.json says."""
         plan, sample = self.plan, self.response.sample
-        within = f" of {plan.request.structure}" * bool(plan.request.structure)
         return {
             "analysis": analysis,
             "title": title,
             "on": self.response.name,
             "structure": plan.request.structure,
-            "data": self._data() + within,
+            "data": self._data(),
             "of_values": self.response.values is not None,
             "mapped": self.response.mapped,
             "kind": sample.cells.kind if sample.cells else "landmarks",
@@ -114,9 +115,10 @@ class Prepared:
         }
 
     def _data(self) -> str:
-        if self.response.values is not None:
-            return self.response.name
-        if self.response.name == POSE:
+        name, structure = self.response.name, self.plan.request.structure
+        if name == POSE:
             return "relative pose"
-        space = "shape" if self.geometry.scaling else "size and shape"
-        return space if self.response.name == "points" else f"{space} of the {self.response.name}"
+        if self.response.values is None:
+            space = "shape" if self.geometry.scaling else "size and shape"
+            name = space if name == POINTS else f"{space} of the {name}"
+        return f"{name} of {structure}" if structure else name

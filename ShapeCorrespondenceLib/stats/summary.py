@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..settings import POSE
 from ..wording import some_of
 from .comparison import Comparison
 from .description import LEVEL, unit_of
@@ -101,7 +102,7 @@ def design_notes(plan: Plan, facts: dict[str, Any]) -> list[str]:
         if lone := [level for level in column.levels if counts[level] == 1]:
             notes.append(f"Only one subject has {name} = {some_of(lone)}. Check the spelling.")
     tested = set(plan.sizes) & set(plan.tested or plan.sizes)
-    if tested and facts["space"] != "shape" and not facts["of_values"]:
+    if tested and facts["space"] != "shape" and not facts["of_values"] and facts["on"] != POSE:
         notes.append(
             "Size is itself part of what was analysed, so it is bound to explain some of it. To "
             "test allometry, give --space shape."

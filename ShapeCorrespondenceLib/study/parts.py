@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -55,6 +56,16 @@ class PartResults(Results):
             return table.drop(columns=scored)
         scores = self._model_table("scores.csv").set_index("id")
         return table.drop(columns=scored).join(scores[scores.columns.intersection(scored)])
+
+    @property
+    def covariates(self) -> DataFrame:  # type: ignore[override]
+        return self.whole.covariates
+
+    def sample_of(self, ids: Sequence[str]) -> ShapeSample:
+        sample = super().sample_of(ids)
+        if self.name == POSE:
+            sample.original_sizes = self.whole.subjects["centroid_size"].to_dict()
+        return sample
 
     def shape(self, subject: str) -> Shape:
         fit = self._fit(subject, None)
