@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from ...geometry.arrays import Array
 from ...measurements.anatomy import Anatomy, Points, missing_curve
 from ...measurements.definitions import Definition, drawn_definitions, merged, parse_definitions
 from ...measurements.evaluation import evaluate
-from ...settings import OUTER
+from ...settings import OUTER, POSE
 from .cohort import Cohort
 
 _SIZES = {"surface": ("volume", "area"), "contour": ("area", "length")}
@@ -85,6 +85,7 @@ def protocol_of(
     for curve in (curve for scan in cohort.subjects for curve in scan.curves if learns):
         if name_key(curve.name) not in map(name_key, curves):
             curves[curve.name] = curve.closed
+    _check_apart(curves, cohort.structures)
     known = set(map(name_key, curves))
     for scan in cohort.subjects:
         if unknown := [curve.name for curve in scan.curves if name_key(curve.name) not in known]:
@@ -96,3 +97,14 @@ def protocol_of(
     )
     evaluate(protocol.blank(), definitions)
     return protocol
+
+
+def _check_apart(curves: Iterable[str], structures: Sequence[str]) -> None:
+    """Curves and structures share the names of the measurements and of the parts to test."""
+    taken = {POSE, *map(name_key, structures)} if structures else set()
+    for name in curves:
+        if name_key(name) in taken:
+            raise ShapeCorrespondenceError(
+                f"The curve '{name}' has the name of a structure or of the pose, so their sizes "
+                "and tests could not be told apart. Rename the curve."
+            )
