@@ -99,11 +99,8 @@ class Correspondence(ShapeEstimator):
             method = method_for(cohort.kind, settings)
             learned = driver.correspond(cohort.subjects, method, work, settings.template, guide)
             self.fits_ = self._judged(cohort, learned.fits, work)
-        self.reference_, self.template_, self._cohort = (
-            learned.reference,
-            learned.template,
-            replace(cohort, subjects=[]),
-        )
+        self.reference_, self.template_ = learned.reference, learned.template
+        cohort = self._cohort = _described(cohort)
         ids = sorted(verdict.id for verdict in self.verdicts_ if verdict.status == "ok")
         self._sample = _sample(ids, self.fits_, cohort) if ids else None
         known = learned.reference.as_detector()
@@ -121,11 +118,8 @@ class Correspondence(ShapeEstimator):
         curves: PerSubject[Sequence[Curve]] | None = None,
     ) -> ShapeSample:
         """Fit further scans, each on its own. All are in the sample, the doubtful ones too."""
-        settings, weights, reference = (
-            as_settings(self.settings),
-            self.sample_.weights,
-            self.reference_,
-        )
+        settings, weights = as_settings(self.settings), self.sample_.weights
+        reference = self.reference_
         with self._workers() as work:
             cohort = gather(
                 shapes, landmarks, images, planes, settings, work, reference.known_names, curves
@@ -134,7 +128,9 @@ class Correspondence(ShapeEstimator):
             fits = driver.extend(
                 reference, cohort.subjects, method_for(cohort.kind, settings), work
             )
-            return self._whole_sample(shapes, self._judged(cohort, fits, work), cohort, weights)
+            judged = self._judged(cohort, fits, work)
+        described = replace(_described(cohort), scheme=self._cohort.scheme)
+        return self._whole_sample(shapes, judged, described, weights)
 
     def fit_transform(
         self,
@@ -177,14 +173,25 @@ class Correspondence(ShapeEstimator):
         )
 
 
+def _described(cohort: Cohort) -> Cohort:
+    """The cohort without its scans, and with their declared sides among the covariates."""
+    sides = {scan.id: scan.side for scan in cohort.subjects if scan.side}
+    covariates = cohort.covariates
+    if sides:
+        covariates = {id: own | {"side": sides.get(id, "")} for id, own in covariates.items()}
+    return replace(cohort, subjects=[], covariates=covariates)
+
+
 def _sample(
     ids: list[str], fits: dict[str, Fit], cohort: Cohort, weights: Array | None = None
 ) -> ShapeSample:
     table = covariate_table(cohort.covariates).set_index("id")
-    return ShapeSample.from_fits(
+    sample = ShapeSample.from_fits(
         {id: fits[id] for id in ids},
         weights=weights,
         table=table,
         unit=cohort.unit,
         align=cohort.align,
     )
+    sample.acquisitions, sample.scheme = cohort.acquisitions, cohort.scheme
+    return sample

@@ -17,4 +17,4 @@ class Acquisition(Record):
     """The length of the whole image's diagonal."""
     has_unit: bool = True
     source: str = ""
-    """Equal for the scans that were taken from one label image."""
+    """Equal for the scans that were taken from one label image. It is "" for any other file."""

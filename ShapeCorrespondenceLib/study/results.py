@@ -305,11 +305,12 @@ class Results:
         sample = ShapeSample.from_fits(
             fits, weights=weights, table=self.table, unit=self.unit, align=self.align
         )
-        sample.acquisitions, sample.scheme = self._acquisitions(), self.scheme
+        sample.acquisitions, sample.scheme = self.acquisitions, self.scheme
         sample.parts |= self.regions
         for name, unit in self.measurement_units.items():
             sample.measurements[name] = self.measurements[name].to_dict(), unit
-        for name, column in self._pose_columns.items():
+        # A subject that is flagged has no row in pose.csv.
+        for name, column in self._pose_columns.reindex(sample.ids).items():
             turns = name.endswith("_angle") or name[:-1].endswith("_rotation_")
             sample.measurements[name] = column.to_dict(), "degrees" if turns else self.unit or ""
         return sample
@@ -341,9 +342,10 @@ class Results:
     @property
     def table(self) -> DataFrame:
         """What a formula can use: `covariates`, what is `measured`, and `side` if it is known."""
-        table, sides = self.covariates.join(self.measurements[self.measured]), self.subjects["side"]
-        table = table.join(self._pose_columns)
-        return table.assign(side=sides) if sides.isin(("left", "right")).any() else table
+        table = self.covariates.join(self.measurements[self.measured]).join(self._pose_columns)
+        sides = self.subjects["side"]
+        known = sides.isin(("left", "right"))
+        return table.assign(side=sides.where(known, "")) if known.any() else table
 
     def fits(self, ids: Sequence[str]) -> dict[str, Lazy[Fit]]:
         """Subjects' corresponding points and landmarks, in the study's unit."""
@@ -373,15 +375,19 @@ class Results:
         mirrored = self.subjects.at[subject, "reflected"] == "yes"
         return Placement(marks.scaled(self.info["scales"].get(subject, 1.0)), mirrored, {})
 
-    def _acquisitions(self) -> dict[str, Acquisition]:
+    @cached_property
+    def acquisitions(self) -> dict[str, Acquisition]:
+        """How each scan was made, by ID."""
         made = dict.fromkeys(self.ids, Acquisition())
-        if (self.folder / ACQUISITION).is_file():  # Format version 1 has none.
+        recorded = (self.folder / ACQUISITION).is_file()  # Format version 1 has none.
+        if recorded:
             for row in self._table(ACQUISITION).fillna(0).to_dict("records"):
                 made[row["id"]] = Acquisition(
                     row["voxel_size"], row["image_size"], row["unit"] != ""
                 )
         for name in made.keys() & self.info.get("segments", {}).keys():
-            made[name] = replace(made[name], source=self.info["inputs"][name]["shape"])
+            if made[name].voxel_size or not recorded:
+                made[name] = replace(made[name], source=self.info["inputs"][name]["shape"])
         return made
 
     def _fields(self, subject: str) -> tuple[Shape, dict[str, Field]]:

@@ -52,3 +52,15 @@ def test_the_more_of_a_process_a_patient_has_lost_the_further_they_score():
     distances = np.linalg.norm(model.align(patients) - model.mean_, axis=2).max(axis=1)
     assert patients.valid.all() and all(verdict.status == "ok" for verdict in fitted.verdicts_)
     assert distances[1:] == pytest.approx([6, 12], abs=2) and distances[0] < 3
+
+
+def test_a_studys_sample_has_its_sides_pairs_and_acquisitions(tmp_path):
+    for row, one in enumerate(blobs(4)):
+        sc.write_shape(tmp_path / f"shapes/s{row}.csv", one.shape)
+        sc.write_landmarks(tmp_path / f"landmarks/s{row}.mrk.json", one.truth)
+    (tmp_path / "subjects.csv").write_text("id,side\ns0,left\ns1,left\ns2,left\ns3,\n")
+    (tmp_path / "pairs.csv").write_text("left,right\n1,2\n")
+    sample = sc.Correspondence(SETTINGS, jobs=1).fit(tmp_path).sample_
+    assert sample.table["side"].tolist() == ["left", "left", "left", ""]
+    assert sample.scheme.pairs == (one.truth.names[:2],)
+    assert [made.has_unit for made in sample.acquisitions.values()] == [False] * 4

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
+from ...core.acquisition import Acquisition
 from ...core.issues import Issue
 from ...core.sample import ShapeSample
 from ...geometry.arrays import Array
@@ -20,6 +21,7 @@ from ...stats.norms import FEWEST, Norms, Score
 from ...stats.pose import pose_sample
 from ...stats.procrustes import body_sizes
 from ..manifest import write_manifest
+from ..reading.comparison import plausible_sizes
 from ..results import MEAN_POSE, Results
 from ..study import Study
 from ..writing.modelling import write_poses
@@ -84,11 +86,10 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
                 }
             if adjustment and (beyond := adjustment.beyond(subject, cells, size)):
                 _add_issue(table, subject, Issue.of("unlike_cohort", columns=beyond))
-        ratio = radius / np.median(model.sizes_)
-        plausible = model.scaling or 1 / _WRONG_UNITS < ratio < _WRONG_UNITS
-        if table.at[subject, "status"] == "ok" and not plausible:
+        doubt = _size_doubt(frozen, radius, new.acquisitions.get(subject, Acquisition()))
+        if doubt and table.at[subject, "status"] == "ok":
             table.at[subject, "status"] = "check"
-            _add_issue(table, subject, Issue.of("size_unlike_run", ratio=ratio))
+            _add_issue(table, subject, doubt)
     table = table.join(DataFrame.from_dict(rows, orient="index"))
     table = table.sort_values("status", key=lambda column: column == "ok", kind="stable")
     write_table(new.folder / "subjects.csv", table.reset_index(names="id"))
@@ -99,6 +100,19 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
             shutil.copyfile(path, copy)
     if POSE in frozen.parts:
         write_poses(new, frozen.mean_pose, everyone)
+
+
+def _size_doubt(frozen: Results, radius: float, made: Acquisition) -> Issue | None:
+    """A flag if size counts, and a subject of this RMS radius seems to be in another unit."""
+    if frozen.model.scaling:
+        return None
+    ratio = radius / np.median(frozen.model.sizes_)
+    if not 1 / _WRONG_UNITS < ratio < _WRONG_UNITS:
+        return Issue.of("size_unlike_run", ratio=ratio)
+    low, high = plausible_sizes(frozen.model.sizes_)
+    if made.has_unit != bool(frozen.unit) and not low <= radius <= high:
+        return Issue.of("lone_scale" if made.has_unit else "no_scale")
+    return None
 
 
 def _part_norms(frozen: Results, cohort: ShapeSample, matrix: Array | None) -> dict[str, Norms]:

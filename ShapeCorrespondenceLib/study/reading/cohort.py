@@ -122,7 +122,13 @@ def load_cohort(
         covariates=study.covariates,
         hashes=hashes,
         segments={id: segment for id, segment in segments.items() if segment},
-        scheme=_scheme(study, subjects, cohort.names) if names is None else Scheme(),
+        acquisitions={
+            id: replace(made, source=hashes[id]["shape"])
+            if segments[id] and made.voxel_size
+            else made
+            for id, made in cohort.acquisitions.items()
+        },
+        scheme=_scheme(study, subjects, cohort.names),
     )
 
 
@@ -130,8 +136,12 @@ def _scheme(study: Study, subjects: Mapping[str, Companions], used: Sequence[str
     if not study.scheme_files:
         return Scheme()
     # A landmark that nobody has still has its place in the list.
-    listed = match_names({id: item.landmarks for id, item in subjects.items()}).names
-    listed = tuple(used) if study.structures else listed
+    own = match_names({id: item.landmarks for id, item in subjects.items()}).names
+    spelling = {name_key(name): name for name in used}
+    listed = [spelling.get(name_key(name), name) for name in own]
+    # A detector or the structures' own files may bring names that these lists lack.
+    if study.structures or not set(used) <= set(listed):
+        listed = list(used)
     return read_scheme(study.scheme_files, listed).among(used)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.issues import Issue
 from ...errors import ShapeCorrespondenceError
@@ -70,6 +71,11 @@ def common_kind(subjects: Inspections) -> str:
     return kind
 
 
+def plausible_sizes(radii: ArrayLike) -> tuple[float, float]:
+    """The RMS radii between which a shape of unknown unit may well be in the unit of these."""
+    return float(np.min(radii)) / _OTHER_SCALE, float(np.max(radii)) * _OTHER_SCALE
+
+
 def _own_issues(subjects: Inspections) -> dict[str, list[Issue]]:
     """Each subject's own issues. Separate parts are no fault if most subjects have them."""
     parts = Counter(_parts(issue) for item in subjects.values() for issue in item.issues)
@@ -98,7 +104,7 @@ def _scale_flags(subjects: Inspections) -> dict[str, Issue]:
     scaled = {id: item for id, item in subjects.items() if item.scale}
     few, most = sorted((unscaled, scaled), key=len)
     radii = [item.radius for item in most.values()]
-    low, high = min(radii) / _OTHER_SCALE, max(radii) * _OTHER_SCALE
+    low, high = plausible_sizes(radii)
     converted = any(item.scale not in (None, 1) for item in most.values())
     issue = Issue.of("no_scale" if few is unscaled else "lone_scale")
     return {id: issue for id, item in few.items() if converted or not low <= item.radius <= high}

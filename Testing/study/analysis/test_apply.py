@@ -78,3 +78,19 @@ def test_a_patient_is_scored_against_people_of_their_age(tmp_path):
     assert new.subjects["beyond_limit"].tolist()[:2] == [0, 1]
     assert new.subjects["issues"].tolist() == ["", "", "unlike_cohort"]
     assert "linear model age + sex" in describe_methods(new, [])[0]
+
+
+def test_a_subject_without_a_scale_is_flagged_unless_it_may_well_be_in_mm(tmp_path):
+    shape = ellipse()
+    frozen = known_results(tmp_path / "run", shape, cohort(shape, 20, noise=0.02))
+    new = known_results(
+        tmp_path / "new", shape, cohort(shape, 3, 1, sizes=[1, 2, 2]), command="apply"
+    )
+    rows = "s0000,,,\ns0001,,,\ns0002,,,mm\n"
+    (new.folder / "acquisition.csv").write_text(f"id,voxel_size,image_size,unit\n{rows}")
+    score_subjects(frozen, new)
+    assert Results(new.folder).subjects["issues"].to_dict() == {
+        "s0000": "",
+        "s0001": "no_scale",
+        "s0002": "",
+    }

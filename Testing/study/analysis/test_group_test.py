@@ -239,3 +239,24 @@ def test_a_test_s_own_table_can_leave_subjects_out(tmp_path):
     assert first["left_out"] == {"s0000": "left out by include = no"}
     rerun_tests(results)
     assert [test.summary["n"] for test in stored_tests(results)] == [23]
+
+
+def test_only_left_and_right_are_sides(tmp_path):
+    sides = {"side": ["left", "right", "as template"]}
+    results = known_results(tmp_path, ellipse(), cohort(ellipse(), 3), rows=sides)
+    assert results.table["side"].tolist() == ["left", "right", ""]
+
+
+@pytest.mark.parametrize(("voxel", "sources"), [("1", {"one file"}), ("", {""})])
+def test_segments_of_one_image_share_a_source_and_outlines_of_one_file_do_not(
+    tmp_path, voxel, sources
+):
+    ids = ["a", "b", "c"]
+    files = {
+        "segments": dict.fromkeys(ids, "1"),
+        "inputs": {id: {"shape": "one file"} for id in ids},
+    }
+    results = known_results(tmp_path, ellipse(), cohort(ellipse(), 3), ids=ids, **files)
+    rows = "".join(f"{id},{voxel},{voxel},mm\n" for id in ids)
+    (tmp_path / "acquisition.csv").write_text(f"id,voxel_size,image_size,unit\n{rows}")
+    assert {made.source for made in results.sample.acquisitions.values()} == sources
