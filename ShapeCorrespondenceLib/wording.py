@@ -8,6 +8,11 @@ def counted(count: int, thing: str, things: str = "") -> str:
     return f"{count:,} {thing if count == 1 else things or thing + 's'}"
 
 
+def with_unit(label: str, unit: str | None) -> str:
+    """A label such as "Width (mm)", or the label alone if there is no unit."""
+    return f"{label} ({unit})" if unit else label
+
+
 def some_of(items: Iterable[str], most: int = 5) -> str:
     """The first few items, and how many more there are."""
     listed = list(items)

@@ -177,7 +177,7 @@ def _on_labels(reference: Reference) -> list[str]:
         f"The labels {some_of(idle)} did not guide the fit, since no boundary of theirs lies at a "
         "usual place on the surface. If one should, place landmarks on a few subjects."
     )
-    return [note] * bool(idle)
+    return [note] if idle else []
 
 
 def _repeat_tests(job: Job, draft: Path) -> None:

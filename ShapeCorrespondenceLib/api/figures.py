@@ -134,9 +134,9 @@ def _check_sizes(**values: Any) -> None:
     for name, (low, high) in _RANGES.items():
         if values[name] is not None and not low <= values[name] < high + 1e-9:
             wanted = f"from {low} to {high}" if math.isfinite(high) else "above 0"
+            unit = ", in mm" if name == "width" else ""
             raise ShapeCorrespondenceError(
-                f"The {name} cannot be {values[name]:g}. Give a number {wanted}"
-                f"{', in mm' * (name == 'width')}."
+                f"The {name} cannot be {values[name]:g}. Give a number {wanted}{unit}."
             )
     if (pixels := values["width"] / 25.4 * values["dpi"]) > _WIDEST:
         raise ShapeCorrespondenceError(

@@ -33,14 +33,13 @@ def show_study(console: Console, study: Study, cohort: Cohort, verdicts: list[Ve
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     examples = sum(subject.landmarks.present.any() for subject in cohort.subjects)
-    where = (
-        f"of the {'subjects, which have no shapes' if study.landmarks_alone else cohort.kind + 's'}"
-    )
-    lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} {where}.")
+    what = "subjects, which have no shapes" if study.landmarks_alone else f"{cohort.kind}s"
+    lines.append(f"\n{len(cohort.names)} landmarks, placed on {examples} of the {what}.")
     lines += _sliding(cohort.scheme)
     drawn = Counter(curve.name for subject in cohort.subjects for curve in subject.curves)
     lines += [f"The curve '{name}' is drawn on {count}." for name, count in drawn.items()]
-    lines += [f"Structures: {', '.join(cohort.structures)}."] * bool(cohort.structures)
+    if cohort.structures:
+        lines.append(f"Structures: {', '.join(cohort.structures)}.")
     console.say("\n".join([*lines, *cohort.study_notes]))
     _show_subjects(console, [(verdict.status, verdict.message) for verdict in verdicts], every=True)
     _end(status.values())
@@ -97,7 +96,7 @@ def _describe(summaries: Sequence[LandmarkSummary], unit: str | None) -> list[st
 
 def _sliding(scheme: Scheme) -> list[str]:
     count = len(scheme.curves) + len(scheme.surfaces)
-    return [f"{counted(count, 'semilandmark slides', 'semilandmarks slide')}."] * bool(count)
+    return [f"{counted(count, 'semilandmark slides', 'semilandmarks slide')}."] if count else []
 
 
 def _show_subjects(console: Console, rows: list[tuple[str, str]], *, every: bool = False) -> None:

@@ -134,7 +134,8 @@ class ShapeSample:
             points[row], valid[row] = fit.shape.points @ axes.T, fit.valid
             for name in fields.keys() & own.keys():
                 fields[name].values[row] = own[name].values
-            mirrored += [id] * fit.placement.mirrored
+            if fit.placement.mirrored:
+                mirrored.append(id)
             marks = fit.placement.landmarks
             marked.append((marks, axes, _landmarks_valid(fit)))
             if isinstance(cells, PointSet):

@@ -145,12 +145,12 @@ def _stray(
     samples: Curve, match: Match, votes: Votes, rows: slice, matcher: Matcher
 ) -> tuple[float, float]:
     """How far a drawing strays from the nearest atlas's, and how far that one may be wrong."""
-    found = [(0.0, 0.0)] * (not votes.weights[:, rows].any())
+    found = []
     for atlas in np.flatnonzero(votes.weights[:, rows].any(axis=1)):
         points, scale = matcher.in_world(match, votes.positions[atlas, rows])
         error = float(votes.errors[atlas, rows].mean())
         found.append((apart(samples, samples.with_points(points)) / scale, error))
-    return min(found)
+    return min(found, default=(0.0, 0.0))
 
 
 def _course(examples: Sequence[tuple[Match, Curve, Array]], disagreement: float) -> Course:
@@ -200,7 +200,8 @@ def _add(
             distance, error = _stray(given.with_points(own), match, votes, rows, matcher)
             limit = tolerances(max(course.disagreement, error), parameters.tolerance, matcher)
             wrong = given.closed != course.closed or (distance > limit and not given.found)
-            doubted += [course.name] if wrong else []
+            if wrong:
+                doubted.append(course.name)
             if not wrong or (match.scan.accepted and given.closed == course.closed):
                 curve = given if wrong else course.along_edge(given, on)
         curves.append(

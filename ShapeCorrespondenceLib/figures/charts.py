@@ -162,10 +162,8 @@ def scatter(
         axes.figure.colorbar(dots, label=column.name, shrink=0.7, aspect=30)
     for place, level in enumerate(column.levels):
         own, colour = points[values == level], CATEGORIES[place % len(CATEGORIES)]
-        marker, label = (
-            _MARKERS[place % len(_MARKERS)],
-            wrap(f"{level} ({len(own)})", SMALL, _KEY_WIDTH),
-        )
+        marker = _MARKERS[place % len(_MARKERS)]
+        label = wrap(f"{level} ({len(own)})", SMALL, _KEY_WIDTH)
         handles.append(axes.scatter(*own.T, color=colour, marker=marker, label=label, **style))
         if hulls and len(own) > 1:
             with suppress(QhullError):  # Points in a line are their own hull.

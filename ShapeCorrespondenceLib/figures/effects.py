@@ -12,6 +12,7 @@ from ..io.frames import to_ras
 from ..stats.analysis import Analysis
 from ..stats.description import LEVEL, Facts, describe, unit_of
 from ..stats.group_test import GroupTest
+from ..wording import with_unit
 from .rounding import round_below
 
 THRESHOLDS = {
@@ -93,7 +94,7 @@ def quantity(facts: Facts) -> str:
     """What an analysis's effect is, with its unit."""
     what = "Outward displacement" if has_sign(facts) else "Distance moved"
     what = f"Difference in {facts['on']}" if facts["of_values"] else what
-    return what + f" ({unit_of(facts)})" * bool(unit_of(facts))
+    return with_unit(what, unit_of(facts))
 
 
 def landmark_moves(analysis: Analysis, contrast: str = _LARGEST) -> Array | None:

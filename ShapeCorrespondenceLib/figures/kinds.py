@@ -31,11 +31,9 @@ from .cohort import default_category, who, who_is_in
 from .effects import listed
 from .maps import maps_of
 from .page import Page
-from .plots import allometry_plot, canonical_plot, measurement_plot
+from .plots import Plot, allometry_plot, canonical_plot, measurement_plot
 from .source import Source
 from .views import Sides
-
-_MEDIANS = " Bars are medians."
 
 
 def draw(page: Page, source: Source, kind: str, options: Mapping[str, Any]) -> Figure:
@@ -73,13 +71,14 @@ def _stored_map(
         raise ShapeCorrespondenceError(
             f"{facts['on']} is one number for each subject, so it has no map."
         )
+    if structure:
+        caption += f" Only {structure} is drawn."
     return shapes.draw_map(
         page,
         maps[find_name(map, maps, "map") if map else next(iter(maps))],
         mean,
         title=facts["title"],
-        caption=f"{who(facts['n'], facts.get('people', facts['n']))}. {caption}"
-        + f" Only {structure} is drawn." * bool(structure),
+        caption=f"{who(facts['n'], facts.get('people', facts['n']))}. {caption}",
         unit=facts.get("length_unit", facts["unit"]) or "file units",
         rows=_rows(source, structure, mean),
         **more,
@@ -120,11 +119,15 @@ def _classification(
         f"{who(facts['n'], facts['people'])}. Accuracy {facts['accuracy']:.0%} (95% confidence "
         f"interval {facts['accuracy_low']:.0%} to {facts['accuracy_high']:.0%}); the largest group "
         f"is {facts['chance']:.0%}. Each score comes from a rule that was learned without that "
-        f"person.{_MEDIANS * bool(plot.rows)}"
+        f"person.{_on_bars(plot)}"
     )
     return charts.draw_plot(
         page, plot, caption, charts.subject_names(source.sample, plot.ids, labels)
     )
+
+
+def _on_bars(plot: Plot) -> str:
+    return " Bars are medians." if plot.rows else ""
 
 
 def _axis(page: Page, source: Source, name: str | Analysis | None = None, **more: Any) -> Figure:
@@ -145,11 +148,12 @@ def _allometry(
         )
     chosen = source.shapes(space="shape", **options)
     sample, found = chosen.sample, allometry(chosen.sample, adjust)
+    adjusted = f", adjusted for {adjust}" if adjust else ""
     values = found.sizes, found.scores, found.predicted
     plot = allometry_plot(found.ids, *values, sample.unit, charts.colouring(sample, by))
     caption = (
         f"{who_is_in(sample[np.isin(sample.ids, found.ids)])}. Log size explains {found.r2:.1%} of "
-        f"the variance in shape (p = {found.p:.2g}){f', adjusted for {adjust}' * bool(adjust)}. "
+        f"the variance in shape (p = {found.p:.2g}){adjusted}. "
         "The score is how far a shape lies in the direction in which shape changes with size, as a "
         "root-mean-square displacement at the mean size. Lines are the fitted values."
     )
@@ -182,7 +186,7 @@ def _measurement(
     plot = measurement_plot(name, unit, own, charts.colouring(sample, by))
     if not plot.ids:
         raise ShapeCorrespondenceError(f"No subject has a value of {name}. Choose another.")
-    caption = f"{who_is_in(sample[np.isin(sample.ids, plot.ids)])}.{_MEDIANS * bool(plot.rows)}"
+    caption = f"{who_is_in(sample[np.isin(sample.ids, plot.ids)])}.{_on_bars(plot)}"
     return charts.draw_plot(page, plot, caption, charts.subject_names(sample, plot.ids, labels))
 
 

@@ -12,6 +12,7 @@ from ..geometry.shape import Shape
 from ..stats.analysis import Analysis
 from ..stats.description import LEVEL, is_diffuse, unit_of
 from ..stats.group_test import GroupTest
+from ..wording import with_unit
 from .effects import THRESHOLDS, ShownTest, has_sign, landmark_moves, quantity
 from .rounding import round_below
 
@@ -73,7 +74,7 @@ def magnified(factor: float) -> str:
 def _of_test(test: GroupTest, mean: Shape) -> list[Map]:
     shown, facts, maps = ShownTest(test), test.summary, []
     count = len(facts["contrasts"])
-    note = f"The p-values are of all {count} contrasts together." * (count > 1)
+    note = f"The p-values are of all {count} contrasts together." if count > 1 else ""
     for name, values in shown.effects.items():
         plain = Map(name, shown.label(name), unit_of(facts), values, note=note)
         maps.append(_tested(plain, test, mean, shown.moves(name)))
@@ -87,7 +88,7 @@ def _of_symmetry(symmetry: Analysis, mean: Shape) -> list[Map]:
     facts, values = symmetry.summary, symmetry.maps()
     unit, what = unit_of(facts), f"{quantity(facts)}, {facts['contrasts'][0]}"
     directional = Map("directional", f"{what}: directional asymmetry", unit, values["effect"])
-    spread = f"Fluctuating asymmetry: standard deviation between people{f' ({unit})' * bool(unit)}"
+    spread = with_unit("Fluctuating asymmetry: standard deviation between people", unit)
     people = [key.removeprefix("person: ") for key in values if key.startswith("person: ")]
     return [
         _tested(directional, symmetry, mean, landmark_moves(symmetry)),

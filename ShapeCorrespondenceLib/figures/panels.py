@@ -319,7 +319,8 @@ class _Drawing:
         points = self._placed(marks.points[rows])
         if raster:
             rows, points = rows[(seen := raster.sees(points))], points[seen]
-        for found, (colour, marker) in enumerate(_LANDMARK_STYLES * (self.panel.values is None)):
+        styles = _LANDMARK_STYLES if self.panel.values is None else ()
+        for found, (colour, marker) in enumerate(styles):
             x, y, _ = points[marks.found[rows] == found].T
             self.axes.scatter(x, y, 18, colour, marker=marker, ec="white", lw=0.5, zorder=3)
         label_points(self.axes, points[:, :2], [self.labels[row] for row in rows.tolist()], frame)

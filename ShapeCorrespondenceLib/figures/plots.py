@@ -11,6 +11,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..stats.analysis import Analysis
 from ..stats.design.covariates import Column
+from ..wording import with_unit
 
 _SPREAD = 0.5  # Of a row's height, over which its subjects are scattered so that each is seen.
 
@@ -88,7 +89,7 @@ def measurement_plot(
     """A measurement in a row for each group, or against a number."""
     ids = [id for id, x in values.items() if np.isfinite(x) and (not by or id in by.values)]
     name = name[:1].upper() + name[1:].replace("_", " ")
-    own, label = np.array([values[id] for id in ids]), name + f" ({unit})" * bool(unit)
+    own, label = np.array([values[id] for id in ids]), with_unit(name, unit)
     title = name + (f" by {by.name}" if by else "")
     if by and by.kind == "number":
         return Plot(title, by.name, label, ids, np.array([by.values[id] for id in ids]), own)

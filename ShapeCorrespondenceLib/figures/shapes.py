@@ -100,7 +100,7 @@ def draw_modes(
         for view, score in ((view, score) for view in views for score in scores):
             move = score * model.deviations_[mode - 1] * model.modes_[mode - 1]
             at = f"{score:+}\N{NO-BREAK SPACE}SD".replace("-", "\N{MINUS SIGN}")
-            at = f"{name}\n{at}{f', {view.name.lower()}' * bool(view.name)}"
+            at = f"{name}\n{at}, {view.name.lower()}" if view.name else f"{name}\n{at}"
             still = Panel(_titled("Mean", view), mean, view)
             panels.append(moved(at, mean, model.mean_, move, view) if score else still)
     caption = f"{who_is_in(cohort.sample)}. Percentages are shares of the variance."
@@ -145,10 +145,10 @@ def draw_groups(
             panels.append(Panel(title, mean.with_points(start), view))
         else:
             panels.append(moved(title, mean, start, moves[level], view, magnify))
-    caption = (
-        f"Arrows run from the mean of {first} towards each other mean, {magnified(magnify)}."
-        f"{' The shapes are not magnified.' * (magnify != 1)} Each person counts once."
-    )
+    caption = f"Arrows run from the mean of {first} towards each other mean, {magnified(magnify)}."
+    if magnify != 1:
+        caption += " The shapes are not magnified."
+    caption += " Each person counts once."
     if blank := len(cohort.sample) - len(column.values):
         caption += f" Left out, with no {column.name}: {counted(blank, 'subject')}."
     return draw_panels(
@@ -216,13 +216,14 @@ def draw_field(
         raise ShapeCorrespondenceError(f"No point has a value of {name}, so there is no map of it.")
     views = sides.choose(mean, len(SIDES) if len(groups) == 1 else 2)
     panels = [
-        Panel(_titled(_counted(level, groups[level]) * bool(level), view), mean, view, values)
+        Panel(_titled(_counted(level, groups[level]) if level else "", view), mean, view, values)
         for view in views
         for level, values in means.items()
     ]
-    unit = f" ({unit_of(sample)})" * (field.kind == "length")
+    unit = f" ({unit_of(sample)})" if field.kind == "length" else ""
     caption = f"{who_is_in(sample)}, on their mean shape. Each person counts once."
-    caption += " Dark grey points have no value." * bool(np.isnan(everything).any())
+    if np.isnan(everything).any():
+        caption += " Dark grey points have no value."
     return draw_panels(
         page,
         panels,
@@ -253,10 +254,13 @@ def draw_landmarks(
             chosen.append(int(gains.argmax()))
         views, seen = [views[row] for row in sorted(chosen)], seen[chosen]
     names = np.array(marks.names, object)
-    caption = "The shape is drawn through its corresponding points." * (shape.kind != "landmarks")
+    caption = (
+        "The shape is drawn through its corresponding points." if shape.kind != "landmarks" else ""
+    )
     if len(hidden := names[marks.present][~seen.any(axis=0)]):
         caption += f" Not seen from these sides: {some_of(hidden, 10)}."
-    caption += " Curves are green." * bool(curves)
+    if curves:
+        caption += " Curves are green."
     if len(absent := names[~marks.present]):
         caption += f" Missing: {some_of(absent, 10)}."
     return draw_panels(
@@ -319,7 +323,7 @@ def _titled(title: str, view: View) -> str:
 
 def _named_by(views: Sequence[View], whose: str = "the first subject's file") -> str:
     named = any(view.name.lower() in SIDES for view in views)
-    return f" Sides are named by the axes of {whose}." * named
+    return f" Sides are named by the axes of {whose}." if named else ""
 
 
 def _faint(what: str, shape: Shape) -> str:

@@ -107,7 +107,7 @@ class Dissection:
 
 
 def missing_curve(*, bounds: bool) -> Points:
-    return Points.missing("length", *["area"] * bounds)
+    return Points.missing("length", "area") if bounds else Points.missing("length")
 
 
 def _nearest(shapes: Mapping[str, Shape], curve: Curve) -> str:

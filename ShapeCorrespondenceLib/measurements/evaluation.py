@@ -102,8 +102,8 @@ class _Scope:
         self._defined: dict[str, Definition] = {}
         taken = {*RESERVED, *map(name_key, self.sizes)}
         for each in definitions:
-            fitted = each.kind in ("sphere", "circle")
-            for name in (each.name, *[f"{each.name}_diameter"] * fitted):
+            diameter = [f"{each.name}_diameter"] if each.kind in ("sphere", "circle") else []
+            for name in (each.name, *diameter):
                 if name_key(name) in taken:
                     raise each.refusal(f"needs another name, since '{name}' is taken")
                 taken.add(name_key(name))
@@ -142,10 +142,10 @@ class _Scope:
             x for x in labels if key and (key in x or key.endswith(f"/{x}"))
         ] or get_close_matches(key, labels, 3)
         hint = some_of(dict.fromkeys(f"'{labels[each]}'" for each in like or labels))
-        raise user.refusal(
-            f"uses '{name}', which is no landmark, curve or other definition"
-            + f"; {'perhaps it means' if like else 'the study has'} {hint}" * bool(hint)
-        )
+        cause = f"uses '{name}', which is no landmark, curve or other definition"
+        if hint:
+            cause += f"; {'perhaps it means' if like else 'the study has'} {hint}"
+        raise user.refusal(cause)
 
     def _make(self, definition: Definition) -> Thing:
         if definition.kind in _FITS:

@@ -36,9 +36,8 @@ def _capped(surface: Surface) -> Surface:
         return surface
     starts, ends = boundary_edges(surface)
     links = coo_array((np.ones(len(starts)), (starts, ends)), (len(surface.points),) * 2)
-    holes = np.unique(connected_components(links, directed=False)[1][starts], return_inverse=True)[
-        1
-    ]
+    _, components = connected_components(links, directed=False)
+    _, holes = np.unique(components[starts], return_inverse=True)
     sums = np.column_stack([np.bincount(holes, axis) for axis in surface.points[starts].T])
     fans = np.column_stack([ends, starts, len(surface.points) + holes])
     points = np.vstack([surface.points, sums / np.bincount(holes)[:, None]])

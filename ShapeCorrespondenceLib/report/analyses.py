@@ -54,7 +54,8 @@ def analysis_sections(
         sections.append(_section(analysis, plot_of(analysis, known, measured), parts, packer))
     alike = Counter(section.title for section in sections)
     for section in sections:
-        section.title += f" ({section.key})" * (alike[section.title] > 1)
+        if alike[section.title] > 1:
+            section.title += f" ({section.key})"
         section.data |= {"key": section.key, "title": section.title}
     return sections
 

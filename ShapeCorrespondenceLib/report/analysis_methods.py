@@ -31,7 +31,8 @@ def describe_analyses(analyses: Sequence[Analysis]) -> list[str]:
     everything = [analysis.summary for analysis in analyses]
     sentences = []
     if effects := [_effect(facts) for facts in everything if facts["analysis"] == "test"]:
-        each = "; ".join(effects[:-1]) + "; and " * (len(effects) > 1) + effects[-1]
+        *first, last = effects
+        each = f"{'; '.join(first)}; and {last}" if first else last
         sentences.append(f"We used linear models to test the effect {each}.")
     sentences += [x for facts in everything for x in _OWN[facts["analysis"]](facts)]
     for method, sentence in _RESAMPLING.items():
@@ -86,7 +87,7 @@ def _classification(facts: Facts) -> Iterator[str]:
     held = "leaving out each person in turn"
     if facts["folds"] < facts["people"]:
         held = f"cross-validation over people in {facts['folds']} folds"
-    adjusted = f", and {facts['adjusted_for']} regressed out," * bool(facts["adjusted_for"])
+    adjusted = f", and {facts['adjusted_for']} regressed out," if facts["adjusted_for"] else ""
     yield (
         f"We predicted {facts['by']} from {_data(facts)} ({_who(facts)}) by linear discriminant "
         f"analysis with equal priors and {rule}. Its accuracy was estimated by {held}, with the "
@@ -115,15 +116,17 @@ def _mapping(facts: Facts) -> str:
         return f"We tested {facts['on']} over the whole shape, and at each point{scales}."
     if facts.get("kind") == "landmarks":
         return "We tested all landmarks together, and each one for a movement in any direction."
+    if facts.get("method") == "permutation":
+        scales = ""
     return (
         "We tested all coordinates together, and at each point the displacement along the normal"
-        f"{scales * (facts.get('method') != 'permutation')}."
+        f"{scales}."
     )
 
 
 def _acquisition(term: str, factors: dict[str, str]) -> Iterator[str]:
     for name, done in factors.items():
-        adjusted = f"{'not ' * (done == 'ignored')}adjusted"
+        adjusted = "not adjusted" if done == "ignored" else "adjusted"
         yield f"The test of {term} was {adjusted} for {ACQUISITION[name]}, with which it went."
 
 

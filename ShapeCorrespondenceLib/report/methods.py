@@ -46,7 +46,7 @@ def _material(results: Results) -> list[str]:
             f"The structures were {listed(results.structures)}, and each was fitted on its own."
         )
     elif segments := sorted(set(info.get("segments", {}).values())):
-        named = f"segment{'s' * (len(segments) > 1)} {some_of(segments)}"
+        named = f"{'segments' if len(segments) > 1 else 'segment'} {some_of(segments)}"
         sentences.append(f"The shapes were those of the {named} in the label images.")
     return sentences
 
@@ -126,7 +126,7 @@ def _contours(results: Results) -> str:
     length = "the description length of the cohort (Davies et al., 2002)"
     method = results.settings.method
     if method == "mdl" or not results.info["landmark_names"]:
-        start = "elastic matching, then " * (method == "joint")
+        start = "elastic matching, then " if method == "joint" else ""
         return f"by {start}minimising {length}"
     if method == "guided":
         return (
@@ -151,13 +151,12 @@ def _surfaces(results: Results) -> str:
         # Format version 1 named its mean by its description length, and always restored.
         again = results.info["measures"].keys() & {"subjects_in_mean", "description_length_after"}
         restored = settings.restoration != Restoration() or results.info["format_version"] == 1
-        return (
-            f"by deforming {template} smoothly to match its position, normal direction and "
-            f"curvature{', guided by the landmarks' * marked}. "
-            + "The template was first replaced by the cohort's mean shape. " * bool(again)
-            + "The points were then projected onto the scan"
-            + f" and restored there with {restoration}" * restored
-        )
+        how = f"by deforming {template} smoothly to match its position, normal direction and "
+        how += "curvature, guided by the landmarks. " if marked else "curvature. "
+        if again:
+            how += "The template was first replaced by the cohort's mean shape. "
+        how += "The points were then projected onto the scan"
+        return f"{how} and restored there with {restoration}" if restored else how
     warp = "by the landmarks' thin-plate spline" if marked else "by a similarity transform"
     projected = f"by warping {template} {warp} and projecting it to the surface"
     if settings.method == "mrf":
@@ -170,12 +169,15 @@ def _restoration(options: Restoration) -> str:
     if options == Restoration():
         return ""
     parts = [f"p = {options.p:g}", f"{options.update} update"]
-    parts += [f"kernel {options.kernel:g} edges"] * (options.update == "gaussian")
-    parts += [f"alpha = {options.alpha:g}", f"q = {options.q:g}"] * (options.alpha < 1)
+    if options.update == "gaussian":
+        parts.append(f"kernel {options.kernel:g} edges")
+    if options.alpha < 1:
+        parts += [f"alpha = {options.alpha:g}", f"q = {options.q:g}"]
     parts.append(
         "simulated annealing" if options.optimiser == "annealing" else "iterated conditional modes"
     )
-    parts += [f"at most {options.sweeps} sweeps"] * (options.sweeps is not None)
+    if options.sweeps is not None:
+        parts.append(f"at most {options.sweeps} sweeps")
     return f", set to {listed(parts)}"
 
 
@@ -202,6 +204,8 @@ def _cohort(results: Results) -> list[str]:
 
 def _model(results: Results) -> list[str]:
     if results.command == "apply":
+        if "distance" not in results.subjects:
+            return []
         formula = results.info["reference"].get("adjusted_for")
         adjusted = f" from the shape predicted by the linear model {formula}" if formula else ""
         along = "of its landmarks" if results.kind == "landmarks" else "along the mean's normals"
@@ -209,21 +213,21 @@ def _model(results: Results) -> list[str]:
             "Its distance from that cohort was a regularised Mahalanobis distance of the "
             f"displacement {along}{adjusted}, with a 95% limit calibrated by "
             "leaving out each of the cohort's people in turn."
-        ] * ("distance" in results.subjects)
+        ]
     if len(results.ids) < 2:
         return []
     scaling = "after scaling them to one size," if results.model.scaling else "without scaling,"
     measure = "length" if results.kind == "contour" else "area"
     how = f", with each point weighted by the {measure} that it stands for"
     if results.kind == "landmarks":
-        how = " in the tangent plane" * results.model.scaling
+        how = " in the tangent plane" if results.model.scaling else ""
     structures = {
         "each": "Each structure was aligned alone, and their relative pose was modelled apart.",
         "together": "The structures were aligned together, as one body.",
     }.get(results.align, f"All structures were aligned on {results.align}.")
-    shapes = f"{'remaining ' * bool(results.left_out)}{len(results.ids)} shapes"
-    return [
+    shapes = f"{'remaining ' if results.left_out else ''}{len(results.ids)} shapes"
+    aligned = (
         f"We aligned the {shapes} by generalised Procrustes analysis (Gower, 1975), {scaling} and "
-        f"took their principal components{how}.",
-        *[structures] * (len(results.structures) > 1),
-    ]
+        f"took their principal components{how}."
+    )
+    return [aligned, structures] if len(results.structures) > 1 else [aligned]

@@ -15,6 +15,7 @@ from ..io.meshes import read_vtp
 from ..settings import POSE
 from ..stats.allometry import size_remark
 from ..study.results import Results
+from ..wording import with_unit
 from .packing import Packer
 from .subjects import field_colouring
 
@@ -40,7 +41,7 @@ def column_data(results: Results, ids: Sequence[str]) -> dict[str, Any]:
         "category": first_category(columns),
         "columns": [
             {
-                "name": column.name + (f" ({unit})" if (unit := units.get(column.name)) else ""),
+                "name": with_unit(column.name, units.get(column.name)),
                 "levels": column.levels,
                 "values": column.values,
             }
@@ -65,9 +66,8 @@ def _model(results: Results, name: str, parts: dict[str, Array], packer: Packer)
     usual = read_vtp(results.model_folder / "mean.vtp")[1]
     deviations = model.deviations_[:_SLIDERS]
     title = "Shape" if model.scaling else "Size and shape"
-    title = (
-        "Relative pose of the structures" if name == POSE else title + f" of {name}" * bool(name)
-    )
+    if name:
+        title = "Relative pose of the structures" if name == POSE else f"{title} of {name}"
     data = {
         "name": name,
         "label": name or "All structures",

@@ -42,10 +42,8 @@ def write_report(results: Results, draft: Path | None = None) -> Path:
     ]
     packer, parts = Packer(bool(results.info.get("y_up"))), _structure_points(results)
     subjects, names = subject_table(results), results.info["landmark_names"]
-    ids, sections = (
-        [row.id for row in subjects.rows],
-        analysis_sections(results, analyses, parts, packer),
-    )
+    ids = [row.id for row in subjects.rows]
+    sections = analysis_sections(results, analyses, parts, packer)
     data = {
         **_conventions(results),
         **column_data(results, ids),

@@ -56,10 +56,11 @@ def subject_data(results: Results, ids: Sequence[str], packer: Packer) -> dict[s
 
 def field_colouring(name: str, kind: str, unit: str | None) -> dict[str, Any]:
     """A field's label and scale. With `signed` None, the scale runs between its extremes."""
-    own = {"name": name, "label": name[:1].upper() + name[1:], "signed": None} | _FIELDS.get(
-        name, {}
-    )
-    return own | {"label": f"{own['label']}{f' ({unit or _NO_UNIT})' * (kind == 'length')}"}
+    own: dict[str, Any] = {"name": name, "label": name[:1].upper() + name[1:], "signed": None}
+    own |= _FIELDS.get(name, {})
+    if kind == "length":
+        own["label"] += f" ({unit or _NO_UNIT})"
+    return own
 
 
 class _Subjects:

@@ -141,13 +141,11 @@ def subject_table(results: Results) -> SubjectTable:
     for name in columns:
         kind, colon, part = name.partition(": ")
         heading, meaning = _MEASURES.get(kind, (_heading(kind), ""))
-        heading, meaning = (
-            heading + colon + part,
-            meaning + f" This is for the {part} alone." * bool(part),
-        )
-        meaning = (
-            _LANDMARK_SIZE if (name, results.kind) == ("centroid_size", "landmarks") else meaning
-        )
+        heading += colon + part
+        if part:
+            meaning += f" This is for the {part} alone."
+        if name == "centroid_size" and results.kind == "landmarks":
+            meaning = _LANDMARK_SIZE
         measures.append((heading.replace("{unit}", unit), meaning))
     rows = [
         Row(
@@ -192,7 +190,8 @@ def measurement_table(results: Results) -> Table:
             [column["name"], column["unit"], *map(in_figures, spread), column["definition"]]
         )
     note = "These are of the scans with status ok. The file measurements.csv has each one's own."
-    headings = ["Measurement", "Unit", *numbers, "Definition" * any(row[-1] for row in rows)]
+    defined = any(row[-1] for row in rows)
+    headings = ["Measurement", "Unit", *numbers, "Definition" if defined else ""]
     return Table(headings, rows, numbers, note=note)
 
 
@@ -208,7 +207,8 @@ def analysis_tables(tables: Mapping[str, DataFrame]) -> list[Table]:
             [in_figures(x) if number else str(x) for x, number in zip(row, numeric, strict=True)]
             for row in table.head(_MOST_ROWS).itertuples(index=False)
         ]
-        note += f" The file {name}.csv has all {len(table):,} rows." * (len(table) > _MOST_ROWS)
+        if len(table) > _MOST_ROWS:
+            note += f" The file {name}.csv has all {len(table):,} rows."
         numbers = [heading for heading, number in zip(headings, numeric, strict=True) if number]
         shown.append(Table(headings, rows, numbers, title, note))
     return shown

@@ -59,7 +59,8 @@ def run_anova(prepared: Prepared) -> Analysis:
     table = anova_table([*rows, *ends]).assign(p_equal_spread=[*permuted, np.nan, np.nan])
 
     facts = design_facts(plan)
-    title = f"{'Procrustes ' * (prepared.response.values is None)}ANOVA of {facts['formula']}"
+    method = "Procrustes ANOVA" if prepared.response.values is None else "ANOVA"
+    title = f"{method} of {facts['formula']}"
     facts |= prepared.facts("anova", title)
     groups, compared = compare_groups(prepared, designs, model)
     findings = [

@@ -47,18 +47,17 @@ def choose_shapes(
     The formula `adjust` is removed from them. `keep` is fitted with it, but stays.
     """
     usual = "shape" if model and model.scaling else SPACES[0]
-    space, response = (
-        find_name(space or usual, SPACES, "space"),
-        choose_response(whole, on, structure),
-    )
+    space = find_name(space or usual, SPACES, "space")
+    response = choose_response(whole, on, structure)
     if response.values is not None:
         raise ShapeCorrespondenceError(
             f"{response.name} is not a shape, which is needed here. Give points or landmarks."
         )
     sample, what = response.sample, space.replace("-", " ")
-    what += " of the landmarks" * (response.name == LANDMARKS) + f" of {structure}" * bool(
-        structure
-    )
+    if response.name == LANDMARKS:
+        what += " of the landmarks"
+    if structure:
+        what += f" of {structure}"
     if response.name == POSE:
         space, what = SPACES[0], "relative pose"
     if adjust:

@@ -96,7 +96,10 @@ def run_classification(prepared: Prepared) -> Analysis:
         "arguments": asdict(request),
     }
     subjects = {"id": plan.ids, "person": plan.person_names(), "group": plan.values(by)}
-    subjects |= {"predicted": np.array(levels)[predicted], "correct": (predicted == groups) * 1}
+    subjects |= {
+        "predicted": np.array(levels)[predicted],
+        "correct": (predicted == groups).astype(int),
+    }
     for name, values in (("canonical", scores), ("fitted", fitted)):
         subjects |= {f"{name}_{axis}": own for axis, own in enumerate(values.T, 1)}
     counts = (members @ np.eye(len(levels))[predicted]).astype(int)
@@ -172,7 +175,9 @@ def _sentences(facts: dict[str, Any]) -> list[str]:
     rule = "a shrunk covariance"
     if facts["components"]:
         rule = f"the first {facts['components']} principal components"
-    adjusted = f" {facts['adjusted_for']} was regressed out there too."
+    adjusted = ""
+    if facts["adjusted_for"]:
+        adjusted = f" {facts['adjusted_for']} was regressed out there too."
     return [
         f"{facts['title']}.",
         f"Accuracy: {facts['accuracy']:.1%} (95% confidence interval {facts['accuracy_low']:.0%} "
@@ -181,7 +186,7 @@ def _sentences(facts: dict[str, Any]) -> list[str]:
         f"By group: {each}. Their mean, the balanced accuracy, is "
         f"{facts['balanced_accuracy']:.1%}.",
         f"The rule is a linear discriminant with equal priors and {rule}. It was learned anew with "
-        f"{held}.{adjusted * bool(facts['adjusted_for'])}",
+        f"{held}.{adjusted}",
         *acquisition_sentences(facts["acquisition"]),
         *subject_sentences(facts),
     ]

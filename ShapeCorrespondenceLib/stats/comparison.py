@@ -78,10 +78,8 @@ def compare(
     p_fdr, known = points.p.copy(), np.isfinite(points.p)
     p_fdr[known] = false_discovery_control(points.p[known])
     # What a wider scale shows at the family-wise level holds at the weaker levels too.
-    points, p_fdr = (
-        replace(points, p=np.minimum(points.p, points.p_fwe)),
-        np.minimum(p_fdr, points.p_fwe),
-    )
+    points = replace(points, p=np.minimum(points.p, points.p_fwe))
+    p_fdr = np.minimum(p_fdr, points.p_fwe)
     columns, present = shapes.compact
     counted = 1.0
     if tolerance is not None:

@@ -80,7 +80,8 @@ def squares_sentence(facts: Facts) -> str:
     if facts["space"] == "shape" and not facts["of_values"]:
         return "Sums of squares are in Procrustes units: each shape has a centroid size of one."
     unit = f"the square of {unit_of(facts)}" if unit_of(facts) else "the square of the values"
-    return f"Sums of squares are in {unit}{', summed over the points' * facts['mapped']}."
+    summed = ", summed over the points" if facts["mapped"] else ""
+    return f"Sums of squares are in {unit}{summed}."
 
 
 def unit_of(facts: Facts) -> str:
@@ -172,7 +173,7 @@ def _rates(facts: Facts) -> list[str]:
         return []
     means = [person["mean_rate"] for person in rates["people"]]
     positive = "the effect's direction" if facts["kind"] == "landmarks" else "outward"
-    mapped = " is mapped too. Averaged over the shape, it" * facts["mapped"]
+    mapped = " is mapped too. Averaged over the shape, it" if facts["mapped"] else ""
     return [
         f"Each person's own rate of change with {rates['column']}{mapped} is from "
         f"{rounded(min(means))} to {_with_unit(max(means), facts)} {rates['per']}"
@@ -195,9 +196,9 @@ def acquisition_sentences(factors: dict[str, str], term: str = "") -> list[str]:
         "adjusted": "The test is adjusted for it.",
         "ignored": "As you asked, it was ignored, so any finding may be due to it.",
     }
+    start = f"The term {term}" if term else "The term"
     return [
-        f"The term {f'{term} ' * bool(term)}goes with {ACQUISITION[name]}. {endings[done]}"
-        for name, done in factors.items()
+        f"{start} goes with {ACQUISITION[name]}. {endings[done]}" for name, done in factors.items()
     ]
 
 
@@ -212,7 +213,7 @@ def _resampling(facts: Facts) -> str:
 
 def _group(name: str, counts: dict[str, int]) -> str:
     people = counts.get("people", counts["n"])
-    scans = f" scans of {counted(people, 'person', 'people')}" * (people != counts["n"])
+    scans = f" scans of {counted(people, 'person', 'people')}" if people != counts["n"] else ""
     return f"{name}: {counts['n']}{scans} ({counts['lost']} lost)"
 
 

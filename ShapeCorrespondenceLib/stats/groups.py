@@ -44,8 +44,10 @@ def compare_groups(
         if len(groups.names) > _MOST_GROUPS:
             sentences.append(f"{groups.term} has over {_MOST_GROUPS} groups, so no pair is tested.")
         else:
-            pairs += (own := groups.pairwise())
-            sentences += _pairs_sentence(own) if len(own) > 1 else []
+            own = groups.pairwise()
+            pairs += own
+            if len(own) > 1:
+                sentences.append(_pairs_sentence(own))
         sentences.append(_disparity_sentence(prepared, spreads[-len(groups.names) :]))
     if spreads and (lost := variance_lost(prepared)):
         spreads = [row | {"variance_lost": lost} for row in spreads]
@@ -111,9 +113,8 @@ class _Groups:
         for pair in combinations(range(len(self.names)), 2):
             others, second = np.delete(self._members, pair, 1), self._members[:, pair[1:]]
             nuisance = np.hstack([others, self._design.nuisance])
-            fits = regressions(
-                design := replace(self._design, tested=second, nuisance=nuisance), present
-            )
+            design = replace(self._design, tested=second, nuisance=nuisance)
+            fits = regressions(design, present)
             squares = sum((fit.effects(columns[:, fit.points]) ** 2).sum() for fit in fits)
             distance = float(np.sqrt(squares)) if fits else np.nan
             found = shape_test(fits, columns, self._prepared.flips(design)) if fits else None
@@ -170,20 +171,18 @@ def holm(p: Array) -> Array:
     return adjusted
 
 
-def _pairs_sentence(pairs: list[dict[str, Any]]) -> list[str]:
+def _pairs_sentence(pairs: list[dict[str, Any]]) -> str:
     differing = [f"{x['first']} from {x['second']}" for x in pairs if x["p_holm"] <= LEVEL]
     which = f": {'; '.join(differing)}" if 0 < len(differing) <= 6 else ""
-    return [
+    return (
         f"Of the {len(pairs)} pairs of {pairs[0]['term']}, {len(differing)} differ after Holm's "
         f"adjustment{which}. See pairwise.csv."
-    ]
+    )
 
 
 def _disparity_sentence(prepared: Prepared, rows: list[dict[str, Any]]) -> str:
     unit = "file units" if prepared.unit is None else prepared.unit
     each = some_of(f"{row['group']} {rounded(row['rms'])}" for row in rows if row["rms"] >= 0)
     test = f"; p = {rows[0]['p']:.3g} for a difference" if np.isfinite(rows[0]["p"]) else ""
-    return (
-        f"Disparity by {rows[0]['term']}, as the RMS residual{f' in {unit}' * bool(unit)}: "
-        f"{each}{test}."
-    )
+    measure = f"the RMS residual in {unit}" if unit else "the RMS residual"
+    return f"Disparity by {rows[0]['term']}, as {measure}: {each}{test}."

@@ -125,9 +125,8 @@ def _align_bodies(
         own = align(shapes[:, rows], shares[rows], valid=valid[:, rows], overwrite=True)
         if body:
             usual = shapes[:, rows].mean(axis=0)
-            shapes[:, rows] = Similarity.fit(own.mean, usual, shares[rows], scaling=False)(
-                own.points
-            )
+            pose = Similarity.fit(own.mean, usual, shares[rows], scaling=False)
+            shapes[:, rows] = pose(own.points)
             continue
         for shape, target, known in zip(shapes, own.points, valid[:, rows], strict=True):
             pose = Similarity.fit(shape[rows], target, shares[rows] * known, scaling=False)
@@ -140,9 +139,8 @@ def _align_bodies(
 def _move(shapes: Array, target: Array, shares: Array, bodies: Array, body: int) -> None:
     rows, moved = bodies == body, np.maximum(bodies, 0) == body
     for shape in shapes:
-        shape[moved] = Similarity.fit(shape[rows], target, shares[rows], scaling=False)(
-            shape[moved]
-        )
+        pose = Similarity.fit(shape[rows], target, shares[rows], scaling=False)
+        shape[moved] = pose(shape[moved])
 
 
 def _centre(shapes: Array, shares: Array) -> Array:

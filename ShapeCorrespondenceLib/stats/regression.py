@@ -119,10 +119,8 @@ class Regression:
         weights = self.inflation @ contrast
         own, fitted = self.by_person @ weights**2, self.by_person @ (self.basis * weights).T
         lost = (fitted**2).sum(axis=1)
-        seen, squares = (
-            (own - lost).sum(),
-            own @ (own - 2 * lost) + ((fitted.T @ fitted) ** 2).sum(),
-        )
+        seen = (own - lost).sum()
+        squares = own @ (own - 2 * lost) + ((fitted.T @ fitted) ** 2).sum()
         freedom = seen**2 / squares if seen > _COLLINEAR * (contrast @ contrast) else 1
         return max(contrast @ contrast - seen, 0), float(max(freedom, 1))
 

@@ -26,7 +26,7 @@ def summarise(prepared: Prepared, found: Comparison, notes: list[str]) -> dict[s
     plan, term = prepared.plan, ":".join(prepared.plan.tested)
     facts = design_facts(plan) | prepared.facts("test", "")
     others = [":".join(one) for one in plan.terms if one != plan.tested]
-    adjusted = f", adjusted for {', '.join(others)}" * bool(others)
+    adjusted = f", adjusted for {', '.join(others)}" if others else ""
     labels = contrast_labels(plan.tested, plan.levels)
     label = labels[0] if len(labels) == 1 else "largest contrast"
     what = facts["on"] if facts["of_values"] else plan.request.space
@@ -78,7 +78,9 @@ def _describe_effect(plan: Plan, labels: list[str], facts: dict[str, Any]) -> st
     what, unit = "displacement along the outward normal", unit_of(facts)
     what = "distance that each landmark moves" if facts["kind"] == "landmarks" else what
     what = f"difference in {facts['on']}" if facts["of_values"] else what
-    return f"The effect is the {what}{f', in {unit}' * bool(unit)}: {which}{where}."
+    if unit:
+        what += f", in {unit}"
+    return f"The effect is the {what}: {which}{where}."
 
 
 def _describe_column(plan: Plan, name: str) -> dict[str, Any]:

@@ -93,11 +93,8 @@ def run_symmetry(prepared: Prepared) -> Analysis:
     unit = shapes.length / np.sqrt(len(shapes.mean))
     error = terms["error"][2] if terms["error"][0] else None
     fluctuating = 2 * max(terms["person:side"][2] - (error or 0), 0) / whole.repeats
-    sample, contrasts, mapped = (
-        prepared.response.sample,
-        [halves.contrast],
-        prepared.response.mapped,
-    )
+    sample, mapped = prepared.response.sample, prepared.response.mapped
+    contrasts = [halves.contrast]
     patches = find_patches(found, contrasts, shapes, sample) if mapped else []
     facts = prepared.facts("symmetry", "") | halves.facts
     facts |= {

@@ -24,5 +24,6 @@ def first_change(before: Inputs, now: Inputs) -> str | None:
         for name in sorted({*before[id], *now[id]}):
             if before[id].get(name) != now[id].get(name):
                 what = f"The {name} input" if name.split()[0] in ROLES else f"'{name}'"
-                return f"{what} has changed{f' for {id}' * bool(id)} since this run."
+                whose = f" for {id}" if id else ""
+                return f"{what} has changed{whose} since this run."
     return None

@@ -299,9 +299,10 @@ class Study:
         }
         stems = ((entry.id, subject_id(entry.shape)) for entry in entries if entry.id in paired)
         if other := [id for id, stem in stems if not (found.get(id) or found.get(stem))]:
+            more = f", and {len(other) - 1:,} more" if len(other) > 1 else ""
             self.notes.append(
                 f"Paired names that differ by a shared prefix or suffix: {paired[other[0]]} with "
-                f"{other[0]}" + f", and {len(other) - 1:,} more" * (len(other) > 1) + "."
+                f"{other[0]}{more}."
             )
         used = set(paired.values())
         if unused := [one for one in found.sources if one not in used and one.path not in named]:
@@ -337,13 +338,7 @@ def locate(places: Mapping[str, Path]) -> tuple[Path | None, Path | None]:
     """The folder and the table of a study, from `Study.places`."""
     for name, place in places.items():
         if not place.exists():
-            what = (
-                "is no study"
-                if name == "path"
-                else "is no table"
-                if name == "table"
-                else f"are no {name}"
-            )
+            what = {"path": "is no study", "table": "is no table"}.get(name, f"are no {name}")
             raise ShapeCorrespondenceError(f"There {what} at {place}. Check the path.")
     if places.keys().isdisjoint(_MAIN):
         raise ShapeCorrespondenceError(

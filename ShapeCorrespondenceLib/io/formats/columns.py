@@ -129,10 +129,9 @@ def _long(header: list[str], body: Rows) -> list[PointList]:
         for confidence, description in zip(column("confidence"), column("description"), strict=True)
     ]
     # The table of landmarks in a results folder says which were found.
-    for row in (
-        row for row, origin in enumerate(column("origin")) if origin in ("found", "estimated")
-    ):
-        descriptions[row] = describe_point(to_ras(positions[row], frame), Marks(found=True))
+    for row, origin in enumerate(column("origin")):
+        if origin in ("found", "estimated"):
+            descriptions[row] = describe_point(to_ras(positions[row], frame), Marks(found=True))
     labels = column(*(_LABELS if specimens is None else ("landmark", "lm", "point", *_LABELS[:-1])))
     listed = PointList(labels, positions, descriptions, frame, stated_size(units[axes[0]] or unit))
     if specimens is None:

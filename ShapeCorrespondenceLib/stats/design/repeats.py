@@ -67,7 +67,7 @@ def check_independent(
             f"Some scans {cause} ({listed}), as the sides or visits of one person are. Counting "
             f"them as different people would give false findings. {remedy}"
         )
-    return [f"A few scans {cause} ({listed}), and were counted apart. {remedy}"] * bool(sets)
+    return [f"A few scans {cause} ({listed}), and were counted apart. {remedy}"] if sets else []
 
 
 def are_many(sets: Sequence[Sequence[int]], count: int) -> bool:

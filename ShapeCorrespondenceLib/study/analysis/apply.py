@@ -62,11 +62,9 @@ def score_subjects(frozen: Results, new: Results, adjustment: Adjustment | None 
         (points,), (valid,) = one.points, one.valid
         if one.cells and not valid.all():
             points = model.complete(points, valid)
-        (radius,), sizes = (
-            body_sizes(points[None], model.weights_, model.bodies_),
-            one.centroid_sizes,
-        )
-        size, everyone[subject] = radius if sizes is None else sizes[0], points
+        everyone[subject] = points
+        (radius,) = body_sizes(points[None], model.weights_, model.bodies_)
+        size = radius if one.centroid_sizes is None else one.centroid_sizes[0]
         modes = model.transform(points) / model.deviations_
         row = {f"mode_{number}": value for number, value in enumerate(modes[:listed], 1)}
         rows[subject] = {"centroid_size": size, **row}

@@ -117,16 +117,17 @@ def choose_points(
 ) -> Exported:
     """A run's "points" or "landmarks", less the effect of the formula `adjust` if one is given."""
     slides = results.scheme.slides
+    slid, unslid = (("slid",), ("not slid",)) if slides else ((), ())
     if adjust:
         sample = choose_response(results.sample, on).sample
         sample = remove_covariates(sample, adjust, keep=keep, space=results.settings.space)
         if lacking := [id for id in results.ids if id not in sample.ids]:
             _log.warning(f"Left out, with no value to adjust for: {', '.join(lacking)}")
         marks = sample if sample.of_landmarks else None
-        facts = ("slid",) * (slides and sample.of_landmarks) + ("aligned", "covariates removed")
+        facts = (*(slid if marks else ()), "aligned", "covariates removed")
         return _Adjusted(results, marks, facts, sample=sample)
     if on == "landmarks":
-        return _Landmarks(results, results.placed_landmarks(), ("not slid",) * slides)
+        return _Landmarks(results, results.placed_landmarks(), unslid)
     if results.kind == "landmarks":
-        return Exported(results, results.sample, ("slid",) * slides)
+        return Exported(results, results.sample, slid)
     return Exported(results)

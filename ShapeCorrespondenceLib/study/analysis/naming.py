@@ -30,8 +30,9 @@ def place_of(plan: Plan, own: Covariates, name: str | None, *folders: Path) -> P
         data = _data(plan)
         return Path("symmetry", name or (file_stem("_".join(data)) if data else ""))
     if isinstance(plan.request, ClassificationRequest):
-        others = ["adjusted-for", *(name for name in plan.columns if name != plan.tested[0])]
-        parts = [plan.tested[0], *_data(plan), *["-".join(others)] * (len(others) > 1)]
+        parts = [plan.tested[0], *_data(plan)]
+        if others := [column for column in plan.columns if column != plan.tested[0]]:
+            parts.append("-".join(["adjusted-for", *others]))
         return Path("classifications", name or file_stem("_".join(parts)))
     tests = [one for one in all_analyses(*folders) if one.folder.parent.name == "tests"]
     return Path("tests", name or _free_name(plan, own, tests))
@@ -61,8 +62,10 @@ def _default_name(plan: Plan) -> str:
 
     request = plan.request
     parts = [slug(*plan.terms), slug(plan.tested) if plan.tested else "anova", request.space]
-    parts += [f"block-{slug([plan.block.name])}"] if plan.block and request.block else []
-    parts += [request.alignment] * (request.alignment != ALIGNMENTS[0])
+    if plan.block and request.block:
+        parts.append(f"block-{slug([plan.block.name])}")
+    if request.alignment != ALIGNMENTS[0]:
+        parts.append(request.alignment)
     return file_stem("_".join(parts + _data(plan)))
 
 

@@ -27,7 +27,9 @@ def with_outliers(
     summary: Facts, alone: Sequence[str], keeping: Callable[[Sequence[str]], Facts]
 ) -> Facts:
     """A summary's "if_kept" and "notes". `keeping` gives the summary with some more subjects."""
-    sets = [[id] for id in alone] * (len(alone) <= _MOST_SINGLY) + [list(alone)] * (len(alone) > 1)
+    sets = [[id] for id in alone] if len(alone) <= _MOST_SINGLY else []
+    if len(alone) > 1:
+        sets.append(list(alone))
     before, outcomes, notes = _conclusions(summary), [], list(summary["notes"])
     for ids in sets if before else ():
         verb = "is" if len(ids) == 1 else "are"
@@ -44,13 +46,14 @@ def with_outliers(
         changed = [name for name in before if name in after and before[name][0] != after[name][0]]
         figures = "; ".join(after[name][1] for name in changed or after)
         outcomes.append({"subjects": ids, "changes": bool(changed)})
-        notes.append(f"{start} would {'not ' * (not changed)}change the conclusion ({figures}).")
+        would = "would" if changed else "would not"
+        notes.append(f"{start} {would} change the conclusion ({figures}).")
     return {"if_kept": outcomes, "notes": notes}
 
 
 def _conclusions(summary: Facts) -> dict[str, tuple[bool, str]]:
     """For each question that an analysis answers, whether it is a finding, and its figure."""
-    rows = summary.get("terms") or [summary] * ("p" in summary)
+    rows = summary.get("terms") or ([summary] if "p" in summary else [])
     found = {x["term"]: (x["p"] <= LEVEL, f"p = {x['p']:.3g} for {x['term']}") for x in rows}
     if summary["mapped"] and "significant_points" in summary:
         count = summary["significant_points"]

@@ -104,14 +104,14 @@ def load_cohort(
     entries = included(study)
     opened = partial(_open_files, segment=settings.segment, hash_of=cache(input_hash), work=work)
     hashes, subjects = opened(entries)
-    inputs, segments = {}, dict.fromkeys(entries, "")
+    inputs, segments = {}, dict[str, list[str]]()
     for name in study.structures or [""]:
         own = _entries_of(name, [entries[id] for id in subjects], work)
         with about(name, work):
             files = opened(own) if name else (hashes, subjects)
             inputs[name], chosen = _read(own, *files, study, settings, work)
         for id, segment in chosen.items():
-            segments[id] += "; " * bool(segments[id]) + f"{name}=" * bool(name) + segment
+            segments.setdefault(id, []).append(f"{name}={segment}" if name else segment)
     cohort = _assemble_all(inputs, subjects, settings, work, names)
     return replace(
         cohort,
@@ -121,10 +121,10 @@ def load_cohort(
         excluded=[id for id in study.ids if id not in entries],
         covariates=study.covariates,
         hashes=hashes,
-        segments={id: segment for id, segment in segments.items() if segment},
+        segments={id: "; ".join(segments[id]) for id in entries if id in segments},
         acquisitions={
             id: replace(made, source=hashes[id]["shape"])
-            if segments[id] and made.voxel_size
+            if id in segments and made.voxel_size
             else made
             for id, made in cohort.acquisitions.items()
         },
@@ -286,11 +286,13 @@ def nobody_left(work: Workers) -> ShapeCorrespondenceError:
     for id in sorted(work.failures):
         # Reasons that differ only in the file's name have one cause.
         alike.setdefault(str(work.failures[id]).replace(id, ""), []).append(id)
-    reasons = [
-        f"{first}: {work.failures[first]}" + f" Likewise {some_of(others)}." * bool(others)
-        for first, *others in list(alike.values())[:_FAILURES_SHOWN]
-    ] or ["Give some shapes."]
-    return ShapeCorrespondenceError("\n".join(["No subject can be used.", *reasons]))
+    lines = ["No subject can be used."]
+    for first, *others in list(alike.values())[:_FAILURES_SHOWN]:
+        likewise = f" Likewise {some_of(others)}." if others else ""
+        lines.append(f"{first}: {work.failures[first]}{likewise}")
+    if not alike:
+        lines.append("Give some shapes.")
+    return ShapeCorrespondenceError("\n".join(lines))
 
 
 @dataclass(frozen=True, eq=False)

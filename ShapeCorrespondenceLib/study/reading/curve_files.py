@@ -46,4 +46,4 @@ def pair_curves(place: Path, ids: Sequence[str]) -> tuple[dict[str, CurveFiles],
     )
     if not paired and any(extension(path) in POINT_LISTS for path in files):
         raise ShapeCorrespondenceError(sentence)
-    return paired, [sentence] * bool(unused)
+    return paired, [sentence] if unused else []

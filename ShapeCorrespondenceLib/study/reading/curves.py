@@ -89,7 +89,7 @@ def place_curves(
             if curve.closed != (kinds[key, True] >= kinds[key, False])
         ]
         curves[id] = tuple(curve for curve in own if curve.name not in odd)
-        issues[id] = found + (Issue.of("curves_closure_differs", names=odd),) * bool(odd)
+        issues[id] = (*found, Issue.of("curves_closure_differs", names=odd)) if odd else found
     return curves, issues
 
 
@@ -113,4 +113,4 @@ def _on_shape(file: ShapeFile, drawn: Curves) -> tuple[Sequence[Curve], tuple[Is
             off[curve.name] = gap
     gap = max(off.values(), default=0)
     issue = Issue.of("curves_off_shape", names=list(off), gap=gap * shape.radius, share=gap)
-    return curves, (issue,) * bool(off)
+    return curves, (issue,) if off else ()

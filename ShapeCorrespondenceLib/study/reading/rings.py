@@ -16,7 +16,7 @@ _NOT_OUTLINED = "mask_ring_not_outlined"
 
 def wall_names(structure: str) -> tuple[str, str]:
     """What the inner and the outer wall of a structure are called."""
-    start = f"{structure}_" * bool(structure)
+    start = f"{structure}_" if structure else ""
     return start + INNER, start + OUTER
 
 

@@ -60,7 +60,9 @@ def landmarks_by_structure(
         twice = [x for x in matching.names if uses[name_key(x)] > 1]
         # A line may end on another structure, and must keep one name.
         marked = [x for x in matching.names if x in twice or (twice and not is_markup_point(x))]
-        names = tuple(known.get(name, [f"{name}/" * (x in marked) + x for x in matching.names]))
+        names = tuple(
+            known.get(name, [f"{name}/{x}" if x in marked else x for x in matching.names])
+        )
         lists = {id: _renamed(x, names) for id, x in matching.landmarks.items()}
         matched[name] = Matching(names, lists, matching.issues)
     return matched, whole
@@ -80,7 +82,7 @@ def curves_by_structure(
         lists = {}
         for id, one in subjects.items():
             ours = [
-                replace(x, name=f"{name}/" * (uses[name_key(x.name)] > 1) + x.name)
+                replace(x, name=f"{name}/{x.name}") if uses[name_key(x.name)] > 1 else x
                 for x in one.curves
             ]
             ours += [x for x in shared[id].curves if owners.get(name_key(x.name)) == name]

@@ -54,10 +54,8 @@ def assemble_structures(
     A study of one shape has a single structure, called "".
     """
     # One ring is one body, whose thickness would be lost if its walls were aligned apart.
-    usual, names = (
-        "together" if "" in inputs else "each",
-        known if isinstance(known, Mapping) else {},
-    )
+    usual = "together" if "" in inputs else "each"
+    names = known if isinstance(known, Mapping) else {}
     if known is None or names:
         inputs = dict(sorted(x for item in inputs.items() for x in _walls(*item, names, work)))
     _check_known(known, [name for name in inputs if name])

@@ -77,7 +77,7 @@ def write_subjects(
         raise nobody_left(job.work)
     cohort = job.cohort
     verdicts = judge(cohort, job.work.failures, placements)
-    side = details.pop("side") if "side" in details else None
+    side = details.pop("side", None)
     side = side or (None if cohort.kind == "landmarks" else model_side(cohort, verdicts))
     declared = {subject.id: subject.side for subject in cohort.subjects}
     rows = [
