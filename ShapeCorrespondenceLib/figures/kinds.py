@@ -20,7 +20,6 @@ from ..geometry.contour import Contour
 from ..geometry.landmarks import Landmarks
 from ..geometry.point_set import PointSet
 from ..geometry.shape import Shape
-from ..settings import POSE
 from ..stats.allometry import allometry
 from ..stats.analysis import Analysis
 from ..stats.description import unit_of
@@ -142,10 +141,6 @@ def _allometry(
     adjust: str | None = None,
     **options: Any,
 ) -> Figure:
-    if POSE in map(name_key, options.values()):
-        raise ShapeCorrespondenceError(
-            "A pose has no size of its own, so it has no allometry. Give a structure instead."
-        )
     chosen = source.shapes(space="shape", **options)
     sample, found = chosen.sample, allometry(chosen.sample, adjust)
     adjusted = f", adjusted for {adjust}" if adjust else ""

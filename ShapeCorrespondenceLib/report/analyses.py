@@ -70,8 +70,9 @@ def _section(
 ) -> Section:
     facts, folder = analysis.summary, analysis.folder
     test = ShownTest(analysis) if isinstance(analysis, StoredTest) else None
+    within = facts["analysis"] != "symmetry" or folder.parent.name == "symmetry"
     section = Section(
-        folder.name if facts["analysis"] == "symmetry" else f"{folder.parent.name}/{folder.name}",
+        f"{folder.parent.name}/{folder.name}" if within else folder.name,
         facts["title"],
         _result(facts),
         who(facts["n"], facts.get("people", facts["n"])),

@@ -184,7 +184,7 @@ def _restoration(options: Restoration) -> str:
 def _cohort(results: Results) -> list[str]:
     sentences = []
     inputs = results.info["inputs"].values()
-    if results.kind == "surface" and any("planes" in files for files in inputs):
+    if results.kind == "surface" and any(role.startswith("planes") for x in inputs for role in x):
         sentences.append("Cutting planes bounded the region of interest.")
     if region := results.settings.region:
         part = "what can be seen from outside" if region == "outer" else f"the region {region}"

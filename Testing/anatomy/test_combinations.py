@@ -45,6 +45,7 @@ def test_a_pose_is_regressed_on_the_subjects_own_sizes(results):
     found = sc.allometry(results.sample, on="pose", permutations=99)
     assert found.sizes == pytest.approx(sizes)
     assert found.r2 > 0.9
+    assert sc.figure(results, "allometry", on="pose").get_label().startswith("Allometry: relative")
     assert sc.allometry(results.part("pose").sample, permutations=99).sizes == pytest.approx(sizes)
 
 

@@ -144,7 +144,13 @@ def test_a_map_is_refused_once_its_covariates_are_edited(tmp_path):
     sc.run(study, tmp_path / "out", jobs=1)
     sc.group_test(tmp_path / "out", "group", "group", permutations=99)
     table = study / "subjects.csv"
-    table.write_text(table.read_text().replace(",b", ",renamed"))
+    header, *rows = (original := table.read_text()).splitlines()
+    table.write_text(
+        "\n".join([f"{header},person", *(f"{x},p{n // 2}" for n, x in enumerate(rows))])
+    )
+    with pytest.raises(sc.ShapeCorrespondenceError, match="person has been edited"):
+        sc.figure(tmp_path / "out", "map")
+    table.write_text(original.replace(",b", ",renamed"))
     assert "renamed (6)" in words(sc.figure(tmp_path / "out", "scores", labels="none"))
     with pytest.raises(sc.ShapeCorrespondenceError, match="group has been edited"):
         sc.figure(tmp_path / "out", "map")

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from pandas import DataFrame
 
-from ...core.sample import as_text
+from ...core.sample import as_text, person_column
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array, as_points
 from ...io.files import file_hash, write_bytes
@@ -130,7 +130,9 @@ def take_up_edits(results: Results) -> set[str]:
     if update.covariates:
         results.covariates = covariate_table(update.covariates).set_index("id")
     now = as_text(results.covariates)
-    return {name for name in before if before[name] != now.get(name)}
+    # Of the new columns, only one that says whose each scan is changes a stored analysis.
+    used = {*before, *filter(None, [person_column(now)])}
+    return {name for name in used if before.get(name) != now.get(name)}
 
 
 @contextmanager
