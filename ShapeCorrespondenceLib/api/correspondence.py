@@ -21,7 +21,7 @@ from ..geometry.plane import Plane
 from ..methods import method_for
 from ..settings import Settings
 from ..study.job import check_kind, check_settings
-from ..study.reading.cohort import Cohort, nobody_left
+from ..study.reading.assembly import Cohort, nobody_left
 from ..study.reading.definitions import Protocol, protocol_of
 from ..study.writing.subjects import covariate_table
 from ..study.writing.verdicts import judge

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
+from ..core.covariates import person_codes
 from ..core.fit import Fit, Placement
 from ..core.issues import Issue
-from ..core.sample import person_codes
 from ..core.scan import Scan
 from ..core.scheme import Scheme
 from ..correspondence.method import Fits

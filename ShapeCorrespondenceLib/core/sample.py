@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -20,16 +20,19 @@ from ..geometry.point_set import PointSet
 from ..geometry.surface import Surface
 from ..work.archive import Lazy
 from .acquisition import Acquisition
+from .covariates import as_text
+from .covariates import person_codes as person_codes
+from .covariates import person_column as person_column
 from .field import Field
 from .fit import Fit
+from .sample_points import SamplePoints, as_shapes
 from .scheme import Scheme
 from .structures import base_structure, structure_rows
-from .text import BLANKS, name_key
+from .text import name_key
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-PERSON_COLUMNS = ("person", "individual")
 FEWEST_LANDMARKS = 3
 """That make a shape."""
 _SCANS_FOR_LANDMARKS = 25  # Enough to say which point a landmark usually lies at.
@@ -290,66 +293,11 @@ class ShapeSample:
         return SamplePoints.of(self.points, self.weights, self.valid, self.bodies)
 
 
-class SamplePoints(np.ndarray):
-    """Points that carry their sample's `weights`, `valid` and `bodies`.
-
-    A copy or a choice of whole scans keeps them. Anything else may change what a point is.
-    """
-
-    weights: Array | None = None
-    valid: Array | None = None
-    bodies: Array | None = None
-
-    @classmethod
-    def of(
-        cls, points: Array, weights: Array | None, valid: Array | None, bodies: Array | None = None
-    ) -> SamplePoints:
-        carrier = points.view(cls)
-        carrier.weights, carrier.valid, carrier.bodies = weights, valid, bodies
-        return carrier
-
-    def __getitem__(self, key: Any) -> Any:
-        some = np.asarray(self)[key]
-        rows, *rest = key if isinstance(key, tuple) and key else (key,)
-        whole = rows is not Ellipsis and all(part is Ellipsis for part in rest)
-        if self.valid is None or not whole or np.ndim(some) != 3:
-            return some
-        return self.of(some, self.weights, self.valid[rows], self.bodies)
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else array
-
-    def __reduce__(self) -> Any:
-        return self.of, (np.asarray(self), self.weights, self.valid, self.bodies)
-
-    def copy(self, order: Any = "C") -> SamplePoints:
-        return self.of(np.array(self, order=order), self.weights, self.valid, self.bodies)
-
-
 def as_sample(shapes: ShapeSample | ArrayLike) -> ShapeSample:
     """A sample, or the sample of coordinates, (n, p, d)."""
     if isinstance(shapes, SamplePoints):
         return ShapeSample(shapes, valid=shapes.valid, weights=shapes.weights)
     return shapes if isinstance(shapes, ShapeSample) else ShapeSample(shapes)
-
-
-def as_shapes(points: ArrayLike, like: Array | None = None) -> Array:
-    """Coordinates, (n, p, d). One shape will do too, if it is `like` a given one, (p, d)."""
-    try:
-        shapes = np.asarray(points, float)
-    except (TypeError, ValueError) as error:
-        raise ShapeCorrespondenceError(
-            "The shapes are not arrays of equally many points. Put them in correspondence first."
-        ) from error
-    if like is None:
-        if shapes.ndim == 3 and shapes.size and shapes.shape[2] in (2, 3):
-            return shapes
-    elif shapes.ndim in (2, 3) and shapes.shape[-2:] == like.shape:
-        return shapes.reshape(-1, *like.shape)
-    wanted = "points, 2 or 3" if like is None else f"{like.shape[0]}, {like.shape[1]}"
-    raise ShapeCorrespondenceError(
-        f"The coordinates have shape {shapes.shape}. Give an array of (subjects, {wanted})."
-    )
 
 
 def sample_axes(shape: Contour | Surface, mirrored: bool) -> Array:
@@ -358,30 +306,6 @@ def sample_axes(shape: Contour | Surface, mirrored: bool) -> Array:
     axes = plane_axes(shape) if isinstance(shape, Contour) else np.eye(3)[: 2 if flat else 3]
     axes[0] *= -1 if mirrored else 1
     return axes
-
-
-def as_text(table: DataFrame) -> dict[str, dict[str, str]]:
-    """A table's cells by column, then by ID, as they would be typed."""
-    cells = table.astype(object).where(table.notna(), "").to_dict()
-    return {str(name): {key: str(x) for key, x in own.items()} for name, own in cells.items()}
-
-
-def person_column(columns: Iterable[str]) -> str | None:
-    """The column that says whose each scan is, if there is one."""
-    names = {name_key(str(name)): name for name in columns}
-    return next((names[key] for key in PERSON_COLUMNS if key in names), None)
-
-
-def person_codes(names: Iterable[str]) -> Array:
-    """A code from 0 for each name. P1 and p1 are one person, and each blank is another."""
-    keys = [name_key(name) for name in names]
-    codes: dict[str | int, int] = {}
-    return np.array(
-        [
-            codes.setdefault(row if key in BLANKS else key, len(codes))
-            for row, key in enumerate(keys)
-        ]
-    )
 
 
 def _landmarks_valid(fit: Fit) -> Array:

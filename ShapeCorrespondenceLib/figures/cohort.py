@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..core.sample import ShapeSample, as_text, person_column
+from ..core.covariates import as_text, person_column
+from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
 from ..stats.design.covariates import Column, read_column
 from ..stats.shape_model import ShapeModel

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.sample import as_text
+from ..core.covariates import as_text
 from ..figures.cohort import readable_columns, who
 from ..figures.effects import ShownTest
 from ..figures.maps import Map, maps_of

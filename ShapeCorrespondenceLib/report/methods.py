@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..core.sample import as_text, person_codes, person_column
+from ..core.covariates import as_text, person_codes, person_column
 from ..figures.effects import listed
 from ..settings import GAP, INTENSITY, THICKNESS, Restoration
 from ..stats.analysis import Analysis

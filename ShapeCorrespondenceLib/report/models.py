@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.sample import as_text
+from ..core.covariates import as_text
 from ..core.structures import STRUCTURE
 from ..figures.cohort import first_category, readable_columns
 from ..geometry.arrays import Array

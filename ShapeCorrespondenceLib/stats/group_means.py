@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.sample import ShapeSample, as_text
+from ..core.covariates import as_text
+from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from .design.covariates import Column, check_codes, find_name, read_column

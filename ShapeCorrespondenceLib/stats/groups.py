@@ -11,7 +11,7 @@ import numpy as np
 from pandas import DataFrame
 from scipy.special import ndtri
 
-from ..core.sample import person_column
+from ..core.covariates import person_column
 from ..geometry.arrays import Array
 from ..wording import some_of
 from .aligned import Aligned

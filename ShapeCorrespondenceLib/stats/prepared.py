@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.sample import as_text
+from ..core.covariates import as_text
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.shape import Shape

@@ -13,7 +13,8 @@ from scipy.linalg import eigh
 from scipy.spatial import KDTree
 
 from ..core.estimator import Estimator
-from ..core.sample import SamplePoints, ShapeSample, as_sample, as_shapes
+from ..core.sample import ShapeSample, as_sample
+from ..core.sample_points import SamplePoints, as_shapes
 from ..damage import Unreadable, opening_stored
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, as_shares, dots, rms_radius

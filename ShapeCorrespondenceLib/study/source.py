@@ -21,8 +21,9 @@ from .manifest import MANIFEST, PRIVATE, read_manifest
 from .reading.cohort import input_hash
 from .reading.columns import OPTIONS, Row, is_broken, match_rows, read_rows
 from .reading.curve_files import place_of
+from .reading.places import locate
 from .results import Results
-from .study import EmptyStudy, Entry, Study, locate
+from .study import EmptyStudy, Entry, Study
 
 # Not in run.json, which is shared: a path can name a person or a project.
 POINTER = Path(PRIVATE, "study.json")

@@ -6,103 +6,34 @@ import copy
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..core.sample import FEWEST_LANDMARKS
 from ..errors import ShapeCorrespondenceError
 from ..io.files import reading
 from ..io.images import with_data_file
 from ..io.landmarks import parse_point_lists, parse_specimen
 from ..io.measurements import read_definitions
-from ..io.names import (
-    COLLECTIONS,
-    IMAGES,
-    PICTURES,
-    POINT_LISTS,
-    TABLES,
-    extension,
-    name_key,
-    subject_id,
-)
+from ..io.names import COLLECTIONS, IMAGES, PICTURES, extension, name_key, subject_id
 from ..limits import check_limit
 from ..measurements.definitions import Definition
 from ..wording import some_of
+from .entry import Entry as Entry
 from .reading.alone import own_rows
-from .reading.columns import Row, as_path, file_key, is_broken, match_rows, person_of, read_rows
-from .reading.curve_files import CurveFiles, pair_curves, place_of
-from .reading.layouts import find_files, find_table
-from .reading.pairing import ROLES, Found, Source, specimens_in
+from .reading.columns import Row, as_path, file_key, match_rows, read_rows
+from .reading.curve_files import pair_curves, place_of
+from .reading.layouts import find_files
+from .reading.pairing import Found, Source, specimens_in
+from .reading.places import MAIN, folders_of, locate, with_landmarks
 from .reading.scheme_files import find_scheme
 from .reading.structure_files import StructureFiles, find_structures, segments_by_structure
 
 _KEYWORDS = {"shapes": "shape", "landmarks": "landmarks", "images": "image"}
-_MAIN = ("path", "shapes", "table", "landmarks")  # The first that is given says where a study is.
 
 
 class EmptyStudy(ShapeCorrespondenceError):
     """A study has no shapes."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One subject's files, and its line of the table."""
-
-    id: str
-    shape: Path
-    """In a study of landmarks alone, the file of its landmarks."""
-    image: Path | None = None
-    landmarks: Path | None = None
-    planes: Path | None = None
-    side: str | None = None
-    """"left" or "right"."""
-    units: float | None = None
-    """The size in mm of the unit that its files are in."""
-    segment: str | None = None
-    closed: bool | None = None
-    include: bool | None = None
-    covariates: dict[str, str] = field(default_factory=dict)
-    specimen: str | None = None
-    """What its file of landmarks calls it, which may not be its ID."""
-    pixel_size: float | None = None
-    """In mm, if its shape is a picture and every subject's landmarks state theirs."""
-    curves: CurveFiles = ()
-    structures: dict[str, Entry] = field(default_factory=dict)
-    """Each named structure's files. `landmarks` may then lie on any of them."""
-
-    @property
-    def scale(self) -> float | None:
-        """The size in mm of its files' unit, where the study gives one."""
-        return self.units or self.pixel_size
-
-    @property
-    def person(self) -> str | None:
-        return person_of(self.covariates)
-
-    @property
-    def broken(self) -> bool | None:
-        return is_broken(self.covariates)
-
-    @property
-    def annotated(self) -> bool:
-        return any(entry.landmarks or entry.curves for entry in (self, *self.structures.values()))
-
-    @property
-    def paths(self) -> dict[str, Path]:
-        """The files that it has, by role. Those of one structure are under "shape of NAME"."""
-        own = {role: path for role in ROLES if (path := getattr(self, role))}
-        return own | {
-            f"{role} of {name}": path
-            for name, structure in self.structures.items()
-            for role, path in structure.paths.items()
-            if path != own.get(role)
-        }
-
-    @property
-    def inputs(self) -> dict[str, Path]:
-        """`paths`, and its files of curves."""
-        return self.paths | {f"curves/{path.name}": path for _, path in self.curves}
 
 
 class Study:
@@ -136,12 +67,12 @@ class Study:
         self.places = {name: Path(x).resolve() for name, x in given.items() if x is not None}
         """The arguments that were given, as absolute paths."""
         self._root, self._table = locate(self.places)
-        self.path = next(self.places[name] for name in _MAIN if name in self.places)
+        self.path = next(self.places[name] for name in MAIN if name in self.places)
         self._pair({})
 
     def _pair(self, segments: Mapping[str, str]) -> None:
         root, self._segments = self._root, dict(segments)
-        places = _with_landmarks(self.places)
+        places = with_landmarks(self.places)
         roles = {role: places[name] for name, role in _KEYWORDS.items() if name in places}
         drawn, self.measurements = (place_of(x, self.places) for x in ("curves", "measurements"))
         parts = find_structures(root, roles, self._table, segments)
@@ -332,53 +263,6 @@ class Study:
                 "in the column 'units'."
             )
         return entries
-
-
-def locate(places: Mapping[str, Path]) -> tuple[Path | None, Path | None]:
-    """The folder and the table of a study, from `Study.places`."""
-    for name, place in places.items():
-        if not place.exists():
-            what = {"path": "is no study", "table": "is no table"}.get(name, f"are no {name}")
-            raise ShapeCorrespondenceError(f"There {what} at {place}. Check the path.")
-    if places.keys().isdisjoint(_MAIN):
-        raise ShapeCorrespondenceError(
-            "No study was given. Give its folder, or that of its shapes or landmarks."
-        )
-    places = _with_landmarks(places)
-    path, table = places.get("path"), places.get("table")
-    if path and not path.is_dir():
-        if table or extension(path) not in TABLES:
-            cause = "cannot be given together with another table" if table else "is not a study"
-            raise ShapeCorrespondenceError(
-                f"{path.name} {cause}. Give its folder, or a CSV or xlsx table."
-            )
-        return None, path
-    folder = path or places.get("shapes") or folders_of(places)[0]
-    return path, table or (find_table(folder) if folder.is_dir() else None)
-
-
-def folders_of(places: Mapping[str, Path]) -> list[Path]:
-    """Where a study's small tables may lie: in its folder, or with its landmarks or its table."""
-    main = [places[name] for name in ("path", "landmarks", "table") if name in places]
-    folders = [place if place.is_dir() else place.parent for place in main]
-    if "path" in places and places["path"].is_dir():
-        folders.insert(1, places["path"] / "landmarks")
-    return folders
-
-
-def _with_landmarks(places: Mapping[str, Path]) -> Mapping[str, Path]:
-    """The same, with a `path` that is a file of many specimens as the landmarks."""
-    path = places.get("path")
-    if not (path and path.is_file() and places.keys() <= {"path", "table"}):
-        return places
-    if extension(path) not in POINT_LISTS or (extension(path) in TABLES and not _is_many(path)):
-        return places
-    return {"landmarks": path} | {name: x for name, x in places.items() if name == "table"}
-
-
-def _is_many(path: Path) -> bool:
-    specimens = specimens_in(path)
-    return len(specimens) > 1 and len(specimens[0].labels) >= FEWEST_LANDMARKS
 
 
 def _landmarks_as_shape(row: Row) -> Row:

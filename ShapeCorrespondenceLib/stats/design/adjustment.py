@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...core.sample import ShapeSample, as_text
+from ...core.covariates import as_text
+from ...core.sample import ShapeSample
 from ...core.text import name_key
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from ...core.sample import person_codes, person_column
+from ...core.covariates import person_codes, person_column
 from ...core.text import BLANKS, name_key
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from pandas import DataFrame
 
-from ...core.sample import as_text, person_column
+from ...core.covariates import as_text, person_column
 from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array, as_points
 from ...io.files import file_hash, write_bytes

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pandas import DataFrame
 
-from ...core.sample import as_text, person_column
+from ...core.covariates import as_text, person_column
 from ...core.text import name_key
 from ...errors import ShapeCorrespondenceError
 from ...io.tables import read_own_table, write_table

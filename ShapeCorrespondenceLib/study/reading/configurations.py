@@ -27,7 +27,8 @@ from ...wording import some_of
 from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..study import Entry, Study
-from .cohort import Cohort, included, input_hash, nobody_left, unit_of
+from .assembly import Cohort, nobody_left, unit_of
+from .cohort import included, input_hash
 from .comparison import compare
 from .curves import read_drawing
 from .inspection import Inspection

@@ -23,7 +23,7 @@ from ...io.shapes import ShapeFile
 from ...measurements.definitions import is_markup_point
 from ...work.archive import Lazy
 from ...work.workers import Workers
-from ..study import Entry
+from ..entry import Entry
 from .landmark_checks import MOSTLY_OFF, Ruler
 from .landmark_names import Matching, match_names
 

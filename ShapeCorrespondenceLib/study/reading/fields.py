@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ...core.issues import Issue
 from ...core.scan import Scan
@@ -14,9 +13,7 @@ from ...io.shapes import ShapeFile
 from ...settings import GAP, INTENSITY, THICKNESS
 from ...wording import some_of
 from ...work.archive import Lazy
-
-if TYPE_CHECKING:
-    from .cohort import Cohort
+from .assembly import Cohort
 
 _MOST_LISTED = 20
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...core.issues import Issue
 from ...errors import ShapeCorrespondenceError
 from ...io.names import subject_id, words_of
-from ..study import Entry
+from ..entry import Entry
 
 _SIDES = dict.fromkeys(("left", "l", "lh", "lt"), "left") | dict.fromkeys(
     ("right", "r", "rh", "rt"), "right"

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -16,13 +15,11 @@ from ...io.names import name_key
 from ...io.shapes import ShapeFile
 from ...measurements.definitions import is_markup_point
 from ...work.archive import Lazy
+from .companions import Companions
 from .curves import Curves, match_with_markups
 from .landmark_names import Matching
 
-if TYPE_CHECKING:
-    from .cohort import Companions
-
-Annotations: TypeAlias = "Mapping[str, Companions]"
+Annotations = Mapping[str, Companions]
 """By ID."""
 Files = Mapping[str, Mapping[str, Lazy[ShapeFile]]]
 """By structure, then by ID."""

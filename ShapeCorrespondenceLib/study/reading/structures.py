@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,11 +20,10 @@ from ...settings import Settings, check_structure_names
 from ...wording import counted, some_of
 from ...work.archive import Lazy
 from ...work.workers import Workers
+from .assembly import Cohort, assemble
+from .companions import Companions
 from .rings import is_ring, lacking_wall, wall_file, wall_names
 from .structure_annotations import curves_by_structure, landmarks_by_structure
-
-if TYPE_CHECKING:
-    from .cohort import Cohort, Companions
 
 T = TypeVar("T")
 KnownNames = Sequence[str] | Mapping[str, Sequence[str]]
@@ -47,7 +46,6 @@ def assemble_structures(
     settings: Settings,
     work: Workers,
     known: KnownNames | None,
-    assemble: Callable[..., Cohort],
 ) -> Cohort:
     """`assemble` each structure, and join them. `shared` annotations may lie on any of them.
 
@@ -61,7 +59,8 @@ def assemble_structures(
     _check_known(known, [name for name in inputs if name])
     align = _alignment(settings.align or usual, [name for name in inputs if name])
     if "" in inputs:
-        return assemble(inputs[""].files, inputs[""].companions, settings, work, known)
+        listed = None if known is None else list(known)
+        return assemble(inputs[""].files, inputs[""].companions, settings, work, listed)
     files = {name: own.files for name, own in inputs.items()}
     annotated = {name: own.companions for name, own in inputs.items()}
     curves = curves_by_structure(annotated, shared, files)
