@@ -15,9 +15,10 @@ set(EXTENSION_DEPENDS "NA")
 find_package(Slicer REQUIRED)
 include(${Slicer_USE_FILE})
 
-# The macro installs only what lies below the calling folder, so the library is listed from here.
+# The macro installs only what lies below the calling folder, so the library, and the manual that
+# the modules' help links to, are listed from here.
 file(GLOB_RECURSE library_files CONFIGURE_DEPENDS
-  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ShapeCorrespondenceLib/*)
+  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ShapeCorrespondenceLib/* docs/*)
 list(FILTER library_files EXCLUDE REGEX "__pycache__")
 set(library_scripts ${library_files})
 list(FILTER library_scripts INCLUDE REGEX "\\.py$")

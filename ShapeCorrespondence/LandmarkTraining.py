@@ -12,9 +12,9 @@ class LandmarkTraining(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
         helpText = _(
-            "Add subjects, name your landmarks once, and place them on about five subjects. "
-            "<b>Train</b> shows what identifies each landmark and how well it can be found. "
-            "Then go on to Contour or Surface Correspondence."
+            "Add subjects, name your landmarks, and place them on one subject. They are then "
+            "proposed on the others, where you only correct them: a subject at a time, or with "
+            "<b>Review by landmark</b>. Then go on to Contour or Surface Correspondence."
         )
         describeModule(parent, _("Landmark Training"), helpText, index=0)
 

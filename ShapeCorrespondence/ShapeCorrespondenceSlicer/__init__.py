@@ -10,3 +10,6 @@ RESOURCES = Path(__file__).parents[1] / "Resources"
 _CHECKOUT = Path(__file__).parents[2]
 if (_CHECKOUT / "ShapeCorrespondenceLib").is_dir() and str(_CHECKOUT) not in sys.path:
     sys.path.insert(0, str(_CHECKOUT))
+
+_HOME = _CHECKOUT if (_CHECKOUT / "ShapeCorrespondenceLib").is_dir() else RESOURCES.parent
+MANUAL = _HOME.resolve() / "docs" / "slicer.md"

@@ -10,7 +10,7 @@ import ShapeCorrespondenceLib as library
 
 from ..errors import DoubtfulSubject
 from . import analyses, summaries
-from .console import session
+from .console import emit, session
 from .figure import figure
 from .options import (
     AsJson,
@@ -332,6 +332,25 @@ def place(
             console.options(jobs, scheduler),
         )
         summaries.show_results(console, library.place(detector, paired, output, chosen, **options))
+
+
+@app.command(hidden=True)
+def propose(
+    study: Path,
+    requests: Path,
+    cache: Path,
+    detector: Path | None = None,
+    settings: SettingsFile = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Propose landmarks to an application while its user places them."""
+    from ..host.serving import serve
+
+    with session(as_json, stop_file) as console:
+        guide = library.LandmarkDetector.load(detector).reference if detector else None
+        paired, chosen = library.Study(study), settings_from(settings)
+        serve(paired, chosen, guide, requests, cache, console.advance, emit)
 
 
 @app.command()

@@ -43,7 +43,7 @@ class Console:
     def say(self, text: str, *, error: bool = False) -> None:
         self._close_bar()
         if self._as_json:
-            _emit({"error" if error else "message": text})
+            emit({"error" if error else "message": text})
         else:
             typer.echo(text, err=error)
 
@@ -53,7 +53,7 @@ class Console:
         if (stage, done) == self._shown:
             return
         if self._as_json:
-            _emit({"stage": stage, "done": done, "total": total})
+            emit({"stage": stage, "done": int(done), "total": int(total)})
         elif sys.stderr.isatty():
             bar = self._open_bar()
             bar.update(bar.task_ids[0], description=stage, completed=done, total=total)
@@ -87,7 +87,7 @@ def session(as_json: bool, stop_file: Path | None) -> Iterator[Console]:
     """Turn every expected way of stopping into a sentence and an exit status."""
     console = Console(as_json, stop_file)
     if as_json:
-        _emit({"pid": os.getpid()})
+        emit({"pid": os.getpid()})
     try:
         yield console
     except ShapeCorrespondenceError as error:
@@ -103,5 +103,5 @@ def session(as_json: bool, stop_file: Path | None) -> Iterator[Console]:
         raise typer.Exit(BROKEN) from None
 
 
-def _emit(event: dict[str, object]) -> None:
+def emit(event: dict[str, object]) -> None:
     typer.echo(json.dumps(event))

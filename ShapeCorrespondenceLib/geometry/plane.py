@@ -10,10 +10,12 @@ from .arrays import Array, unit
 
 @dataclass(frozen=True, eq=False)
 class Plane(Record):
-    """A plane in RAS. The normal's sign carries no meaning: users draw planes either way up."""
+    """A plane in RAS. Users draw planes either way up, so the normal's sign seldom counts."""
 
     origin: Array
     normal: Array
+    directed: bool = False
+    """Whether the user has chosen to keep the side that the normal faces."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "origin", np.asarray(self.origin, float))

@@ -4,18 +4,27 @@ A host, such as the Slicer extension, writes its objects as a study, runs `shape
 child process, and keeps the results folder. These names change together with the extension.
 
 `files` reads a subject as a run would, `rows` keeps the study's table, and `folders` moves results
-about. The other names are rules and choices that a host must share with the library.
+about. `proposals` and `serving` propose landmarks while a user places them. The other names are
+rules and choices that a host must share with the library.
 """
 
 from ..core.sample import person_column
+from ..correspondence.surface.region import facing_inward
 from ..geometry.flatten import plane_axes
+from ..geometry.joining import joined
 from ..geometry.landmarks import UNSURE
+from ..geometry.point_set import PointSet
 from ..geometry.polydata import from_polydata, to_polydata
+from ..io.curves import write_curves
 from ..io.delimited import number
 from ..io.images import with_data_file
 from ..io.marks import Marks, describe_point, parse_description
+from ..io.measurements import read_definitions
 from ..io.meshes import read_vtp
 from ..io.names import file_stem, name_key, subject_id
+from ..io.segments import segment_names
+from ..measurements.definitions import markup_names
+from ..samples.catalogue import SETTINGS as SAMPLE_SETTINGS
 from ..samples.catalogue import generate as generate_sample
 from ..settings import (
     ALIGNMENTS,
@@ -26,12 +35,14 @@ from ..settings import (
     SPACES,
     UPDATES,
 )
-from ..stats.description import LEVEL, is_diffuse
+from ..stats.allometry import size_remark
+from ..stats.description import LEVEL, is_diffuse, unit_of
 from ..stats.design.covariates import read_column, sorted_levels
 from ..stats.design.plan import SIZE
-from ..study.analysis.group_test import stored_tests
+from ..study.analysis.stored import StoredAnalysis
 from ..study.analysis.stored_test import StoredTest
 from ..study.current import Inputs, first_change
+from ..study.overwrite import saving
 from ..study.reading.affixes import pair_by_affix
 from ..study.reading.cohort import input_hash
 from ..study.reading.columns import OPTIONS
@@ -41,8 +52,11 @@ from ..study.study import Entry
 from ..work.archive import fingerprint
 from ..work.atomic import move
 from ..work.versions import check_stamp, stamp
+from .annotations import Annotation, Proposal
 from .files import (
     diagonal,
+    read_annotations,
+    read_names,
     read_placed,
     read_segment,
     read_subject,
@@ -61,3 +75,5 @@ from .rows import (
     tidy_cell,
     write_rows,
 )
+from .serving import Requests
+from .wording import for_panel

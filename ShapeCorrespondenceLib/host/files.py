@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +16,22 @@ from ..geometry.arrays import Array
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
 from ..geometry.shape import Shape
-from ..io.files import reading
+from ..io.curves import Drawing
+from ..io.files import read_text, reading
 from ..io.formats.through_vtk import obj_unit
 from ..io.formats.voxels import header_unit, text_header
-from ..io.frames import extra_scale, millimetres
+from ..io.frames import extra_scale
 from ..io.images import parse_volume
-from ..io.landmarks import landmarks_of, parse_specimen
+from ..io.landmarks import landmarks_of, parse_point_lists, parse_specimen
 from ..io.meshes import parse_mesh
-from ..io.names import VOLUMES, extension
+from ..io.names import VOLUMES, extension, name_key
 from ..io.segments import read_mask
 from ..io.shapes import read_shape_file
 from ..settings import Settings
+from ..study.reading.columns import read_option
+from ..study.reading.curves import read_drawing
 from ..study.reading.on_pictures import in_pixels_of
+from ..study.study import Entry
 
 
 def read_subject(path: Path, id: str, segment: str | None, closed: bool | None) -> Shape:
@@ -46,8 +53,43 @@ def read_placed(
         listed = in_pixels_of(listed, shape, segment) if shape else listed
         marks = landmarks_of(listed)
     # The file's own unit has been applied, and a run will apply the subject's `units` too.
-    size = millimetres(units or "mm")
+    size: Any = read_option("units", units or "mm", specimen)
     return marks.with_points(marks.points * extra_scale(listed.scale, size) / size)
+
+
+def read_annotations(entry: Entry) -> Drawing:
+    """A subject's curves, and the points that are not in its one list of landmarks.
+
+    Those are its structures' own, and the ends of lines and angles. The coordinates are those of
+    `read_subject`.
+    """
+    drawing, size = read_drawing(entry), entry.scale or 1.0
+    points = drawing.points.scaled(1 / size)
+    lists = {
+        name: read_placed(x.landmarks, x.specimen or x.id, x.shape, x.segment, str(size))
+        for name, x in entry.structures.items()
+        if x.landmarks and x.landmarks != entry.landmarks
+    }
+    uses = Counter(name_key(label) for own in lists.values() for label in own.names)
+    for name, own in lists.items():
+        labels = (label or str(row) for row, label in enumerate(own.names, 1))
+        names = tuple(x if uses[name_key(x)] == 1 else f"{name}/{x}" for x in labels)
+        points = points.joined(replace(own, names=names))
+    curves = tuple(curve.scaled(1 / size) for curve in drawing.curves)
+    return replace(drawing, curves=curves, points=points.without(points.found))
+
+
+def read_names(path: Path) -> list[str]:
+    """The labels in a landmark file, or the lines of a list of names."""
+    if extension(path) in (".txt", ".csv", ".tsv"):
+        with reading(path):
+            lines = [line.strip().strip('"') for line in read_text(path).splitlines()]
+        if not any(re.search(r"\d[\s,;]+[-+]?[\d.]+[\s,;]*$", line) for line in lines):
+            lines = list(filter(None, lines))
+            names = re.split("[,;\t]", lines[0]) if len(lines) == 1 else lines
+            return [name.strip(' "') for name in names if name.strip(' "')]
+    with reading(path):
+        return [name for name in landmarks_of(parse_point_lists(path)[0]).names if name.strip()]
 
 
 def stated_unit(path: Path) -> float | None:

@@ -11,7 +11,8 @@ from pathlib import Path
 from ..geometry.landmarks import Landmarks
 from ..io.files import write_bytes
 from ..study.analysis.export import exported_hashes, record_exports
-from ..study.analysis.stored_test import SUMMARY
+from ..study.analysis.stored import StoredAnalysis, all_analyses
+from ..study.analysis.stored_test import SUMMARY, StoredTest
 from ..study.manifest import MANIFEST, PRIVATE, read_manifest
 from ..study.overwrite import check_empty, save_files
 from ..study.source import POINTER, remember_study
@@ -85,9 +86,19 @@ class RunFolder:
             elif path.is_file():
                 path.unlink()
 
-    def newest_test(self) -> str:
-        summaries = self.path.glob(f"tests/*/{SUMMARY}")
-        return max(summaries, key=lambda path: path.stat().st_mtime_ns).parent.name
+    def analyses(self) -> dict[str, StoredAnalysis]:
+        """The finished ones: tests by name, and others by their folder's relative path."""
+        found: dict[str, StoredAnalysis] = {}
+        for one in (one for one in all_analyses(self.path) if "error" not in one.summary):
+            key = one.folder.relative_to(self.path).as_posix().removeprefix("tests/")
+            found[key] = (
+                StoredTest(one.folder, one.summary) if one.summary["analysis"] == "test" else one
+            )
+        return found
+
+    def newest_analysis(self) -> str:
+        times = {key: (x.folder / SUMMARY).stat().st_mtime_ns for key, x in self.analyses().items()}
+        return max(times, key=times.__getitem__)
 
     def exports(self) -> list[str]:
         """The hashes of the files that were exported, which a later export may replace."""

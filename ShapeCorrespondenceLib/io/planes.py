@@ -49,7 +49,8 @@ def _plane(markup: dict[str, Any], units: float | None) -> Plane:
     if unplaced or not (np.isfinite([origin, normal]).all() and norms(normal) > 0):
         raise Unreadable("a plane has not been placed")
     scale = (listed.scale or 1) * extra_scale(listed.scale, units)
-    return Plane(to_ras(origin, listed.frame) * scale, to_ras(normal, listed.frame))
+    directed = markup.get("keeps") == "normal"
+    return Plane(to_ras(origin, listed.frame) * scale, to_ras(normal, listed.frame), directed)
 
 
 def _markup(plane: Plane) -> dict[str, Any]:
@@ -59,6 +60,7 @@ def _markup(plane: Plane) -> dict[str, Any]:
     return {
         "type": "Plane",
         "planeType": "pointNormal",
+        **({"keeps": "normal"} if plane.directed else {}),
         "center": origin.tolist(),
         "normal": normal.tolist(),
         # Slicer writes the centre and the normal, but reads only this.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from .files import reading
 from .formats.voxels import Volume
 from .images import parse_volume
 from .labels import levels_of, whole_labels
-from .names import name_key
+from .names import VOLUMES, extension, name_key
 
 _MOST_LISTED = 40
 
@@ -39,6 +40,20 @@ def read_mask(path: str | Path, segment: str | None = None) -> Image:
         return choose_mask(parse_volume(path, labels=True), segment)
 
 
+def segment_names(path: Path) -> list[str]:
+    """Those among which `read_mask` chooses; none if the file is not a sound label image."""
+    with suppress(ShapeCorrespondenceError), reading(path):
+        if extension(path) in VOLUMES:
+            return [one.name for one in _segments(_labelled(parse_volume(path, labels=True), None))]
+    return []
+
+
+def _labelled(volume: Volume, wanted: str | None) -> Volume:
+    if _is_segmentation(volume):
+        return volume
+    return Volume(whole_labels(volume, wanted)[..., None], volume.to_world, volume.scale)
+
+
 def choose_mask(volume: Volume, wanted: str | None) -> Image:
     """`read_mask` for a file's content."""
     image = choose_labels(volume, wanted)[0]
@@ -47,8 +62,7 @@ def choose_mask(volume: Volume, wanted: str | None) -> Image:
 
 def choose_labels(volume: Volume, wanted: str | None) -> tuple[Image, tuple[str, ...]]:
     """A structure's segments, numbered from 1, and their names. Of two that overlap, the later."""
-    if not _is_segmentation(volume):
-        volume = Volume(whole_labels(volume, wanted)[..., None], volume.to_world, volume.scale)
+    volume = _labelled(volume, wanted)
     segments = _segments(volume)
     if not segments:
         raise ShapeCorrespondenceError("Nothing is labelled in it. Segment the structure first.")

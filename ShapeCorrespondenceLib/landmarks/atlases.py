@@ -43,7 +43,7 @@ def learn_atlases(
 ) -> tuple[AtlasSet, dict[str, Match], dict[str, Votes]]:
     """The atlas set, its examples by ID, and its votes on everyone. No atlas votes on itself."""
     examples = [match for match in matches.values() if match.scan.landmarks.present.any()]
-    selected = {match.scan.id: match for match in _select(examples, parameters.atlases)}
+    selected = {match.scan.id: match for match in select_atlases(examples, parameters.atlases)}
     items = {id: (match,) for id, match in selected.items()}
     atlases = work.map(_STAGE, _atlas, items, matcher, strict=True).values()
     names = examples[0].scan.landmarks.names
@@ -55,7 +55,7 @@ def learn_atlases(
     return replace(found, disagreement=usual_disagreement(tested, matcher)), selected, votes
 
 
-def _select(examples: Sequence[Match], count: int) -> list[Match]:
+def select_atlases(examples: Sequence[Match], count: int) -> list[Match]:
     """Examples that cover the others' shapes, until each landmark has `count` or all there are."""
     distances = pairwise_distances(
         np.array([x.registration.points for x in examples]), scaling=True

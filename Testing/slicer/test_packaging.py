@@ -16,7 +16,14 @@ from ShapeCorrespondenceLib import host
 from Testing.helpers import ROOT
 
 MODULES = sorted((ROOT / "ShapeCorrespondence").glob("*.py"))
-PASSIVE = ("QWidget", "QLabel", "QProgressBar", "ctkCollapsibleButton", "ctkCollapsibleGroupBox")
+PASSIVE = (
+    "QWidget",
+    "QDialog",
+    "QLabel",
+    "QProgressBar",
+    "ctkCollapsibleButton",
+    "ctkCollapsibleGroupBox",
+)
 
 
 def test_the_extension_requires_what_the_library_does_less_what_slicer_bundles():

@@ -10,8 +10,9 @@ import pytest
 DESKTOP = Path(__file__).with_name("desktop")
 MODULES = os.environ.get("SLICER_MODULES") or Path(__file__).parents[2] / "ShapeCorrespondence"
 SCENARIOS = [
-    node.name
-    for node in ast.parse((DESKTOP / "scenarios.py").read_text()).body
+    f"{module}.{node.name}"
+    for module in ("scenarios", "walks")
+    for node in ast.parse((DESKTOP / f"{module}.py").read_text()).body
     if isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
 ]
 
@@ -21,12 +22,14 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_in_the_application(scenario, tmp_path):
+def test_in_the_application(scenario, tmp_path, request):
+    if scenario.startswith("walks."):
+        request.getfixturevalue("data")
     script = tmp_path / "start.py"
     script.write_text(
-        f"import pathlib, sys, slicer\nsys.path.append({str(DESKTOP)!r})\nimport scenarios\n"
-        "slicer.util.mainWindow().resize(1400, 900)\n"
-        f"scenarios.{scenario}(pathlib.Path({str(tmp_path)!r}))\nprint('scenario', 'finished')\n"
+        f"import pathlib, sys\nsys.path += {[str(DESKTOP), str(DESKTOP.parents[2])]!r}\n"
+        "import scenarios, user, walks\nuser.sit_down()\n"
+        f"{scenario}(pathlib.Path({str(tmp_path)!r}))\nprint('scenario', 'finished')\n"
     )
     (scratch := tmp_path / "scratch").mkdir()
     options = ["--no-splash", "--testing", "--additional-module-paths", MODULES]
@@ -40,6 +43,7 @@ def test_in_the_application(scenario, tmp_path):
         errors="replace",
         timeout=3600,
     )
+    print(*(line for line in done.stdout.splitlines() if line.startswith("Measured")), sep="\n")
     # An exception in a signal's handler is only printed, as is an error in VTK.
     assert "Traceback" not in done.stdout and "ERROR: In" not in done.stdout, done.stdout
     assert "scenario finished" in done.stdout and done.returncode == 0, done.stdout

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from ShapeCorrespondenceLib import (
     Contour,
+    Curve,
     Landmarks,
     Plane,
     Results,
     Shape,
     ShapeCorrespondenceError,
+    Study,
     host,
     read_image,
     read_planes,
@@ -21,14 +24,18 @@ from ShapeCorrespondenceLib import (
 
 from ..translation import _
 from . import folders, intake, workspace
+from .analyses import writeOut
+from .curves import DrawnCurves
 from .drawing import drawImage, drawShape, setPlane
-from .export import readShape
 from .folders import copyForUser, resultFiles
 from .inputs import fileMark, inputsOf, readInputs
 from .jobs import BlockingRunner, Command, Job, Runner
 from .migration import upgradeRun
 from .nodes import Folder, Node, setVisible
+from .offers import covariateTable
+from .picking import Picker
 from .placed import PlacedLandmarks
+from .shapes import shapeOf
 from .stage import Sight, clearStage, facingAxes, stageOf
 from .state import Subject
 from .study import SceneStudy
@@ -50,6 +57,10 @@ class StudyLogic:
     @property
     def placed(self) -> PlacedLandmarks:
         return PlacedLandmarks(self.study)
+
+    @property
+    def curves(self) -> DrawnCurves:
+        return DrawnCurves(self.study)
 
     @property
     def sight(self) -> Sight | None:
@@ -84,10 +95,21 @@ class StudyLogic:
         self.notes = intake.matchLandmarks(self.study, [id])
         return id
 
-    def addScene(self) -> list[str]:
-        """Add the scene's shapes that the study lacks, and give their IDs."""
-        ids = intake.addScene(self.study)
-        self.notes = intake.matchLandmarks(self.study, ids)
+    def addScene(
+        self,
+        nodes: Sequence[Node] | None = None,
+        *,
+        segments: Sequence[str] = (),
+        separate: bool = False,
+    ) -> list[str]:
+        """Add these shapes, or all that nothing uses yet, and give their IDs.
+
+        `segments` are merged into one shape or, if `separate`, are structures of their own.
+        """
+        study = self._ownStudy()
+        ids = intake.addScene(study, nodes)
+        intake.chooseSegments(study, ids, segments, separate)
+        self.notes = intake.matchLandmarks(study, ids)
         return ids
 
     def setNode(self, id: str, role: str, node: Node | None) -> None:
@@ -95,9 +117,22 @@ class StudyLogic:
         self.study.setNode(self.study.subject(id), role, node)
         self.notes = intake.matchLandmarks(self.study, [id]) if role == "landmarks" else []
 
-    def addFiles(self, path: str | Path) -> None:
-        """Add a study folder or table, or the covariates of a table that lists no shapes."""
-        self.runner.run(self._addFiles(self.study, Path(path).resolve()))
+    def addFiles(
+        self,
+        path: str | Path | None = None,
+        *,
+        segments: Sequence[str] = (),
+        separate: bool = False,
+        **places: str | Path,
+    ) -> None:
+        """Add a folder or a table, or the covariates of a table that lists no shapes.
+
+        `places` are those of a `Study`, such as `landmarks`. For the rest, see `addScene`.
+        """
+        others = {name: Path(place).resolve() for name, place in places.items()}
+        self.runner.run(
+            self._addFiles(Path(path).resolve() if path else None, others, segments, separate)
+        )
 
     def removeSubjects(self, ids: Sequence[str]) -> None:
         """Take subjects out, with the scene's copy of their files. The originals stay."""
@@ -126,16 +161,20 @@ class StudyLogic:
         """Copy the results to a new or empty folder."""
         self.runner.run(copyForUser(self.results.folder, Path(folder)))
 
-    def export(self, fileFormat: str, path: str | Path) -> None:
-        """Write the corresponding points as "csv", "tps" or "particles"."""
-        source, target = self._freshResults().folder, Path(path).resolve()
-        self.runner.run(_export(self.study, source, fileFormat, target))
+    def export(self, fileFormat: str, path: str | Path, **options: str | None) -> None:
+        """Write what `shapecorr export` does, with such `options` as `on="landmarks"`."""
+        arguments = asOptions({"format": fileFormat, "output": Path(path).resolve(), **options})
+        self.runner.run(writeOut(self.study, self._freshResults(), "export", *arguments))
+
+    def canShow(self, id: str) -> bool:
+        """Results that were opened from a folder have subjects that the study lacks."""
+        return id in self.study.ids
 
     def showSubject(self, id: str) -> Sight:
         """Show a subject's shape over its image, with its landmarks and planes."""
         self.study.shown = id
         folder = clearStage(self.study)
-        shape = readShape(self.study, self.study.subject(id))
+        shape = shapeOf(self.study, self.study.subject(id))
         return self._showWith(id, shape, drawShape(folder, id, shape))
 
     def showLandmarks(self) -> None:
@@ -143,7 +182,17 @@ class StudyLogic:
         if (sight := self.sight) and not sight.beside:
             id = sight.subject or ""
             if id in self.study.ids:
-                sight.editable = self.placed.draw(stageOf(self.study), id, self._found(id))
+                sight.editable = self.placed.draw(stageOf(self.study), id, self.found(id))
+                sight.editable += self.curves.draw(stageOf(self.study), id, self.foundCurves(id))
+
+    def found(self, id: str) -> Landmarks:
+        """A subject's landmarks as the last job left them."""
+        return foundIn(self.study.results, id)
+
+    def foundCurves(self, id: str) -> Sequence[Curve]:
+        results = self.study.results
+        named = results and results.info.get("curves") and hasFit(results, id)
+        return results.curves(id) if results and named else ()
 
     def showNames(self, shown: bool) -> None:
         """Write the landmarks' names beside them, or not."""
@@ -153,10 +202,6 @@ class StudyLogic:
     def _work(self, study: SceneStudy) -> Job:
         """The module's main job."""
         raise NotImplementedError
-
-    def _found(self, id: str) -> Landmarks:
-        """A subject's landmarks as the last job left them."""
-        return foundIn(self.study.results, id)
 
     def _freshResults(self) -> Results:
         if self.isStale():
@@ -171,26 +216,57 @@ class StudyLogic:
     def _showWith(self, id: str, shape: Shape, model: Node) -> Sight:
         """Make a sight of a model that stands for the subject, with all that belongs to it."""
         study = self.study
-        sight = self._sight = Sight(model, facingAxes(shape), id)
+        sight = self._sight = Sight(model, facingAxes(shape), id, picker=Picker(shape))
         if isinstance(shape, Contour):
             sight.plane = Plane(shape.points.mean(axis=0), np.cross(*host.plane_axes(shape)))
         if id in study.ids:
             subject = study.subject(id)
             sight.image = _imageNode(study, subject, stageOf(study))
             sight.withSlices = sight.image is not None
+            if subject.slice and (node := study.nodeOf(subject, "shape")):
+                setVisible(node, True)  # The segment from which the contour is cut.
             _showPlanes(study, subject, shape)
             self.showLandmarks()
         return sight
 
-    def _addFiles(self, study: SceneStudy, path: Path) -> Job:
+    def _ownStudy(self) -> SceneStudy:
+        """The current study, or a new one in the place of a sample."""
+        return SceneStudy.create() if self.study.state.isSample else self.study
+
+    def _addFiles(
+        self, path: Path | None, others: dict[str, Path], segments: Sequence[str], separate: bool
+    ) -> Job:
         self.notes = []
-        yield from intake.addFiles(study, path, self.notes)
+        if table := covariateTable(path, others):
+            self.notes = intake.addCovariates(self.study, table)
+            return
+        found = Study(path, **others)
+        if found.landmarks_alone:
+            yield from self._modelLandmarks(found)
+            return
+        study = self._ownStudy()
+        known = set(study.ids)
+        yield from intake.addFiles(study, found, self.notes)
+        intake.chooseSegments(study, sorted(set(study.ids) - known), segments, separate)
+
+    def _modelLandmarks(self, found: Study) -> Job:
+        """Nothing is to be placed or fitted, so the scene keeps only the results."""
+        places = [x if name == "path" else f"--{name}={x}" for name, x in found.places.items()]
+        with workspace.scratch() as folder:
+            yield Command("run", *places, "-o", folder / "results")
+            study = SceneStudy.create(found.path.stem)
+            yield from study.resultsArchive.store(resultFiles(folder / "results"))
+        self.notes = [_("The landmarks' model is ready in Shape Model Explorer.")]
 
     def _trySample(self, name: str) -> Job:
         with workspace.scratch() as folder:
             yield Command("demo", name, "-o", folder, "--no-run")
             study = SceneStudy.create(_("Sample {name}").format(name=name))
-            yield from self._addFiles(study, folder / "study")
+            with study.editing() as state:
+                state.isSample = True
+            if settings := host.SAMPLE_SETTINGS.get(name):
+                study.configure(fields=settings.fields)
+            yield from intake.addFiles(study, Study(folder / "study"), [])
         yield from self._work(study)
 
     def _openResults(self, results: Results) -> Job:
@@ -212,18 +288,20 @@ class StudyLogic:
         study.noteRun(inputs if study.ids else {})
 
 
-def _export(study: SceneStudy, source: Path, fileFormat: str, target: Path) -> Job:
-    # The study keeps the record of exports, since each run and test gives it a new folder.
-    host.RunFolder(source).add_exports(study.state.exported)
-    yield Command("export", source, "--format", fileFormat, "-o", target)
-    with study.editing() as state:
-        state.exported = host.RunFolder(source).exports()
+def asOptions(values: Mapping[str, object]) -> list[str]:
+    """For the command line, less those that are blank."""
+    return [f"--{name}={value}" for name, value in values.items() if value]
 
 
 def foundIn(results: Results | None, id: str) -> Landmarks:
-    if results and results.info["landmark_names"] and hasFit(results, id):
-        return results.landmarks(id)
-    return Landmarks.missing()
+    return _foundIn(results, id) if results else Landmarks.missing()
+
+
+@lru_cache(maxsize=4096)
+def _foundIn(results: Results, id: str) -> Landmarks:
+    """A panel's every refresh counts what is left to check."""
+    named = results.info["landmark_names"] and hasFit(results, id)
+    return results.landmarks(id) if named else Landmarks.missing()
 
 
 def hasFit(results: Results, id: str) -> bool:

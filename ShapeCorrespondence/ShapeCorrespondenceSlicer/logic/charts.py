@@ -18,6 +18,7 @@ from .nodes import Folder, Node
 
 _BANDS = 4  # A series has one colour, so a numeric covariate is shown by quartile.
 _MOST_MODES = 20
+_NEAR_PIXELS = 12.0
 _GREY = (0.6, 0.6, 0.6)
 
 
@@ -68,6 +69,19 @@ def scores(
     chart.SetYAxisRangeAuto(False)
     chart.SetYAxisRange(-y, y)
     return chart
+
+
+def subjectNear(chart: Node, place: Array, pixel: Array) -> str | None:
+    """The subject within a few pixels of a place, (2,), on a chart whose pixel is so large."""
+    nearest, least = None, _NEAR_PIXELS
+    for series in map(chart.GetNthPlotSeriesNode, range(chart.GetNumberOfPlotSeriesNodes())):
+        table = series.GetTableNode()
+        if labels := table.GetTable().GetColumnByName("subject"):
+            points = np.column_stack([slicer.util.arrayFromTableColumn(table, x) for x in "xy"])
+            distances = np.linalg.norm((points - place) / pixel, axis=1)
+            if distances.min() < least:
+                nearest, least = labels.GetValue(int(distances.argmin())), distances.min()
+    return nearest
 
 
 def variance(folder: Folder, results: Results) -> Node:

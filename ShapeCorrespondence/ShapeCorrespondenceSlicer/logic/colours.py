@@ -15,6 +15,8 @@ from .nodes import Node, nodesOfClass
 SEQUENTIAL, HEAT, DIVERGING = "Viridis", "YlOrRd", "RdBu_r"
 BANDS = "Bands"
 """Stripes of `DISTINCT`, three times over. A smooth map would hide points that have slid."""
+KEPT = "Kept"
+"""Dark where planes cut a shape away."""
 DISTINCT = (
     (0.00, 0.45, 0.70),
     (0.84, 0.37, 0.00),
@@ -27,8 +29,10 @@ DISTINCT = (
 BONE = (0.90, 0.86, 0.78)
 OUTLINE = (1.0, 0.85, 0.1)
 PLACED, FOUND = (1.0, 0.45, 0.1), (0.2, 0.75, 1.0)
+SELECTED, DISAGREEING, SKIPPED = (0.1, 1.0, 0.3), (1.0, 0.1, 0.6), (0.6, 0.6, 0.6)
 
 _MAP = "ShapeCorrespondence.ColourMap"
+_CUT_AWAY = (0.25, 0.25, 0.3)
 _TITLE_WIDTH = 20
 _LEVELS = 255  # Odd, so that zero has the middle colour of a diverging map.
 
@@ -38,6 +42,8 @@ def sample(colourMap: str, count: int) -> Array:
     if colourMap == BANDS:
         stripes = np.tile(DISTINCT, (3, 1))
         return stripes[np.arange(count) * len(stripes) // count]
+    if colourMap == KEPT:
+        return np.linspace(_CUT_AWAY, BONE, count)
     from plotly.colors import sample_colorscale
 
     return np.array(sample_colorscale(colourMap, np.linspace(0, 1, count), colortype="tuple"))
@@ -51,6 +57,15 @@ def colourBy(node: Node, array: str, colourMap: str, limits: tuple[float, float]
     display.SetAndObserveColorNodeID(_colourNode(colourMap).GetID())
     display.SetScalarRangeFlag(display.UseManualScalarRange)
     display.SetScalarRange(low, high if high > low else low + 1)
+    display.SetScalarVisibility(True)
+
+
+def colourDirectly(model: Node, array: str) -> None:
+    """Give a model the colours in one of its point arrays, in the 3D views alone."""
+    display = model.GetDisplayNode()
+    display.SetVisibility2D(False)
+    display.SetActiveScalar(array, 0)
+    display.SetScalarRangeFlag(display.UseDirectMapping)
     display.SetScalarVisibility(True)
 
 

@@ -31,12 +31,14 @@ SHAPE_CLASSES = (
     "vtkMRMLModelNode",
     "vtkMRMLMarkupsCurveNode",
 )
+KEPT_SIDE = "ShapeCorrespondence.KeptSide"
+"""An attribute of a plane: "front" or "back" once the user has seen which side is kept."""
 _LABELS, _MESH = "Binary labelmap", "Closed surface"
 
 
 def writeShapeNode(node: Node, stem: Path, segment: str | None, *, voxels: bool = False) -> Path:
     """Write a node of `SHAPE_CLASSES` beside `stem`. With `voxels`, a segment is never a mesh."""
-    if node.IsA("vtkMRMLLabelMapVolumeNode"):
+    if node.IsA("vtkMRMLVolumeNode"):
         return writeVolumeNode(node, stem)
     path = Path(f"{stem}.vtp")
     if node.IsA("vtkMRMLMarkupsCurveNode"):
@@ -54,6 +56,11 @@ def writeShapeNode(node: Node, stem: Path, segment: str | None, *, voxels: bool 
 
 
 def writeVolumeNode(node: Node, stem: Path) -> Path:
+    write_image(path := Path(f"{stem}.nrrd"), imageOf(node))
+    return path
+
+
+def imageOf(node: Node) -> Image:
     if not node.GetImageData():
         raise _empty(node)
     if node.GetParentTransformNode():
@@ -61,9 +68,7 @@ def writeVolumeNode(node: Node, stem: Path) -> Path:
     node.GetIJKToRASMatrix(matrix := vtkMatrix4x4())
     values = slicer.util.arrayFromVolume(node)
     grey = values if values.ndim == 3 else values[..., :3].mean(axis=-1, dtype=np.float32)
-    path = Path(f"{stem}.nrrd")
-    write_image(path, Image(grey, slicer.util.arrayFromVTKMatrix(matrix)))
-    return path
+    return Image(grey, slicer.util.arrayFromVTKMatrix(matrix))
 
 
 def landmarksOf(markups: Node) -> Landmarks:
@@ -92,7 +97,8 @@ def planeOf(markups: Node) -> Plane | None:
     origin, normal = np.zeros(3), np.zeros(3)
     markups.GetOriginWorld(origin)
     markups.GetNormalWorld(normal)
-    return Plane(origin, normal)
+    kept = markups.GetAttribute(KEPT_SIDE)
+    return Plane(origin, -normal if kept == "back" else normal, kept in ("front", "back"))
 
 
 def sliceOf(mask: Image, plane: Plane) -> Image:

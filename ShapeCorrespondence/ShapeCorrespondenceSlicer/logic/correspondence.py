@@ -17,10 +17,10 @@ from .base import StudyLogic, foundIn, hasFit
 from .drawing import drawCurve, drawLandmarks, drawShape
 from .export import checkKind, exportStudy
 from .folders import copyForUser, copyResults, jobFolder, resultFiles
-from .gallery import drawGallery
+from .gallery import Gallery, drawGallery
 from .inputs import readInputs
-from .intake import copyIntoScene
-from .jobs import Command, Job, Progress
+from .intake import copyIntoScene, keepMeasurements
+from .jobs import Command, Job, Progress, Runner
 from .nodes import Folder, Node, setVisible
 from .stage import Sight, clearStage, stageOf
 from .study import SceneStudy
@@ -38,6 +38,15 @@ class ReviewRow:
 
 class CorrespondenceLogic(StudyLogic):
     kind: ClassVar[str]
+
+    def __init__(self, runner: Runner | None = None) -> None:
+        super().__init__(runner)
+        self._gallery: Gallery | None = None
+
+    @property
+    def gallery(self) -> Gallery | None:
+        """The page of fits, while it is on show."""
+        return self._gallery if self._gallery and self._gallery.sight is self.sight else None
 
     def run(self, folder: str | Path | None = None, **settings: Any) -> None:
         """Correspond the study. `settings` are fields of `Settings`, which the study then keeps.
@@ -73,7 +82,7 @@ class CorrespondenceLogic(StudyLogic):
         for id, row in results.subjects.iterrows():
             status = "accepted" if wishes.get(id) and row["status"] == "check" else row["status"]
             status = "excluded" if wishes.get(id) is False else status
-            message = row["message"].removeprefix(f"{id}: ")
+            message = host.for_panel(row["message"].removeprefix(f"{id}: "))
             rows.append(ReviewRow(id, status, row.get("misfit", nan), row["side"], message))
         return rows + [
             ReviewRow(id, "accepted" if wishes.get(id) else "excluded")
@@ -84,6 +93,12 @@ class CorrespondenceLogic(StudyLogic):
         """Accept a subject into the next run's model even if it is flagged, or leave it out."""
         self.study.setColumn(id, "include", "yes" if included else "no")
 
+    def canShow(self, id: str) -> bool:
+        results = self.study.results
+        return super().canShow(id) or bool(
+            results and results.kind == self.kind and hasFit(results, id)
+        )
+
     def showSubject(self, id: str) -> Sight:
         """Show a subject's corresponding points, or its input if it has none."""
         results = self.study.results
@@ -93,10 +108,15 @@ class CorrespondenceLogic(StudyLogic):
         model = self._drawFit(clearStage(self.study), results, id)
         return self._showWith(id, results.shape(id), model)
 
-    def showGallery(self) -> Sight:
-        """Show several subjects at once, with corresponding points in one colour."""
-        self._sight = drawGallery(clearStage(self.study), self.results)
+    def showGallery(self, page: int = 0) -> Sight:
+        """Show a page of fits, worst first, with corresponding points in one colour."""
+        self._gallery = drawGallery(clearStage(self.study), self.results, page)
+        self._sight = self._gallery.sight
         return self._sight
+
+    def setMeasurements(self, path: str | Path | None) -> None:
+        """Copy a file like measurements.toml into the study, or with None drop it."""
+        keepMeasurements(self.study, Path(path) if path else None)
 
     def loadAll(self) -> None:
         """Make hidden nodes of everyone's results. The next run replaces them."""
@@ -151,6 +171,8 @@ class ContourCorrespondenceLogic(CorrespondenceLogic):
     def _drawFit(self, folder: Folder, results: Results, id: str) -> Node:
         contour = results.shape(id)
         assert isinstance(contour, Contour)
+        if len(contour.pieces) > 1:
+            return drawShape(folder, _("{subject} points").format(subject=id), contour)
         return drawCurve(folder, _("{subject} points").format(subject=id), contour)
 
 

@@ -15,9 +15,11 @@ from ShapeCorrespondenceLib import Contour, Image, Landmarks, Plane, Shape, Surf
 
 from . import colours
 from .arrays import Array
+from .conversion import KEPT_SIDE
 from .nodes import Folder, Node
 
 _LINE_WIDTH = 4
+_DOT_PIXELS = 12
 
 
 def drawShape(folder: Folder, name: str, shape: Shape, scalars: Mapping[str, Array] = {}) -> Node:
@@ -35,6 +37,10 @@ def drawShape(folder: Folder, name: str, shape: Shape, scalars: Mapping[str, Arr
         display.SetLineWidth(_LINE_WIDTH)
         display.SetLighting(False)
         display.SetColor(colours.OUTLINE)
+    elif isinstance(shape, host.PointSet):
+        display.SetPointSize(_DOT_PIXELS)
+        display.SetLighting(False)
+        display.SetColor(colours.BONE)
     else:
         display.SetColor(colours.BONE)
     return model
@@ -83,9 +89,16 @@ def drawCurve(folder: Folder, name: str, contour: Contour) -> Node:
 def drawLandmarks(folder: Folder, name: str, landmarks: Landmarks) -> Node:
     """A point list in which found points have their own colour."""
     node = folder.add("vtkMRMLMarkupsFiducialNode", name)
-    fillPointList(node, landmarks)
-    node.SetFixedNumberOfControlPoints(True)
+    redrawLandmarks(node, landmarks)
     return node
+
+
+def redrawLandmarks(node: Node, landmarks: Landmarks) -> None:
+    with slicer.util.NodeModify(node):
+        node.SetFixedNumberOfControlPoints(False)
+        node.RemoveAllControlPoints()
+        fillPointList(node, landmarks)
+        node.SetFixedNumberOfControlPoints(True)
 
 
 def fillPointList(node: Node, landmarks: Landmarks) -> None:
@@ -105,7 +118,27 @@ def fillPointList(node: Node, landmarks: Landmarks) -> None:
     display.SetColor(colours.FOUND)
     display.SetGlyphScale(2.2)
     display.SetTextScale(3)
+    display.SetOccludedVisibility(False)
+
+
+def drawHighlight(folder: Folder, name: str) -> Node:
+    """A mark for `moveHighlight` to put on a landmark. Behind a surface, it shows faintly."""
+    node = folder.add("vtkMRMLMarkupsFiducialNode", name)
+    addUnplaced(node, "")
+    node.SetLocked(True)
+    display = node.GetDisplayNode()
+    display.SetGlyphScale(3.4)
+    display.SetSelectedColor(colours.SELECTED)
+    display.SetPointLabelsVisibility(False)
     display.SetOccludedVisibility(True)
+    return node
+
+
+def moveHighlight(node: Node, position: Array | None) -> None:
+    if position is None:
+        node.UnsetNthControlPointPosition(0)
+    else:
+        node.SetNthControlPointPositionWorld(0, *position)
 
 
 def addUnplaced(node: Node, label: str) -> int:
@@ -121,6 +154,7 @@ def setPlane(node: Node, plane: Plane, shape: Shape) -> None:
     node.SetNormalWorld(plane.normal)
     node.SetOriginWorld(centre - plane.heights(centre) * plane.normal)
     node.SetSizeWorld(2 * shape.radius, 2 * shape.radius)
+    node.SetAttribute(KEPT_SIDE, "front" if plane.directed else None)
     stylePlane(node)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +13,21 @@ from ShapeCorrespondenceLib import Plane, Results, ShapeCorrespondenceError, hos
 
 from ..translation import _
 from . import charts, colours, workspace
-from .base import StudyLogic
+from .analyses import analyse, mapOf, mapTitles, writeOut
+from .arrays import Array
+from .arrows import arrowMesh, spreadRows
+from .base import StudyLogic, asOptions
 from .correspondence import correspond
 from .drawing import drawShape, moveMesh, setScalars
-from .export import exportCovariates, exportPatient
-from .folders import copyForUser, copyResults, resultFiles
+from .export import exportPatient
+from .folders import copyForUser, resultFiles
 from .jobs import Command, Job, Runner
-from .nodes import Node
-from .stage import Sight, clearStage, facingAxes, plotsOf
+from .nodes import Node, setVisible
+from .stage import Sight, clearStage, facingAxes, plotsOf, stageOf
 from .study import SceneStudy
 
-MAPS = ("fwe", "fdr", "effect", "p_fwe")
-"""The effect where the family-wise p or the FDR allows, the effect everywhere, the p-value."""
-RATE = "rate: "
-"""Before a person's name: the map of their own rate of change."""
+_FRAMES = 24
+_SEEN_THROUGH = 0.45
 _STANDARD_SCORES = 4.0
 
 
@@ -33,12 +35,37 @@ class ShapeModelExplorerLogic(StudyLogic):
     def __init__(self, runner: Runner | None = None) -> None:
         super().__init__(runner)
         self.lastTest: str | None = None
-        """The name of the test that was last run."""
+        """The key, in `analyses`, of the one that was last run."""
+        self.part: str | None = None
+        """The structure, or "pose", whose model is shown and plotted; None for the whole."""
+        self.withArrows = False
+        self._mean: Sight | None = None
+        self._arrows: tuple[Node, Array] | None = None
+        self._ends: tuple[Array, Array] | None = None
+
+    @property
+    def modelled(self) -> Results:
+        """The results of `part`."""
+        return _part(self.results, self.part) if self.part in self.results.parts else self.results
+
+    @property
+    def analyses(self) -> dict[str, host.StoredAnalysis]:
+        """Tests and ANOVAs by name, and the others by their folder, such as "symmetry"."""
+        results = self.study.results
+        return _analyses(results) if results else {}
 
     @property
     def tests(self) -> dict[str, host.StoredTest]:
-        results = self.study.results
-        return {test.name: test for test in host.stored_tests(results)} if results else {}
+        return {name: x for name, x in self.analyses.items() if isinstance(x, host.StoredTest)}
+
+    @property
+    def showsModel(self) -> bool:
+        """Whether the model is on show, and not a patient or a map on another shape."""
+        return (
+            self._mean is not None
+            and self.sight is not None
+            and self.sight.model is self._mean.model
+        )
 
     def covariates(self) -> dict[str, dict[str, str]]:
         """Text by column, then by ID: the study's, or the run's if it has no subjects."""
@@ -59,18 +86,55 @@ class ShapeModelExplorerLogic(StudyLogic):
             for id, text in column.items()
         )
 
+    def groups(self, covariate: str) -> dict[str, list[int]]:
+        """The rows, in the model's scores, of each level of a covariate."""
+        cells = self.covariates().get(covariate, {})
+        values = [cells.get(id, "") for id in self.results.ids]
+        levels = host.sorted_levels(filter(None, values))
+        return {level: [row for row, x in enumerate(values) if x == level] for level in levels}
+
     def showMean(self) -> Sight:
-        """Show the model's mean, which `setWeights` and `showTest` then change."""
-        mean = self.results.mean
+        """Show the model's mean, which `setWeights`, `setGroups` and `showTest` then change."""
+        mean = self.modelled.mean
         model = drawShape(clearStage(self.study), _("Mean shape"), mean)
-        self._sight = Sight(model, axes=facingAxes(mean), withPlot=True)
+        self._sight = self._mean = Sight(model, axes=facingAxes(mean), withPlot=True)
+        self._arrows = self._ends = None
         return self._sight
 
     def setWeights(self, weights: ArrayLike) -> None:
         """Move the mean by so many standard deviations along its first modes."""
-        results = self.results
-        shape = results.mean.with_points(results.model.instance(weights))
-        moveMesh(self._meanNode().GetPolyData(), shape)
+        model = self.modelled.model
+        self._move(model.instance(), model.instance(weights))
+
+    def setGroups(self, covariate: str, first: str, second: str, share: float) -> None:
+        """Show the first group's mean at a `share` of 0, the second's at 1, and beyond."""
+        model, groups = self.modelled.model, self.groups(covariate)
+        if lacking := [level for level in (first, second) if level not in groups]:
+            text = _("No subject in the model has {covariate} = {level}.")
+            raise ShapeCorrespondenceError(text.format(covariate=covariate, level=lacking[0]))
+        scores = np.array([model.scores_[groups[level]].mean(axis=0) for level in (first, second)])
+        start, end = model.inverse_transform(scores)
+        self._move(start, start + share * (end - start))
+
+    def showInModel(self, id: str) -> None:
+        """Put a subject, aligned, in the mean's place."""
+        results = self.modelled
+        self._move(results.model.instance(), results.model.align(results.points([id])[0])[0])
+
+    def showArrows(self, shown: bool) -> None:
+        """Draw how each place has moved from the mean, or from the first group's."""
+        self.withArrows = shown
+        if self.showsModel and self._ends:
+            self._move(*self._ends)
+
+    def modeFrames(self, mode: int, reach: float = 3.0) -> Iterator[float]:
+        """Swing the mean to and fro along a mode, counted from 1, and give each frame's SD."""
+        try:
+            for weight in reach * np.sin(np.linspace(0, 2 * np.pi, _FRAMES, endpoint=False)):
+                self.setWeights([0] * (mode - 1) + [weight])
+                yield float(weight)
+        finally:
+            self.setWeights([])
 
     def plotScores(self, first: int = 1, second: int = 2, covariate: str | None = None) -> Node:
         """A chart of two modes' scores, counted from 1, with the last patient scored."""
@@ -80,19 +144,22 @@ class ShapeModelExplorerLogic(StudyLogic):
             )
         values = self.covariates()[covariate] if covariate else None
         modes = first, second
-        return charts.scores(plotsOf(self.study), self.results, modes, values, self.study.patient)
+        patient = self.study.patient if self.modelled is self.results else None
+        return charts.scores(plotsOf(self.study), self.modelled, modes, values, patient)
 
     def plotVariance(self) -> Node:
-        return charts.variance(plotsOf(self.study), self.results)
+        return charts.variance(plotsOf(self.study), self.modelled)
 
     def plotQuality(self) -> Node:
-        return charts.quality(plotsOf(self.study), self.results)
+        return charts.quality(plotsOf(self.study), self.modelled)
 
     def test(
         self,
         formula: str,
-        term: str,
+        term: str | None = None,
         *,
+        on: str | None = None,
+        structure: str | None = None,
         block: str | None = None,
         space: str = host.SPACES[0],
         categorical: Sequence[str] = (),
@@ -100,51 +167,57 @@ class ShapeModelExplorerLogic(StudyLogic):
         alignment: str = host.ALIGNMENTS[0],
         ignoreAcquisition: bool = False,
     ) -> None:
-        """Test a term of a linear model, as `shapecorr test` does. `lastTest` then names it."""
-        options = [f"--formula={formula}", f"--term={term}", f"--space={space}"]
+        """Map a term of a linear model, or tabulate them all, as `shapecorr test` does."""
+        options = [f"--formula={formula}", *asOptions({"term": term, "space": space})]
+        options += asOptions({"on": on, "structure": structure})
         options += [f"--alignment={alignment}", *["--ignore-acquisition"] * ignoreAcquisition]
         options += [f"--block={block}"] if block else []
         options += [f"--categorical={column}" for column in categorical]
         options += [f"--reference={column}={level}" for column, level in reference.items()]
-        self.runner.run(self._test(self.study, self._freshResults(), options))
+        self.runner.run(self._analyse(self._freshResults(), "test", options))
+
+    def classify(self, by: str, *, ignoreAcquisition: bool = False, **options: str | None) -> None:
+        """Tell groups apart, with such `options` of `shapecorr classify` as `adjust` and `on`."""
+        arguments = asOptions({"by": by, **options}) + ["--ignore-acquisition"] * ignoreAcquisition
+        self.runner.run(self._analyse(self._freshResults(), "classify", arguments))
+
+    def symmetry(self, *, ignoreAcquisition: bool = False, **options: str | None) -> None:
+        """Analyse asymmetry, with the `options` of `shapecorr symmetry`."""
+        arguments = asOptions(options) + ["--ignore-acquisition"] * ignoreAcquisition
+        self.runner.run(self._analyse(self._freshResults(), "symmetry", arguments))
+
+    def figure(self, kind: str, path: str | Path, **options: str | None) -> None:
+        """Write a figure for print, with the `options` of `shapecorr figure`."""
+        arguments = [kind, *asOptions({"output": Path(path).resolve(), **options})]
+        self.runner.run(writeOut(self.study, self._freshResults(), "figure", *arguments))
+
+    def fitsModel(self, name: str | None) -> bool:
+        """Whether an analysis's maps, if it has any, lie on the mean of `part`."""
+        analysis = self.analyses.get(name or "")
+        if not (analysis and (shape := analysis.mean)):
+            return True
+        summary, mean = analysis.summary, self.modelled.mean
+        part = "pose" if summary.get("on") == "pose" else summary.get("structure")
+        same = (part, shape.kind, len(shape.points)) == (self.part, mean.kind, len(mean.points))
+        return same and summary["analysis"] != "symmetry"
 
     def showTest(self, name: str | None, which: str | None = None) -> None:
-        """Paint one of a test's `MAPS`, or a `RATE`, on the mean. None as the name takes it off.
-
-        By default it is the first map, or the effect everywhere if only the whole shape differs.
-        """
-        model = self._meanNode()
-        if name is None:
-            colours.uncolour(model)
+        """Paint one of an analysis's `mapTitles`, by default the first. None takes it off."""
+        analysis = self.analyses[name] if name else None
+        if not (analysis and (titles := mapTitles(analysis)) and (shape := analysis.mean)):
+            colours.uncolour(self._meanNode())
             return
-        test = self.tests[name]
-        maps, which = test.maps(), which or self.firstMap(name)
-        if which.startswith(RATE):
-            values = np.nan_to_num(test.rates()[which.removeprefix(RATE)])
-            # One scale for everyone, so that people can be compared.
-            reach = float(np.nanmax(np.abs([*test.rates().values()])))
-            colourMap, limits = colours.DIVERGING, (-reach, reach)
-            title = f"{test.summary['unit'] or _('file units')} {test.summary['rates']['per']}"
-        elif which == "p_fwe":
-            values = -np.log10(np.nan_to_num(maps["p_fwe"], nan=1.0))
-            colourMap, limits = colours.HEAT, (0.0, max(values.max(), -np.log10(host.LEVEL)))
-            title = _("-log10 of the family-wise p")
+        if self.fitsModel(name):
+            model, shape = self._meanNode(), self.modelled.mean
         else:
-            values = np.nan_to_num(maps["effect"])
-            reach = float(np.abs(values).max())
-            if which != "effect":
-                values = np.where(maps[f"p_{which}"] <= host.LEVEL, values, 0)
-            colourMap, limits = colours.DIVERGING, (-reach, reach)
-            title = test.summary["effect_label"]
-        setScalars(model, "test", values)
-        colours.colourBy(model, "test", colourMap, limits)
-        colours.showLegend(model, title)
-        strongest = int(np.abs(values).argmax()) if values.any() else None
-        self._sight = Sight(model, axes=facingAxes(self.results.mean, strongest), withPlot=True)
-
-    def firstMap(self, name: str) -> str:
-        """The one of `MAPS` with which to open a test."""
-        return "effect" if host.is_diffuse(self.tests[name].summary) else MAPS[0]
+            model = drawShape(clearStage(self.study), analysis.summary["title"], shape)
+        found = mapOf(analysis, which if which in titles else next(iter(titles)))
+        setScalars(model, "test", found.values)
+        colours.colourBy(model, "test", found.colourMap, found.limits)
+        colours.showLegend(model, found.title)
+        strongest = int(np.abs(found.values).argmax()) if found.values.any() else None
+        strongest = None if isinstance(shape, host.PointSet) else strongest
+        self._sight = Sight(model, axes=facingAxes(shape, strongest), withPlot=True)
 
     def scorePatient(
         self,
@@ -165,6 +238,8 @@ class ShapeModelExplorerLogic(StudyLogic):
         cells = {name: str(value) for name, value in covariates.items()} | columns
         options = [f"--adjust={adjust}"] if adjust else []
         results = self._freshResults()
+        if not isinstance(source, Path):
+            self.study.noteScored(source)
         self.runner.run(self._score(self.study, results, source, image, plane, cells, options))
 
     def showPatient(self) -> Sight:
@@ -195,26 +270,26 @@ class ShapeModelExplorerLogic(StudyLogic):
         return patient
 
     def _meanNode(self) -> Node:
-        sight = self.sight
-        return (sight if sight and sight.subject is None else self.showMean()).model
+        return (self._mean if self._mean and self.showsModel else self.showMean()).model
 
-    def _test(self, study: SceneStudy, results: Results, options: list[str]) -> Job:
-        linked = study.resultsArchive.linked
-        with workspace.scratch() as folder:
-            output = linked or folder / "results"
-            if not linked:
-                yield from copyResults(results.folder, output)
-            with host.RunFolder(output).keeping_study():
-                if study.ids:
-                    # The command takes up covariates edited since, and repeats old tests.
-                    host.RunFolder(output).point_to(exportCovariates(study, folder))
-                yield Command("test", output, *options)
-            newest = host.RunFolder(output).newest_test()
-            if linked:
-                study.resultsArchive.link(linked)
-            else:
-                yield from study.resultsArchive.store(resultFiles(output))
-        self.lastTest = newest
+    def _move(self, start: Array, end: Array) -> None:
+        model, mean = self._meanNode(), self.modelled.mean
+        self._ends, shape = (start, end), mean.with_points(end)
+        moveMesh(model.GetPolyData(), shape)
+        if self.withArrows and not self._arrows:
+            node = stageOf(self.study).add("vtkMRMLModelNode", _("Arrows"))
+            node.GetDisplayNode().SetColor(colours.DISTINCT[1])
+            self._arrows = node, spreadRows(mean.points)
+        if self._arrows:
+            node, rows = self._arrows
+            tails = mean.with_points(start).points[rows]
+            node.SetAndObservePolyData(arrowMesh(tails, shape.points[rows]))
+            setVisible(node, self.withArrows)
+        # An outward arrow ends on the surface, and so lies within it.
+        model.GetDisplayNode().SetOpacity(_SEEN_THROUGH if self.withArrows else 1)
+
+    def _analyse(self, results: Results, command: str, options: list[str]) -> Job:
+        self.lastTest = yield from analyse(self.study, results, command, options)
 
     @staticmethod
     def _score(
@@ -231,3 +306,13 @@ class ShapeModelExplorerLogic(StudyLogic):
             table = exportPatient(folder / "study", shape, image, plane, cells)
             yield Command("apply", results.folder, table, "-o", folder / "scores", *options)
             yield from study.patientArchive.store(resultFiles(folder / "scores"))
+
+
+@lru_cache(maxsize=8)
+def _part(results: Results, name: str) -> Results:
+    return results.part(name)
+
+
+@lru_cache(maxsize=2)
+def _analyses(results: Results) -> dict[str, host.StoredAnalysis]:
+    return host.RunFolder(results.folder).analyses()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import shutil
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +25,7 @@ from ShapeCorrespondenceLib import (
 from ..translation import _
 from . import workspace
 from .conversion import planeOf, sliceOf, writeShapeNode, writeVolumeNode
+from .curves import DrawnCurves
 from .jobs import Progress
 from .nodes import Node, plainName
 from .placed import PlacedLandmarks
@@ -34,10 +37,15 @@ _SURE_OF_KIND = 3  # Subjects of the other kind, before it cannot be one stray f
 
 
 def exportStudy(
-    study: SceneStudy, folder: Path, only: Mapping[str, Landmarks] | None = None
+    study: SceneStudy,
+    folder: Path,
+    only: Mapping[str, Landmarks] | None = None,
+    *,
+    curves: bool = True,
 ) -> Generator[Progress, None, Path]:
-    """Write the study and give its table. `only` names some subjects, with landmarks for them."""
+    """Write the study and give its path. `only` names some subjects, with landmarks for them."""
     PlacedLandmarks(study).adoptMoved()
+    DrawnCurves(study).adoptMoved()
     subjects = study.subjects if only is None else [study.subject(id) for id in sorted(only)]
     if not subjects:
         raise ShapeCorrespondenceError(_("The study has no subjects. Add some first."))
@@ -48,8 +56,22 @@ def exportStudy(
         if subject.included is not False:
             with naming(subject.id):
                 row |= _fileCells(study, subject, folder, only[subject.id] if only else None)
+            if curves and (drawn := DrawnCurves(study).of(subject)):
+                path = folder / "curves" / f"{host.file_stem(subject.id)}.mrk.json"
+                host.write_curves(path, drawn, None)
+        if subject.structures:
+            _copyStructures(study, subject, folder)
+            del row["shape"]
         rows.append(row)
-    return host.write_rows(folder, rows)
+    host.write_rows(folder, rows)
+    for name, text in study.state.texts.items() if only is None else ():
+        (folder / Path(name).name).write_bytes(base64.b64decode(text))
+    return exportedAs(study, folder)
+
+
+def exportedAs(study: SceneStudy, folder: Path) -> Path:
+    """A table names files where they lie, but structures must be in the study's own folders."""
+    return folder if any(one.structures for one in study.subjects) else folder / "subjects.csv"
 
 
 def exportCovariates(study: SceneStudy, folder: Path) -> Path:
@@ -72,8 +94,16 @@ def readShape(study: SceneStudy, subject: Subject) -> Shape:
     """A subject's shape as a run reads it, in its own coordinates."""
     closed = subject.answer("closed")
     with workspace.scratch() as folder, naming(subject.id):
-        cells = _ownShapeCells(study, subject, folder)
-        return host.read_subject(cells["shape"], subject.id, cells["segment"], closed)
+        chosen = study.settings.structures
+        parts: list[tuple[Path | None, str | None]]
+        if subject.structures:
+            names = [name for name in sorted(subject.structures) if not chosen or name in chosen]
+            parts = [(study.file(subject, subject.structures[name]), None) for name in names]
+        else:
+            cells = _ownShapeCells(study, subject, folder)
+            segments = [chosen[name] for name in sorted(chosen)] or [cells["segment"]]
+            parts = [(cells["shape"], segment) for segment in segments]
+        return host.joined([host.read_subject(x, subject.id, y, closed) for x, y in parts if x])
 
 
 def checkKind(study: SceneStudy, kind: str) -> None:
@@ -116,7 +146,7 @@ def _fileCells(
     study: SceneStudy, subject: Subject, folder: Path, landmarks: Landmarks | None
 ) -> Cells:
     stem = host.file_stem(subject.id)
-    cells = _ownShapeCells(study, subject, folder)
+    cells = {} if subject.structures else _ownShapeCells(study, subject, folder)
     cells |= {role: study.file(subject, role) for role in ("image", "landmarks", "planes")}
     if image := study.nodeOf(subject, "image"):
         cells["image"] = writeVolumeNode(image, folder / "images" / stem)
@@ -136,15 +166,42 @@ def _fileCells(
     return cells
 
 
+def _copyStructures(study: SceneStudy, subject: Subject, folder: Path) -> None:
+    for role in (role for role in subject.files if " of " in role):
+        kind, _of, name = role.partition(" of ")
+        target = folder / {"shape": "shapes", "image": "images"}.get(kind, kind) / Path(name).name
+        target.mkdir(parents=True, exist_ok=True)
+        main, *data = host.with_data_file(study.reachable(subject.files[role]))
+        ending = main.name[len(host.without_extension(main.name)) :]
+        # One that is missing fails its own subject in the run.
+        with suppress(FileNotFoundError):
+            shutil.copyfile(main, target / f"{host.file_stem(subject.id)}{ending}")
+            for part in data:
+                shutil.copyfile(part, target / part.name)
+
+
 def _ownShapeCells(study: SceneStudy, subject: Subject, folder: Path) -> Cells:
     source = study.source(subject, "shape")
     if source is None:
         raise ShapeCorrespondenceError(
-            _("Its node has been deleted from the scene. Remove the subject, or add it again.")
+            _("Its node has been deleted. Load it again and add it, or remove the subject.")
         )
     segment = subject.columns.get("segment") or study.settings.segment
     plane = Plane(*np.array(subject.slice)) if subject.slice else None
+    if study.settings.structures:
+        return _structureCells(source, folder, subject.id, plane)
     return _shapeCells(source, folder, subject.id, segment, plane)
+
+
+def _structureCells(source: Node | Path, folder: Path, id: str, plane: Plane | None) -> Cells:
+    """All of a subject's segments in one file, from which the run takes each structure's."""
+    if plane:
+        raise ShapeCorrespondenceError(
+            _("Structures of their own cannot be cut on a slice. Press None beside Contour on.")
+        )
+    stem = folder / "shapes" / host.file_stem(id)
+    path = source if isinstance(source, Path) else writeShapeNode(source, stem, None, voxels=True)
+    return {"shape": path, "segment": None}
 
 
 def _shapeCells(

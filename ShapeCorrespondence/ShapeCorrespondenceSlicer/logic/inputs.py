@@ -14,6 +14,7 @@ from ShapeCorrespondenceLib import Settings, ShapeCorrespondenceError, host
 
 from ..translation import _
 from .conversion import planeOf
+from .curves import DrawnCurves
 from .fingerprint import nodeHash, rounded
 from .jobs import Progress
 from .placed import PlacedLandmarks
@@ -27,6 +28,7 @@ def inputsOf(study: SceneStudy) -> host.Inputs:
     """All that the scene gives a run, but for the covariates."""
     placed = PlacedLandmarks(study)
     placed.adoptMoved()
+    DrawnCurves(study).adoptMoved()
     # Defaults are left out, so that a new setting does not outdate every stored scene.
     defaults = asdict(Settings())
     whole = {
@@ -36,6 +38,7 @@ def inputsOf(study: SceneStudy) -> host.Inputs:
     }
     if study.state.detectorLoaded:
         whole["detector"] = study.detectorArchive.stamp or ""
+    whole |= {name: host.fingerprint(text) for name, text in study.state.texts.items()}
     return {"": whole} | {one.id: _describe(study, placed, one) for one in study.subjects}
 
 
@@ -44,7 +47,7 @@ def readInputs(study: SceneStudy) -> Generator[Progress, None, host.Inputs]:
     subjects, marks = study.subjects, {}
     for done, subject in enumerate(subjects):
         yield Progress(_("Checking files"), done, len(subjects))
-        for role in _FILE_ROLES if subject.included is not False else ():
+        for role in _roles(subject) if subject.included is not False else ():
             if mark := fileMark(study, subject, role):
                 marks[referenceRole(subject, role)] = mark
     with study.editing() as state:
@@ -57,21 +60,29 @@ def fileMark(study: SceneStudy, subject: Subject, role: str) -> list[str] | None
     if not (path := study.file(subject, role)):
         return None
     key, state = referenceRole(subject, role), study.state
-    status, mark = _status(path), state.fileMarks.get(key) or state.ranFiles.get(key)
+    status, mark = fileStatus(path), state.fileMarks.get(key) or state.ranFiles.get(key)
     return [status, _hash(path, status)] if status and not (mark and mark[0] == status) else mark
+
+
+def _roles(subject: Subject) -> list[str]:
+    return [*_FILE_ROLES, *(role for role in subject.files if " of " in role)]
 
 
 def _describe(study: SceneStudy, placed: PlacedLandmarks, subject: Subject) -> dict[str, Any]:
     if subject.included is False:
         return {"include": "no"}
     parts = host.options_of(subject.columns) | {"slice": subject.slice}
-    for role in _FILE_ROLES:
+    if curves := DrawnCurves(study).nodes(subject):
+        parts["curves"] = host.fingerprint({name: nodeHash(node) for name, node in curves.items()})
+    for role in _roles(subject):
         if role != "planes" and (node := study.nodeOf(subject, role)):
             parts[role] = nodeHash(node)
         elif mark := fileMark(study, subject, role):
             parts[role] = mark[1]
     if planes := list(filter(None, map(planeOf, study.planeNodes(subject)))):
-        parts["planes"] = host.fingerprint([[rounded(x.origin), rounded(x.normal)] for x in planes])
+        parts["planes"] = host.fingerprint(
+            [[rounded(x.origin), rounded(x.normal), *[True] * x.directed] for x in planes]
+        )
     if study.source(subject, "landmarks") and (marks := placed.readable(subject)).present.any():
         rows = marks.present
         names = np.array(marks.names)[rows].tolist()
@@ -80,7 +91,7 @@ def _describe(study: SceneStudy, placed: PlacedLandmarks, subject: Subject) -> d
     return {name: part for name, part in parts.items() if part}
 
 
-def _status(path: Path) -> str:
+def fileStatus(path: Path) -> str:
     """The size and time of a file and of its voxels' file; "" if either is not there."""
     try:
         parts = [part.stat() for part in host.with_data_file(path)]

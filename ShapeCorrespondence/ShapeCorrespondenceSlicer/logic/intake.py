@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import slicer
+import numpy as np
 
 from ShapeCorrespondenceLib import ShapeCorrespondenceError, Study, host
 
 from ..translation import _
 from .conversion import SHAPE_CLASSES
+from .curves import DrawnCurves
 from .jobs import Job, Progress
-from .nodes import Node, isMade, nodesOfClass, plainName
-from .placed import PlacedLandmarks
+from .nodes import Node, isMade, plainName, setVisible
+from .offers import POINTS, VOLUME, noSubjectsFor, previewScene
+from .placed import PlacedLandmarks, Status
 from .state import State, Subject
 from .study import SceneStudy, copyName
 from .units import unitOf
 
+MEASUREMENTS = "measurements.toml"
 MOST_COPIED_BYTES = 128 * 2**20
 """A study's files travel in the scene up to this size. The copy stays in memory."""
-
-_VOLUME, _POINTS = "vtkMRMLScalarVolumeNode", "vtkMRMLMarkupsFiducialNode"
 
 
 def addNode(
@@ -33,8 +34,8 @@ def addNode(
     planes: Sequence[Node],
     columns: Mapping[str, object],
 ) -> str:
-    """Add one subject, and give its ID."""
-    wanted = [(shape, SHAPE_CLASSES), (image, [_VOLUME]), (landmarks, [_POINTS])]
+    """Add one subject, and give its ID. One whose node was deleted gets this one in its place."""
+    wanted = [(shape, (*SHAPE_CLASSES, VOLUME)), (image, [VOLUME]), (landmarks, [POINTS])]
     for node, classes in wanted + [(plane, ["vtkMRMLMarkupsPlaneNode"]) for plane in planes]:
         if node is not None and (isMade(node) or not any(map(node.IsA, classes))):
             raise ShapeCorrespondenceError(
@@ -43,43 +44,49 @@ def addNode(
                 )
             )
     with study.editing() as state:
-        subject = _newSubject(state, id or plainName(shape))
+        id = (id or plainName(shape)).strip()
+        lost = (x for x in state.subjects if x.id == id and not study.source(x, "shape"))
+        subject = next(lost, None) or _newSubject(state, id)
         for column, value in (
             host.as_cells({"units": unitOf(shape, image)}) | dict(columns)
         ).items():
             state.setCell(subject, column, value)
     roles = [("shape", shape), ("image", image), ("landmarks", landmarks)]
     for role, node in roles + [("planes", plane) for plane in planes]:
-        study.setNode(subject, role, node)
+        if role in ("shape", "planes") or not study.source(subject, role):
+            study.setNode(subject, role, node)
     return subject.id
 
 
-def addScene(study: SceneStudy) -> list[str]:
-    """Add the scene's shapes that this study lacks, each with the nodes that share its name."""
-    used = {study.nodeOf(subject, "shape") for subject in study.subjects}
-    shapes = [node for kind in SHAPE_CLASSES for node in _usersNodes(kind) if node not in used]
-    if not shapes:
+def addScene(study: SceneStudy, nodes: Sequence[Node] | None) -> list[str]:
+    """Add these shapes, or else those that nothing uses, with the nodes that share their names."""
+    offers = previewScene(study).offers
+    offers = [one for one in offers if (one.ticked if nodes is None else one.shape in nodes)]
+    if not offers:
         raise ShapeCorrespondenceError(
             _("The scene has no further segmentations, models or curves. Load some first.")
         )
-    volumes = [node for node in _usersNodes(_VOLUME) if not node.IsA("vtkMRMLLabelMapVolumeNode")]
-    lists, ids = _usersNodes(_POINTS), []
-    role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
-    images, points = (_namesakes(shapes, nodes) for nodes in (volumes, lists))
-    for shape in sorted(shapes, key=lambda node: node.GetName()):
-        drawnOn = shape.GetNodeReference(role)
-        image = drawnOn if drawnOn in volumes else images.get(shape)
-        id = _freeId(study, plainName(shape))
-        ids.append(addNode(study, shape, id, image, points.get(shape), (), {}))
-    return ids
+    return [addNode(study, x.shape, x.id, x.image, x.landmarks, (), {}) for x in offers]
 
 
-def addFiles(study: SceneStudy, path: Path, notes: list[str]) -> Job:
-    """Add a folder or a table, and put what the user should know of it in `notes`."""
-    if path.is_file() and not host.lists_shapes(path):
-        notes += _addCovariates(study, path)
+def chooseSegments(
+    study: SceneStudy, ids: Sequence[str], segments: Sequence[str], separate: bool
+) -> None:
+    """Have new subjects' segments merged, or else fitted as structures of their own."""
+    if not segments:
         return
-    found = Study(path)
+    if separate and len(segments) > 1:
+        study.configure(segment=None, structures={name: name for name in segments})
+    elif set(study.ids) <= set(ids):
+        study.configure(segment=",".join(segments))
+    elif study.settings.segment != ",".join(segments):
+        with study.editing() as state:
+            for id in ids:
+                state.setCell(state.subject(id), "segment", ",".join(segments))
+
+
+def addFiles(study: SceneStudy, found: Study, notes: list[str]) -> Job:
+    """Add a folder or a table, and put what the user should know of it in `notes`."""
     with study.editing() as state:
         known = {host.name_key(subject.id): subject for subject in state.subjects}
         new = []  # Those whose landmarks have yet to be matched by name.
@@ -96,7 +103,43 @@ def addFiles(study: SceneStudy, path: Path, notes: list[str]) -> Job:
         yield Progress(_("Reading landmarks"), done, len(new))
         placed.readable(subject)
     notes += found.notes + matchLandmarks(study, [subject.id for subject in new])
+    for done, entry in enumerate(found.entries):
+        yield Progress(_("Reading landmarks"), done, len(found.entries))
+        try:
+            _takeAnnotations(study, entry)
+        except ShapeCorrespondenceError as error:
+            notes.append(f"{entry.id}: {error}")
+    if found.measurements:
+        keepMeasurements(study, found.measurements)
+    for path in found.scheme_files.values():
+        study.keepText(path.name, path)
     yield from copyIntoScene(study)
+
+
+def keepMeasurements(study: SceneStudy, path: Path | None) -> None:
+    """Copy a file of definitions into the study, unless it is faulty."""
+    if path:
+        host.read_definitions(path)
+    study.keepText(MEASUREMENTS, path)
+
+
+def _takeAnnotations(study: SceneStudy, entry: host.Entry) -> None:
+    """Copy the curves and further points that a subject still lacks into nodes."""
+    drawing = host.read_annotations(entry)
+    subject = next(x for x in study.subjects if host.name_key(x.id) == host.name_key(entry.id))
+    if entry.landmarks and not drawing.has_landmarks:
+        with study.editing() as state:
+            state.subject(subject.id).files.pop("landmarks", None)
+    curves, placed, points = DrawnCurves(study), PlacedLandmarks(study), drawing.points
+    for curve in drawing.curves:
+        if curve.name not in curves.nodes(subject):
+            setVisible(curves.put(subject.id, curve), False)
+    known = {host.name_key(name): name for name in study.names}
+    study.addNames(name for name in points.names if host.name_key(name) not in known)
+    for row in np.flatnonzero(points.present):
+        name = known.get(host.name_key(points.names[row]), " ".join(points.names[row].split()))
+        if placed.statuses(subject.id)[name] is Status.UNPLACED:
+            placed.place(subject.id, name, points.points[row])
 
 
 def matchLandmarks(study: SceneStudy, ids: Sequence[str]) -> list[str]:
@@ -127,7 +170,7 @@ def copyIntoScene(study: SceneStudy) -> Job:
             f"{folder}/{part.name}": part for part in host.with_data_file(path) if part.is_file()
         }
         files |= parts
-        if role in ("landmarks", "planes") or path != Path(original):
+        if role.startswith(("landmarks", "planes")) or path != Path(original):
             needed |= parts
     whole = sum(path.stat().st_size for path in files.values()) <= MOST_COPIED_BYTES
     if kept := files if whole else needed:
@@ -139,7 +182,6 @@ def copyIntoScene(study: SceneStudy) -> Job:
 
 
 def _newSubject(state: State, id: str) -> Subject:
-    id = id.strip()
     if not id or any(host.name_key(id) == host.name_key(one.id) for one in state.subjects):
         raise ShapeCorrespondenceError(
             _("Cannot call a subject '{id}'. Give each an ID of its own.").format(id=id)
@@ -156,6 +198,8 @@ def _takeEntry(study: SceneStudy, state: State, subject: Subject, entry: host.En
         if cells.get(column) != subject.listed.get(column):
             state.setCell(subject, column, cells.get(column))
     paths = {role: path.as_posix() for role, path in entry.paths.items()}
+    paths = {role: path for role, path in paths.items() if not role.startswith("landmarks of ")}
+    paths |= {f"shape of {name}": own.shape.as_posix() for name, own in entry.structures.items()}
     for role, path in paths.items():
         if role in subject.files or not (role in subject.listed or study.nodeOf(subject, role)):
             subject.files[role] = path
@@ -177,11 +221,9 @@ def _checkSame(subject: Subject, entry: host.Entry) -> None:
         )
 
 
-def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
+def addCovariates(study: SceneStudy, path: Path) -> list[str]:
     if not study.ids:
-        raise ShapeCorrespondenceError(
-            _("{name} has no column 'shape'. Add the subjects first.").format(name=path.name)
-        )
+        raise noSubjectsFor(path)
     rows, notes = host.read_covariates(path, study.ids)
     with study.editing() as state:
         for subject in (one for one in state.subjects if one.id in rows):
@@ -189,33 +231,3 @@ def _addCovariates(study: SceneStudy, path: Path) -> list[str]:
                 state.setCell(subject, column, cell)
     text = _("{count} of {total} subjects have a row in {name}.")
     return [text.format(count=len(rows), total=len(study.ids), name=path.name), *notes]
-
-
-def _usersNodes(className: str) -> list[Node]:
-    return [n for n in nodesOfClass(className) if not (n.GetHideFromEditors() or isMade(n))]
-
-
-def _namesakes(shapes: Sequence[Node], nodes: Sequence[Node]) -> dict[Node, Node]:
-    """Each shape's node: by its name or, if none has that, less a shared prefix or suffix."""
-    if whole := {shape: node for shape in shapes if (node := _namesake(shape, nodes))}:
-        return whole
-    ours, theirs = ({plainName(node): node for node in group} for group in (shapes, nodes))
-    # A lone node may be anybody's: nothing shows that a part of its name is an affix.
-    pairs = host.pair_by_affix(ours, theirs) if 1 < len(theirs) == len(nodes) else {}
-    return {ours[name]: theirs[other] for name, other in pairs.items()}
-
-
-def _namesake(shape: Node, nodes: Sequence[Node]) -> Node | None:
-    """The one node with the shape's name, which Slicer may have numbered to keep them apart."""
-    name = plainName(shape)
-    spellings = {name, f"{name}_1", f"{name}_2", f"{name} landmarks", f"{name} image"}
-    # Where another shape has the numbered name, as with rat and rat_1, the node is that one's.
-    spellings -= {plainName(n) for kind in SHAPE_CLASSES for n in nodesOfClass(kind)} - {name}
-    matches = [node for node in nodes if plainName(node) in spellings]
-    return matches[0] if len(matches) == 1 else None
-
-
-def _freeId(study: SceneStudy, name: str) -> str:
-    taken = set(map(host.name_key, study.ids))
-    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
-    return next(id for id in (name, *numbered) if host.name_key(id) not in taken)

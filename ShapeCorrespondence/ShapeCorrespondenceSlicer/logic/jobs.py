@@ -16,10 +16,10 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Any, Protocol
 
 import ShapeCorrespondenceLib
-from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError, host
 
 from ..translation import _
 from . import workspace
@@ -48,9 +48,21 @@ class Command:
         self.progress = Progress(_("Starting"))
         self.pid: int | None = None
         self.messages: list[str] = []
+        self.replies: list[dict[str, Any]] = []
+        """What a long-lived command has answered."""
         self._unread = b""
         self._error: str | None = None
         self._log: list[str] = []
+
+    def start(self, output: int | IO[bytes]) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [self.program, *self.arguments],
+            cwd=LIBRARY_PARENT,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
 
     def read(self, output: bytes) -> None:
         """Take in the next piece of what the child printed."""
@@ -67,8 +79,10 @@ class Command:
                     self.progress = Progress(stage, done, total)
                 case {"message": text}:
                     self.messages += text.splitlines()
+                case {"proposal": _} | {"answered": _}:
+                    self.replies.append(message)
                 case {"error": error}:
-                    self._error = error
+                    self._error = host.for_panel(workspace.withoutScratchPaths(error))
                 case _:
                     self._log.append(line.decode(errors="replace").rstrip())
 
@@ -121,14 +135,7 @@ class BlockingRunner:
 
     @staticmethod
     def _wait(command: Command) -> None:
-        with subprocess.Popen(
-            [command.program, *command.arguments],
-            cwd=LIBRARY_PARENT,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        ) as child:
+        with command.start(subprocess.PIPE) as child:
             try:
                 for line in child.stdout or ():
                     command.read(line)

@@ -20,6 +20,7 @@ Node = Any
 STUDY_KEY = "ShapeCorrespondence.Study"
 """The attribute that marks a study's node, and holds a key that no other study has."""
 _MADE = "ShapeCorrespondence.Made"
+_HELD = "ShapeCorrespondence.Held"
 _UID = "ShapeCorrespondence"
 
 
@@ -71,6 +72,27 @@ class Folder:
         return _folderItem(study, f"{key}.{self._role}", self._name)
 
 
+def renameFolder(owner: Node) -> None:
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    if item := tree.GetItemByUID(_UID, owner.GetAttribute(STUDY_KEY)):
+        tree.SetItemName(item, owner.GetName())
+
+
+def removeFolders(owner: Node) -> None:
+    """Clear all of a study's folders, and remove those in which the user has nothing."""
+    roles: list[str] = []
+    owner.GetNodeReferenceRoles(roles)
+    for role in (role for role in roles if role.startswith("made.")):
+        Folder(owner, role.removeprefix("made."), "").clear()
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    if top := tree.GetItemByUID(_UID, owner.GetAttribute(STUDY_KEY)):
+        items: list[int] = []
+        tree.GetItemChildren(top, items)
+        for item in (*items, top):
+            if not (tree.GetNumberOfItemChildren(item) or tree.GetItemDataNode(item)):
+                tree.RemoveItem(item)
+
+
 def isMade(node: Node) -> bool:
     """Whether the extension made this node for display, so that it is nobody's input."""
     return bool(node.GetAttribute(_MADE))
@@ -99,6 +121,16 @@ def setVisible(node: Node, visible: bool) -> None:
     drawn = node.IsA("vtkMRMLDisplayableNode") and not node.IsA("vtkMRMLVolumeNode")
     if drawn and (display := node.GetDisplayNode()):
         display.SetVisibility(visible)
+
+
+def hold(markups: Node, held: bool) -> None:
+    """Lock markups for a while. One that the user has locked stays so."""
+    if held and not markups.GetLocked():
+        markups.SetAttribute(_HELD, "yes")
+        markups.SetLocked(True)
+    elif not held and markups.GetAttribute(_HELD):
+        markups.RemoveAttribute(_HELD)
+        markups.SetLocked(False)
 
 
 def toWorld(node: Node) -> vtkGeneralTransform:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from enum import Enum
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,7 @@ from ShapeCorrespondenceLib import Landmarks, ShapeCorrespondenceError, host
 
 from ..translation import _
 from .conversion import distinctLabels, landmarksOf
-from .drawing import addUnplaced, drawLandmarks, fillPointList
+from .drawing import addUnplaced, drawLandmarks, fillPointList, redrawLandmarks
 from .nodes import Folder, Node, removeNode, setVisible
 from .state import Subject
 from .study import SceneStudy, checkedName
@@ -30,6 +31,15 @@ class Status(Enum):
     UNSURE = "unsure"
     SKIPPED = "skipped"
     FOUND = "found"
+
+
+class Point(NamedTuple):
+    """All that the user has said of one landmark on one subject."""
+
+    status: Status
+    position: tuple[float, ...] | None
+    confidence: float
+    kept: bool
 
 
 class PlacedLandmarks:
@@ -97,23 +107,50 @@ class PlacedLandmarks:
                 statuses[name] = Status.UNSURE if sure < 1 else Status.PLACED
         return statuses
 
+    def points(self, id: str) -> dict[str, Point]:
+        subject = self._study.subject(id)
+        marks = self.readable(subject)
+        return {
+            name: Point(
+                status,
+                tuple(marks.points[row].tolist()) if marks.present[row] else None,
+                float(marks.confidence[row]),
+                name in subject.kept,
+            )
+            for row, (name, status) in enumerate(self.statuses(id).items())
+        }
+
+    def restore(self, id: str, name: str, point: Point) -> None:
+        node, row = self._controlPoint(id, name)
+        if point.position:
+            node.SetNthControlPointPositionWorld(row, *point.position)
+        elif point.status is Status.SKIPPED:
+            node.SetNthControlPointPositionMissing(row)
+        else:
+            node.UnsetNthControlPointPosition(row)
+        self._describe(node, row, point.confidence)
+        self.keep(id, name, point.kept)
+
+    def keep(self, id: str, name: str, kept: bool = True) -> None:
+        """Vouch for a point that disagrees with the examples. That accepts its subject."""
+        if (name in self._study.subject(id).kept) != kept:
+            with self._study.editing() as state:
+                subject = state.subject(id)
+                subject.kept = sorted({*subject.kept} ^ {name})
+                if subject.included is not False:
+                    state.setCell(subject, "include", "yes" if subject.kept else None)
+
     def place(self, id: str, name: str, position: ArrayLike) -> None:
         node, row = self._controlPoint(id, name)
         confidence = landmarksOf(node).confidence[row]
         node.SetNthControlPointPositionWorld(row, *np.asarray(position, float))
         self._describe(node, row, confidence)
-
-    def expect(self, id: str, name: str) -> Node:
-        """The subject's point list, set so that a click in a view places this landmark."""
-        node, row = self._controlPoint(id, name)
-        node.UnsetNthControlPointPosition(row)
-        node.SetControlPointPlacementStartIndex(row)
-        node.SetLocked(False)
-        return node
+        self.keep(id, name, False)
 
     def skip(self, id: str, name: str) -> None:
         node, row = self._controlPoint(id, name)
         node.SetNthControlPointPositionMissing(row)
+        self.keep(id, name, False)
 
     def setUnsure(self, id: str, name: str, unsure: bool = True) -> None:
         self._describe(*self._controlPoint(id, name), host.UNSURE if unsure else 1.0)
@@ -125,6 +162,7 @@ class PlacedLandmarks:
             for subject in state.subjects:
                 if self._study.source(subject, "landmarks"):
                     self._relabel(subject, old, new)
+                subject.kept = [new if name == old else name for name in subject.kept]
             state.names = [new if name == old else name for name in state.names]
             if old in (confidence := state.settings.get("confidence", {})):
                 confidence[new] = confidence.pop(old)
@@ -132,9 +170,7 @@ class PlacedLandmarks:
     def draw(self, folder: Folder, id: str, found: Landmarks) -> list[Node]:
         """Show a subject's point list, and its other landmarks in a list that is only on show."""
         self.adoptMoved()
-        for node in folder.nodes:
-            if node.GetAttribute(_DRAWN):
-                removeNode(node)
+        drawn = next((node for node in folder.nodes if node.GetAttribute(_DRAWN)), None)
         subject = self._study.subject(id)
         own, placed = self._study.nodeOf(subject, "landmarks"), self.readable(subject)
         found = found.ordered(placed.names)
@@ -147,8 +183,13 @@ class PlacedLandmarks:
             marks = marks.ordered(
                 [name for name, on in zip(marks.names, others, strict=True) if on]
             )
-            lists.append(drawLandmarks(folder, _("{subject} landmarks").format(subject=id), marks))
+            if drawn:
+                redrawLandmarks(drawn, marks)
+            name = _("{subject} landmarks").format(subject=id)
+            lists.append(drawn or drawLandmarks(folder, name, marks))
             _noteDrawn(lists[-1], id)
+        elif drawn:
+            removeNode(drawn)
         for node in lists:
             setVisible(node, True)
             node.GetDisplayNode().SetPointLabelsVisibility(self._study.labelled)
@@ -186,6 +227,7 @@ class PlacedLandmarks:
         if node is None:
             marks = self.of(subject)
             node = study.addUserNode(subject, "landmarks")
+            setVisible(node, False)  # Until its subject is drawn.
             fillPointList(node, marks)
             with study.editing() as state:
                 subject = state.subject(id)
@@ -208,6 +250,7 @@ class PlacedLandmarks:
             (), host.Marks(confidence), node.GetNthControlPointDescription(row)
         )
         node.SetNthControlPointDescription(row, words)
+        node.SetNthControlPointSelected(row, True)
 
 
 def _noteDrawn(node: Node, id: str) -> None:

@@ -10,7 +10,9 @@ from ShapeCorrespondenceLib import Contour, Plane, Shape, host
 
 from ..translation import _
 from .arrays import Array, unit
-from .nodes import Folder, Node, setVisible
+from .curves import DrawnCurves
+from .nodes import Folder, Node, hold, setVisible
+from .picking import Picker
 from .placed import PlacedLandmarks
 from .study import SceneStudy
 
@@ -33,12 +35,28 @@ class Sight:
     withPlot: bool = False
     editable: list[Node] = field(default_factory=list)
     """The point lists whose points the user may move."""
+    picker: Picker | None = None
+    """For clicks on the subject's own shape."""
+    highlight: Node | None = None
+    """Marks the selected landmark."""
+    example: Sight | None = None
+    """A landmarked subject to see in a view of its own."""
+    extent: Array | None = None
+    """Two corners, (2, 3), of a grid that is to be seen flat and whole."""
+    labels: list[tuple[Array, str]] = field(default_factory=list)
+    """Texts to write at places of that grid."""
+    surface: Node | None = None
+    """The subject's own shape, where `model` is its fit."""
+    aimed: bool = False
+    """Whether the views have been set up for it."""
 
 
 def facingAxes(shape: Shape, point: int | None = None) -> Array:
     """Across and up, (2, 3), to see a shape's broadest side, or to face one point of a surface."""
     if isinstance(shape, Contour):
         return host.plane_axes(shape) * [[-1], [1]]  # At z = 0, as in an axial slice view.
+    if isinstance(shape, host.PointSet) and shape.flat:
+        return np.eye(3)[:2] * -1  # As its files have it: they are LPS.
     longest, middle = np.linalg.eigh(np.cov(shape.points.T))[1].T[:0:-1]
     if point is None:
         return np.array([longest, middle])
@@ -59,8 +77,12 @@ def clearStage(study: SceneStudy) -> Folder:
     """Take down the last sight, hide every study's other nodes, and give the folder to draw in."""
     for other in SceneStudy.all():
         PlacedLandmarks(other).adoptMoved()
+        DrawnCurves(other).adoptMoved()
         stageOf(other).clear()
         plotsOf(other).clear()
         for node in other.referencedNodes():
             setVisible(node, False)
+            if node.IsA("vtkMRMLMarkupsNode") and node.GetDisplayNode():
+                node.GetDisplayNode().RemoveAllViewNodeIDs()
+                hold(node, False)
     return stageOf(study)

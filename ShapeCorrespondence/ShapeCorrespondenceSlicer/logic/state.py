@@ -22,7 +22,10 @@ class Subject:
     """Names its node references, in which an ID's punctuation is not allowed."""
     id: str
     files: dict[str, str] = field(default_factory=dict)
-    """Paths by role: shape, image, landmarks and planes. A node of the same role comes first."""
+    """Paths by role: shape, image, landmarks and planes. A node of the same role comes first.
+
+    Those of one structure are under "shape of NAME", "image of NAME" and "planes of NAME".
+    """
     columns: dict[str, str] = field(default_factory=dict)
     """Options, such as side, and covariates."""
     slice: list[list[float]] | None = None
@@ -31,11 +34,22 @@ class Subject:
     """The study's name for each label of the subject's landmarks that differs from it."""
     listed: dict[str, str] = field(default_factory=dict)
     """Its cells and files when its folder was last added, to tell later edits there from here."""
+    kept: list[str] = field(default_factory=list)
+    """The landmarks that the user has vouched for, although the examples disagree."""
 
     @property
     def included(self) -> bool | None:
         """What the user said in the column `include`; None if nothing."""
         return self.answer("include")
+
+    @property
+    def structures(self) -> dict[str, str]:
+        """The role of each structure's file of shape, by name."""
+        return {
+            role.partition(" of ")[2]: role
+            for role in sorted(self.files)
+            if role.startswith("shape of ")
+        }
 
     def answer(self, column: str) -> bool | None:
         """A column of yes or no; None if it is blank."""
@@ -51,9 +65,13 @@ class State:
     """The landmarks."""
     settings: dict[str, Any] = field(default_factory=dict)
     """Those of the library's `Settings` that the user has set."""
+    texts: dict[str, str] = field(default_factory=dict)
+    """The study's small files, such as measurements.toml, by name, in base64."""
     suggested: list[str] = field(default_factory=list)
     detectorLoaded: bool = False
     """Whether the detector comes from a file, and so knows more than the study's own landmarks."""
+    isSample: bool = False
+    """Whether it was generated, so that no real subject may join it."""
     filesLeftOut: bool = False
     """Whether the subjects' files were too large to be copied into the scene."""
     madeFrom: dict[str, host.Inputs] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,17 @@ from ShapeCorrespondenceLib import Plane, Results, Settings, ShapeCorrespondence
 from ..translation import _
 from . import workspace
 from .archive import Archive
-from .nodes import STUDY_KEY, Folder, Node, isMade, nodesOfClass, referencedNodes
+from .nodes import (
+    STUDY_KEY,
+    Folder,
+    Node,
+    isMade,
+    nodesOfClass,
+    referencedNodes,
+    removeFolders,
+    removeNode,
+    renameFolder,
+)
 from .state import State, Subject
 
 DETECTOR = "landmarks.detector"
@@ -58,6 +69,20 @@ class SceneStudy:
     @classmethod
     def all(cls) -> list[SceneStudy]:
         return [cls(node) for node in nodesOfClass(_NODE_CLASS) if node.GetAttribute(STUDY_KEY)]
+
+    def rename(self, name: str) -> None:
+        if not name.strip():
+            raise ShapeCorrespondenceError(_("Give the study a name."))
+        self.node.SetName(name.strip())
+        renameFolder(self.node)
+
+    def delete(self) -> None:
+        """Take the study out of the scene, with its results. The user's own nodes stay."""
+        archives = self.filesArchive, self.detectorArchive, self.foundArchive, self.resultsArchive
+        for archive in (*archives, self.patientArchive):
+            archive.clear()
+        removeFolders(self.node)
+        removeNode(self.node)
 
     def makeCurrent(self) -> SceneStudy:
         selectionNode().SetNodeReferenceID("study", self.node.GetID())
@@ -151,7 +176,7 @@ class SceneStudy:
         with self.editing() as state:
             for subject in [state.subject(id) for id in ids]:
                 state.subjects.remove(subject)
-                for role in host.ROLES:
+                for role in (*host.ROLES, "curves"):
                     self.node.RemoveNodeReferenceIDs(referenceRole(subject, role))
             state.suggested = [id for id in state.suggested if id not in ids]
             if state.settings.get("template") in ids:
@@ -190,6 +215,13 @@ class SceneStudy:
             for name in filter(str.strip, names):
                 state.names.append(checkedName(name, state.names))
 
+    def moveName(self, name: str, offset: int) -> None:
+        """Move a landmark so many places down the list, which is the order of placing."""
+        with self.editing() as state:
+            place = max(state.names.index(name) + offset, 0)
+            state.names.remove(name)
+            state.names.insert(place, name)
+
     def removeName(self, name: str) -> None:
         """Stop using a landmark. Its points stay in their lists."""
         with self.editing() as state:
@@ -224,23 +256,27 @@ class SceneStudy:
         return referencedNodes(self.node, referenceRole(subject, "planes"))
 
     def setNode(self, subject: Subject, role: str, node: Node | None) -> None:
-        """Give a subject its shape, image or landmarks, or one more plane."""
+        """Give a subject its shape, image or landmarks, or one more plane or curve."""
         if node and isMade(node):
             raise ShapeCorrespondenceError(
                 _(
                     "'{name}' is only on show, and will be replaced. Choose a node of your own."
                 ).format(name=node.GetName())
             )
-        link = self.node.AddNodeReferenceID if role == "planes" else self.node.SetNodeReferenceID
+        link = (
+            self.node.AddNodeReferenceID
+            if role in ("planes", "curves")
+            else self.node.SetNodeReferenceID
+        )
         link(referenceRole(subject, role), node.GetID() if node else None)
         self.node.Modified()
 
-    def addUserNode(self, subject: Subject, role: str) -> Node:
-        """New "landmarks" or "planes" for the user to place. They move with the subject's shape."""
-        kind = "vtkMRMLMarkupsPlaneNode" if role == "planes" else "vtkMRMLMarkupsFiducialNode"
-        name = _("{subject} plane") if role == "planes" else _("{subject} placed")
+    def addUserNode(self, subject: Subject, role: str, kind: str = "", name: str = "") -> Node:
+        """New "landmarks", "planes" or "curves" to place. They move with the subject's shape."""
+        usual = "vtkMRMLMarkupsPlaneNode" if role == "planes" else "vtkMRMLMarkupsFiducialNode"
+        called = _("{subject} plane") if role == "planes" else _("{subject} placed")
         folder = Folder(self.node, "placed", _("Placed by you"))
-        node = folder.addForUser(kind, name.format(subject=subject.id))
+        node = folder.addForUser(kind or usual, name or called.format(subject=subject.id))
         if shape := self.nodeOf(subject, "shape"):
             node.SetAndObserveTransformNodeID(shape.GetTransformNodeID())
         self.setNode(subject, role, node)
@@ -249,11 +285,32 @@ class SceneStudy:
     def forgetPlanes(self) -> None:
         with self.editing() as state:
             for subject in state.subjects:
-                subject.files.pop("planes", None)
+                subject.files = {
+                    x: y for x, y in subject.files.items() if not x.startswith("planes")
+                }
                 for plane in self.planeNodes(subject):
                     plane.SetDisplayVisibility(False)
                 self.node.RemoveNodeReferenceIDs(referenceRole(subject, "planes"))
         self.node.Modified()
+
+    @property
+    def scoredNodes(self) -> list[Node]:
+        """The patients that were scored against the study, and are no part of it."""
+        return referencedNodes(self.node, "scored")
+
+    def noteScored(self, node: Node) -> None:
+        if node not in self.scoredNodes:
+            self.node.AddNodeReferenceID("scored", node.GetID())
+
+    def madeNodes(self, role: str) -> list[Node]:
+        return Folder(self.node, role, "").nodes
+
+    def keepText(self, name: str, path: Path | None) -> None:
+        """Copy a small file of the whole study into the scene, or with None drop it."""
+        with self.editing() as state:
+            state.texts.pop(name, None)
+            if path:
+                state.texts[name] = base64.b64encode(path.read_bytes()).decode()
 
     def referencedNodes(self) -> list[Node]:
         """Every node that the study uses or has made."""

@@ -7,17 +7,28 @@ from dataclasses import replace
 import numpy as np
 import slicer
 
-from ShapeCorrespondenceLib import Landmarks, Results, ShapeCorrespondenceError, host, read_planes
+from ShapeCorrespondenceLib import (
+    Landmarks,
+    Plane,
+    Results,
+    ShapeCorrespondenceError,
+    Surface,
+    host,
+    read_planes,
+)
 
 from ..translation import _
 from . import colours, workspace
 from .arrays import Array
 from .base import foundIn, hasFit
+from .conversion import KEPT_SIDE, planeOf
 from .correspondence import CorrespondenceLogic
-from .drawing import drawShape, drawSpline, setPlane, stylePlane
-from .export import exportStudy, readShape
+from .drawing import drawShape, drawSpline, setPlane, setScalars, stylePlane
+from .export import exportStudy
+from .gallery import scaleOf, showPattern
 from .jobs import Command, Job, Runner
 from .nodes import Folder, Node
+from .shapes import shapeOf
 from .stage import Sight, clearStage, facingAxes, stageOf
 from .study import SceneStudy
 
@@ -31,19 +42,67 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
 
     def __init__(self, runner: Runner | None = None) -> None:
         super().__init__(runner)
-        self._colouring = "error"
+        self.colouring = "error"
 
     def addPlane(self, id: str) -> Node:
         """A new plane on a subject, for the user to place. It bounds everyone's region."""
         subject = self.study.subject(id)
-        if not self.study.planeNodes(subject) and (path := self.study.file(subject, "planes")):
-            shape = readShape(self.study, subject)
-            for plane in read_planes(path):  # The subject's nodes take the place of its file.
-                setPlane(self.study.addUserNode(subject, "planes"), plane, shape)
+        self._planeNodes(id)
         node = self.study.addUserNode(subject, "planes")
         stylePlane(node)
+        node.SetAttribute(KEPT_SIDE, "open")
         node.SetPlaneType(slicer.vtkMRMLMarkupsPlaneNode.PlaneType3Points)
         return node
+
+    def flipPlane(self, id: str) -> None:
+        """Keep the other side of a subject's last plane."""
+        if not (nodes := [node for node in self._planeNodes(id) if planeOf(node)]):
+            raise ShapeCorrespondenceError(
+                _("{subject} has no plane. Add one first.").format(subject=id)
+            )
+        self._fixSide(id, nodes[-1], flipped=True)
+        self.showRegion()
+
+    def showRegion(self) -> None:
+        """Darken what the planes cut from the subject on show. A new plane keeps the side shown."""
+        sight, study = self.sight, self.study
+        if not (sight and sight.subject in study.ids and not sight.beside):
+            return
+        subject, model = study.subject(sight.subject), sight.surface or sight.model
+        for node in study.planeNodes(subject):
+            if node.GetAttribute(KEPT_SIDE) == "open" and planeOf(node):
+                self._fixSide(subject.id, node, flipped=False)
+        planes = list(filter(None, map(planeOf, study.planeNodes(subject))))
+        if not study.planeNodes(subject) and (path := study.file(subject, "planes")):
+            planes = list(read_planes(path)) if path.is_file() else []
+        if planes and not model.GetPolyData().GetPointData().HasArray("valid"):
+            points = slicer.util.arrayFromModelPoints(model)
+            kept = np.all(
+                [x.heights(points) >= 0 for x in self._facing(subject.id, planes)], axis=0
+            )
+            setScalars(model, "kept", kept.astype(np.float32))
+            colours.colourBy(model, "kept", colours.KEPT, (0, 1))
+
+    def _planeNodes(self, id: str) -> list[Node]:
+        """A subject's planes. Nodes take the place of its file."""
+        subject = self.study.subject(id)
+        if not self.study.planeNodes(subject) and (path := self.study.file(subject, "planes")):
+            for plane in read_planes(path):
+                node = self.study.addUserNode(subject, "planes")
+                setPlane(node, plane, shapeOf(self.study, subject))
+        return self.study.planeNodes(subject)
+
+    def _facing(self, id: str, planes: list[Plane]) -> tuple[Plane, ...]:
+        shape, own = shapeOf(self.study, self.study.subject(id)), self.placed.get(id)
+        marks = own.completed(self.found(id).ordered(own.names).points, own.radius90)
+        return host.facing_inward(planes, shape, marks) if isinstance(shape, Surface) else ()
+
+    def _fixSide(self, id: str, node: Node, *, flipped: bool) -> None:
+        node.GetNormalWorld(normal := np.zeros(3))
+        for plane in self._facing(id, list(filter(None, [planeOf(node)]))):
+            node.SetAttribute(
+                KEPT_SIDE, "front" if (plane.normal @ normal > 0) != flipped else "back"
+            )
 
     def clearPlanes(self) -> None:
         """Use the whole surfaces. Plane nodes stay in the scene."""
@@ -51,32 +110,47 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
 
     def subjectsWithPlanes(self) -> list[str]:
         study = self.study
-        return [one.id for one in study.subjects if study.planeNodes(one) or "planes" in one.files]
+        return [
+            one.id
+            for one in study.subjects
+            if study.planeNodes(one) or any(x.startswith("planes") for x in one.files)
+        ]
 
     def showSubject(self, id: str) -> Sight:
         """Show a subject's mesh within its own surface, and put its spline in the scene."""
         sight = super().showSubject(id)
         if sight.model.GetPolyData().GetPointData().HasArray("valid"):
-            self.colourBy(self._colouring)
-            self._drawInput(id)
+            self.colourBy(self.colouring)
+            sight.surface = self._drawInput(id)
+        self.showRegion()
+        return sight
+
+    def showGallery(self, page: int = 0) -> Sight:
+        sight = super().showGallery(page)
+        self.colourBy(self.colouring)
         return sight
 
     def colourBy(self, array: str) -> None:
-        """Colour the mesh on show by "error", "displacement" or "valid"; "" takes colour off."""
-        self._colouring = array
+        """Colour the meshes on show by "error", "displacement", "valid" or a field.
+
+        All subjects share one scale. With "", a gallery shows which points correspond.
+        """
+        self.colouring = array
         sight = self.sight
-        if not (sight and sight.subject):
+        if not (sight and sight.model.GetPolyData().GetPointData().HasArray("valid")):
             return
         models = [model for model in (sight.model, sight.beside) if model]
         if not sight.model.GetPolyData().GetPointData().HasArray(array):
             for model in models:
-                colours.uncolour(model)
+                (showPattern if self.gallery else colours.uncolour)(model)
             return
-        values = slicer.util.arrayFromModelPointData(sight.model, array)
-        unit = self.results.unit if sight.subject not in self.results.info["scales"] else None
+        results, isLength = self.results, self.results.fields.get(array) == "length"
+        scale = results.info["scales"].get(sight.subject, 1.0) if isLength else 1.0
+        low, high = scaleOf(results, array)
         for model in models:
-            colours.colourBy(model, array, colours.HEAT, (0, float(np.nanmax(values))))
-        colours.showLegend(models[-1], f"{array} ({unit})" if unit and array != "valid" else array)
+            colours.colourBy(model, array, colours.HEAT, (low / scale, high / scale))
+        unit = (scale == 1 and results.unit) or _("file units")
+        colours.showLegend(models[-1], f"{array} ({unit})" if isLength else array)
 
     def compare(self, id: str) -> None:
         """Show a subject's mesh by plain projection beside its restored one."""
@@ -106,7 +180,7 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
         for model in (beside, self._sight.model):
             model.GetDisplayNode().SetEdgeVisibility(True)
             model.GetDisplayNode().SetEdgeColor(0.45, 0.45, 0.45)
-        self.colourBy(self._colouring)
+        self.colourBy(self.colouring)
 
     def _drawFit(self, folder: Folder, results: Results, id: str) -> Node:
         if hasFit(results, results.info["template"]):
@@ -115,12 +189,14 @@ class SurfaceCorrespondenceLogic(CorrespondenceLogic):
         name = _("{subject} mesh").format(subject=id)
         return drawShape(folder, name, results.shape(id), results.scalars(id))
 
-    def _drawInput(self, id: str) -> None:
+    def _drawInput(self, id: str) -> Node | None:
         try:
-            shape = readShape(self.study, self.study.subject(id))
+            shape = shapeOf(self.study, self.study.subject(id))
         except ShapeCorrespondenceError:
-            return  # Results can be reviewed where the study's files are not at hand.
-        drawShape(stageOf(self.study), id, shape).GetDisplayNode().SetOpacity(_INPUT_OPACITY)
+            return None  # Results can be reviewed where the study's files are not at hand.
+        model = drawShape(stageOf(self.study), id, shape)
+        model.GetDisplayNode().SetOpacity(_INPUT_OPACITY)
+        return model
 
 
 def _splinePoints(results: Results, id: str) -> tuple[Array, Array]:

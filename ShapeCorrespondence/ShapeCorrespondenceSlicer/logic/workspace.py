@@ -1,14 +1,17 @@
 """Scratch space. It holds only what can be made again from the scene, and goes with the scene."""
 
 import hashlib
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import slicer
+
+_users: list[Callable[[], None]] = []
 
 
 def folder(*names: str) -> Path:
@@ -38,7 +41,24 @@ def nameFor(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
+@contextmanager
+def beforeClearing(stop: Callable[[], None]) -> Iterator[None]:
+    """While the block lasts, have its work stopped before the scratch space goes."""
+    _users.append(stop)
+    try:
+        yield
+    finally:
+        _users.remove(stop)
+
+
+def withoutScratchPaths(text: str) -> str:
+    """A message in which files that the user never sees go by their names alone."""
+    return re.sub(re.escape(_root().name) + r"\S*[/\\]", "", text)
+
+
 def clear() -> None:
+    for stop in list(_users):
+        stop()
     shutil.rmtree(_root().name, ignore_errors=True)
 
 

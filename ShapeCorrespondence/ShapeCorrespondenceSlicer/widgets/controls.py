@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,35 +23,60 @@ _VISIBLE_ROWS = 6
 class Table:
     """A table of text, as tall as its rows up to a limit. The first column names the row."""
 
-    def __init__(self, widget: Widget) -> None:
-        self.widget = widget
+    def __init__(self, widget: Widget, *, fitted: bool = True, wide: int | None = None) -> None:
+        self.widget, self._fitted = widget, fitted
         self._rows: list[list[str]] | None = None
         widget.verticalHeader().hide()
         widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + 6)
-        widget.horizontalHeader().setStretchLastSection(True)
+        self._wide = wide
+        """The column that takes up the spare width; by default the last."""
+        widget.horizontalHeader().setStretchLastSection(wide is None)
+        if wide is not None:
+            widget.horizontalHeader().setSectionResizeMode(wide, qt.QHeaderView.Stretch)
         widget.setWordWrap(False)
         widget.connect("cellChanged(int,int)", self._forget)
 
-    def fill(self, rows: list[list[str]], editable: Collection[int] = ()) -> None:
-        if rows == self._rows:
+    def fill(
+        self, rows: list[list[str]], editable: Collection[int] = (), ticks: Sequence[bool] = ()
+    ) -> None:
+        """With `ticks`, each row gets a check mark."""
+        if rows == self._rows and not ticks:
             return
-        widget = self.widget
+        widget, before = self.widget, self._rows or []
         widget.blockSignals(True)
         widget.setRowCount(len(rows))
         for row, cells in enumerate(rows):
+            if cells in before[row : row + 1] and not ticks:
+                continue
             for column, text in enumerate(cells):
                 item = qt.QTableWidgetItem(text)
                 # Qt takes a tooltip for rich text whenever it looks like it.
                 item.setToolTip(f"<p>{html.escape(text)}</p>" if text else "")
                 if column not in editable:
                     item.setFlags(qt.Qt.ItemIsSelectable | qt.Qt.ItemIsEnabled)
+                if ticks and column == 0:
+                    item.setFlags(item.flags() | qt.Qt.ItemIsUserCheckable)
+                    item.setCheckState(qt.Qt.Checked if ticks[row] else qt.Qt.Unchecked)
                 widget.setItem(row, column, item)
         widget.blockSignals(False)
-        for column in range(widget.columnCount - 1):
-            widget.resizeColumnToContents(column)
+        for column in range(widget.columnCount - (self._wide is None)):
+            if column != self._wide:
+                widget.resizeColumnToContents(column)
         shown = min(max(len(rows), 1), _VISIBLE_ROWS) + 2  # The header and a scroll bar.
-        widget.setFixedHeight(shown * widget.verticalHeader().defaultSectionSize + 4)
-        self._rows = rows
+        if self._fitted:
+            widget.setFixedHeight(shown * widget.verticalHeader().defaultSectionSize + 4)
+        self._rows = None if ticks else rows
+
+    def show(self, header: list[str], rows: list[list[str]]) -> None:
+        """Fill a table whose columns change too."""
+        if self.widget.columnCount != len(header):
+            self._rows = None
+        self.widget.setColumnCount(len(header))
+        self.widget.setHorizontalHeaderLabels(header)
+        self.fill(rows)
+
+    def isTicked(self, row: int) -> bool:
+        return self.widget.item(row, 0).checkState() == qt.Qt.Checked
 
     def text(self, row: int, column: int = 0) -> str:
         return self.widget.item(row, column).text()
@@ -96,9 +121,11 @@ def choice(box: Widget) -> str:
     return box.itemData(box.currentIndex) or ""
 
 
-def fillChecks(box: Widget, choices: Mapping[str, str]) -> None:
-    """List `choices` in a box of check marks, keeping the marks that are set."""
-    marked = checked(box)
+def fillChecks(
+    box: Widget, choices: Mapping[str, str], marked: Collection[str] | None = None
+) -> None:
+    """List `choices` in a box of check marks. By default the marks that are set stay."""
+    marked = checked(box) if marked is None else marked
     fillBox(box, choices)
     box.blockSignals(True)
     for row, value in enumerate(choices):
@@ -115,9 +142,29 @@ def spaceChoices() -> dict[str, str]:
     return dict(zip(host.SPACES, (_("Size and shape"), _("Shape only")), strict=True))
 
 
+def showRow(field: Widget, shown: bool) -> None:
+    """Show or hide a field of a form, with its label."""
+    field.visible = field.parentWidget().findChild("QLabel", f"{field.objectName}Label").visible = (
+        shown
+    )
+
+
 def setText(label: Widget, text: str) -> None:
     """Set a label, which takes no room while it is empty."""
     label.text, label.visible = text, bool(text)
+
+
+def confirm(question: str) -> None:
+    """Go on only if the user agrees."""
+    buttons = qt.QMessageBox.Ok | qt.QMessageBox.Cancel
+    box = qt.QMessageBox(slicer.util.mainWindow())
+    box.icon, box.textFormat, box.text = qt.QMessageBox.Question, qt.Qt.PlainText, question
+    box.setStandardButtons(buttons)
+    box.setDefaultButton(qt.QMessageBox.Cancel)
+    answer = box.exec_()
+    box.deleteLater()
+    if answer != qt.QMessageBox.Ok:
+        raise Cancelled
 
 
 def askPath(title: str, kind: str, nameFilter: str = "", suggestion: str = "") -> Path:

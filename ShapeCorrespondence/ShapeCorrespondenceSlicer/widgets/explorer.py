@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import ctk
 
+from ShapeCorrespondenceLib import host
+
+from ..logic.arrays import Array
+from ..logic.charts import subjectNear
 from ..logic.explorer import ShapeModelExplorerLogic
+from ..logic.nodes import Node
 from ..logic.stage import clearStage
 from ..logic.study import SceneStudy
+from ..logic.tables import measurementsOf
 from ..translation import _
 from . import views
-from .controls import Widget, choice, fillBox, setText
+from .animation import record
+from .captions import Captions
+from .controls import Table, Widget, askPath, choice, fillBox, setText
+from .figures import FiguresSection
 from .files import FilesSection
 from .grouptests import GroupTestSection
-from .panel import Panel
+from .mouse import Mouse
+from .panel import Action, Panel, Step, opening
 from .patient import PatientSection
 from .runner import sharedRunner
 from .samples import sampleChoices
@@ -28,8 +40,11 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
         super().__init__(parent, logic, sampleChoices("organ", "bumps"))
         self.subjects = SubjectsSection(self, slices=False)
         self.subjects.ui.subjectsBox.collapsed = True
-        ui = self.ui = self.loadMain("ShapeModelExplorer")
-        self.tests, self.patient = GroupTestSection(self, ui), PatientSection(self, ui, self.plot)
+        ui = self.ui = self.load("ShapeModelExplorer")
+        self.tests, self.patient = (
+            GroupTestSection(self, ui),
+            PatientSection(self, ui, self._showedPatient),
+        )
         self.files = FilesSection(self)
         self.sections += [self.subjects, self.tests, self.patient, self.files]
         self.sliders: list[Widget] = []
@@ -38,16 +53,54 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
         fillBox(ui.plotBox, plots)
         for box in (ui.plotBox, ui.xBox, ui.yBox, ui.covariateBox):
             self.onChoice(box, self.plot)
-        self.onClick(ui.meanButton, self.present)
+        self.onClick(ui.meanButton, self._showMean)
         self.onClick(ui.moreButton, self._moreModes)
+        self.onClick(ui.animateButton, self._animate)
+        self.onChoice(ui.partBox, self._choosePart)
+        self.connect(ui.arrowsBox, "toggled(bool)", logic.showArrows)
+        self.onChoice(ui.firstGroupBox, self._blend)
+        self.onChoice(ui.secondGroupBox, self._blend)
+        ui.groupSlider.connect("valueChanged(double)", self._blend)
+        self.measured = Table(ui.measuredTable)
+        self.connect(ui.measuredBox, "contentsCollapsed(bool)", lambda: None)
+        self.figures = FiguresSection(self, ui)
+        self.sections.append(self.figures)
+        self._mode = 1
+        self._chart: Node | None = None
+        self._mouse: Mouse | None = None
+        self._captions = Captions()
+
+    def forget(self) -> None:
+        self.logic.part, self._wanted, self._mode = None, _SLIDERS_AT_ONCE, 1
+        for box in (self.ui.xBox, self.ui.yBox, self.ui.covariateBox):
+            fillBox(box, {})
+        self.tests.forget()
+        self.patient.forget()
+        self.ui.modesBox.collapsed = False
+
+    def arrange(self) -> None:
+        if self._mouse is None and views.available() and (view := views.plotView()):
+            self._mouse = Mouse(view.renderWindow().GetInteractor(), self._clickPlot)
+
+    def exit(self) -> None:
+        if self._mouse:
+            self._mouse.close()
+        self._mouse = None
+        self._captions.clear()
+        super().exit()
+
+    def nextStep(self, study: SceneStudy) -> Step | None:
+        if study.results and not self.logic.isStale():
+            return _("Next: open the report"), self.files.openReport
+        if study.results and study.results.kind == "contour":
+            return _("Next: Contour Correspondence"), opening("ContourCorrespondence")
+        return _("Next: Surface Correspondence"), opening("SurfaceCorrespondence")
 
     def present(self) -> None:
         study = self.logic.study
+        self._captions.clear()
         if self._modeCount(study):
-            for slider in self.sliders:
-                slider.blockSignals(True)
-                slider.value = 0
-                slider.blockSignals(False)
+            self._zero([*self.sliders, self.ui.groupSlider])
             self.refresh(study)
             self.tests.refresh(study)
             self.logic.showMean()
@@ -65,7 +118,30 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
         fillBox(ui.yBox, modes, choice(ui.yBox) or "2")
         covariates = {name: name for name in self.logic.covariates()}
         fillBox(ui.covariateBox, covariates | {"": _("Nothing")})
-        for control in (ui.meanButton, ui.plotBox, ui.testBox, ui.patientBox):
+        levels = (
+            {level: level for level in self.logic.groups(choice(ui.covariateBox))} if count else {}
+        )
+        fillBox(ui.firstGroupBox, levels)
+        second = choice(ui.secondGroupBox)
+        fillBox(
+            ui.secondGroupBox, levels, second if second in levels else next(reversed(levels), "")
+        )
+        ui.groupsBox.enabled = 1 < len(levels) < len(self.logic.results.ids) if count else False
+        parts = study.results.parts if study.results else ()
+        names = {name: _("The relative pose") if name == "pose" else name for name in parts}
+        fillBox(ui.partBox, {"": _("All structures")} | names, self.logic.part or "")
+        ui.partRow.visible = bool(parts)
+        ui.measuredBox.visible = bool(study.results and study.results.measured)
+        if ui.measuredBox.visible and not ui.measuredBox.collapsed:
+            self.measured.show(*measurementsOf(self.logic.results))
+        for control in (
+            ui.meanButton,
+            ui.animateButton,
+            ui.plotBox,
+            ui.testBox,
+            ui.patientBox,
+            ui.figureBox,
+        ):
             control.enabled = count > 0
         for control in (ui.xBox, ui.yBox, ui.covariateBox):
             control.enabled = count > 0 and choice(ui.plotBox) == "scores"
@@ -80,11 +156,11 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
             chart = (
                 logic.plotVariance() if choice(ui.plotBox) == "variance" else logic.plotQuality()
             )
+        self._chart = chart
         views.showChart(chart)
 
-    @staticmethod
-    def _modeCount(study: SceneStudy) -> int:
-        return len(study.results.model.modes_) if study.results and study.results.ids else 0
+    def _modeCount(self, study: SceneStudy) -> int:
+        return len(self.logic.modelled.model.modes_) if study.results and study.results.ids else 0
 
     def _summary(self, study: SceneStudy, modes: int) -> str:
         if study.results is None:
@@ -94,7 +170,8 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
         text = _("{count} subjects are in the model, and {others} are left out.")
         text = text.format(count=len(study.results.ids), others=len(study.results.left_out))
         stale = _("The study has changed since: run the correspondence again.")
-        return f"{text} {stale}" if self.logic.isStale() else text
+        remark = stale if self.logic.isStale() else host.size_remark(self.logic.modelled.model)
+        return f"{text} {host.for_panel(remark)}" if remark else text
 
     def _refreshSliders(self, count: int) -> None:
         form, shown = self.ui.sliders.layout(), min(count, self._wanted)
@@ -105,23 +182,76 @@ class ExplorerPanel(Panel[ShapeModelExplorerLogic]):
             slider.suffix = " " + _("SD")
             slider.toolTip = _("Standard deviations along this mode.")
             # Not through `connect`, whose refresh after every move would slow the drag.
-            slider.connect("valueChanged(double)", self._move)
+            slider.connect("valueChanged(double)", partial(self._move, len(self.sliders) + 1))
             form.addRow(" ", slider)
             self.sliders.append(slider)
         for mode, slider in enumerate(self.sliders):
             label = form.labelForField(slider)
             label.visible = slider.visible = mode < shown
             if mode < shown:
-                share = self.logic.results.model.explained_variance_ratio_[mode]
+                share = self.logic.modelled.model.explained_variance_ratio_[mode]
                 label.text = _("Mode {mode} ({share:.0%}):").format(mode=mode + 1, share=share)
 
-    def _move(self) -> None:
-        before = self.logic.sight
-        shown = min(self._modeCount(self.logic.study), self._wanted)
-        self.logic.setWeights([slider.value for slider in self.sliders[:shown]])
-        if self.logic.sight is not before:
-            self.perform(self.tests.paint)  # The mean has taken a patient's place.
+    def _move(self, mode: int, _weight: float) -> None:
+        self._mode, shown = mode, min(self._modeCount(self.logic.study), self._wanted)
+        self._zero([self.ui.groupSlider])
+        self._reshape(lambda: self.logic.setWeights([x.value for x in self.sliders[:shown]]))
+
+    def _blend(self) -> None:
+        ui = self.ui
+        levels, share = (choice(ui.firstGroupBox), choice(ui.secondGroupBox)), ui.groupSlider.value
+        self._zero(self.sliders)
+        text = _("{share:.1f} of the way from {0} to {1}").format(*levels, share=share)
+        caption = f"{choice(ui.covariateBox)}: {levels[int(share)]}" if share in (0, 1) else text
+        self._reshape(
+            lambda: self.logic.setGroups(choice(ui.covariateBox), *levels, share), caption
+        )
+
+    def _clickPlot(self, pixel: Array) -> None:
+        if self.runner.busy or not (self._chart and self._chart.GetScene()):
+            return
+        id = subjectNear(self._chart, *views.placeOnChart(views.plotView(), pixel))
+        if id in self.logic.results.ids:
+            self._zero([*self.sliders, self.ui.groupSlider])
+            self._reshape(lambda: self.logic.showInModel(id or ""), id or "")
+
+    def _reshape(self, action: Action, caption: str = "") -> None:
+        """Change the model's shape, without the refresh that would slow a drag."""
+        wasShown = self.logic.showsModel
+        action()
+        self._captions.clear()
+        if caption and views.available():
+            self._captions.head(views.threeDWidget().threeDView(), caption)
+        if not wasShown:  # The model has taken the place of a patient or of another map.
+            self.perform(self.tests.paintModel)
             self.perform(self.plot)
+
+    @staticmethod
+    def _zero(sliders: list[Widget]) -> None:
+        for slider in sliders:
+            slider.blockSignals(True)
+            slider.value = 0
+            slider.blockSignals(False)
+
+    def _showMean(self) -> None:
+        if not self.logic.fitsModel(choice(self.ui.resultBox)):
+            self.tests.paintModel()
+        self.present()
+
+    def _showedPatient(self) -> None:
+        self._captions.clear()
+        self.plot()
+
+    def _choosePart(self) -> None:
+        self.logic.part = choice(self.ui.partBox) or None
+        self._showMean()
+
+    def _animate(self) -> None:
+        path = askPath(_("Save the animation"), "save", "*.gif", f"mode-{self._mode}.gif")
+        self._zero([*self.sliders, self.ui.groupSlider])
+        self._reshape(lambda: self.logic.setWeights([]))
+        self.runner.run(record(self.logic, self._mode, path))
+        self.sayWritten(path)
 
     def _moreModes(self) -> None:
         self._wanted += _SLIDERS_AT_ONCE

@@ -9,6 +9,8 @@ from ..translation import _
 from .controls import askPath, choice, fillBox
 from .panel import Panel
 
+_MESHES = ("ply", "stl", "vtp")
+
 
 class FilesSection:
     def __init__(self, panel: Panel) -> None:
@@ -19,8 +21,13 @@ class FilesSection:
             "tps": _("TPS, for geomorph and MorphoJ"),
             "particles": _("Particles, for ShapeWorks"),
         }
+        formats |= {
+            f"{name} landmarks": _("{format}: the landmarks").format(format=name.upper())
+            for name in ("csv", "tps")
+        }
+        formats |= {x: _("{format}: the mean, as a mesh").format(format=x.upper()) for x in _MESHES}
         fillBox(ui.formatBox, formats)
-        panel.onClick(ui.reportButton, self._openReport)
+        panel.onClick(ui.reportButton, self.openReport)
         panel.onClick(ui.saveResultsButton, self._save)
         panel.onClick(ui.openResultsButton, self._open)
         panel.onClick(ui.exportButton, self._export)
@@ -29,7 +36,7 @@ class FilesSection:
         for button in (self.ui.reportButton, self.ui.saveResultsButton, self.ui.exportButton):
             button.enabled = study.results is not None
 
-    def _openReport(self) -> None:
+    def openReport(self) -> None:
         if not qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self._logic.reportPath))):
             self._panel.say(_("No web browser opened. Save the results, and open report.html."))
 
@@ -42,10 +49,11 @@ class FilesSection:
         self._logic.openResults(askPath(_("Open a results folder"), "folder"))
 
     def _export(self) -> None:
-        fileFormat = choice(self.ui.formatBox)
+        fileFormat, _space, on = choice(self.ui.formatBox).partition(" ")
         if fileFormat == "particles":
             path = askPath(_("Export to a new or empty folder"), "folder")
         else:
-            path = askPath(_("Export"), "save", f"*.{fileFormat}", f"points.{fileFormat}")
-        self._logic.export(fileFormat, path)
+            name = "mean" if fileFormat in _MESHES else on or "points"
+            path = askPath(_("Export"), "save", f"*.{fileFormat}", f"{name}.{fileFormat}")
+        self._logic.export(fileFormat, path, on=on)
         self._panel.sayWritten(path)

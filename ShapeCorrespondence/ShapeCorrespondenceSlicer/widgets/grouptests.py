@@ -1,16 +1,20 @@
-"""The explorer's section for group tests."""
+"""The explorer's section for tests and the other analyses."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ShapeCorrespondenceLib import ShapeCorrespondenceError, host
+from ShapeCorrespondenceLib import Results, ShapeCorrespondenceError, host
 
-from ..logic.explorer import MAPS, RATE, ShapeModelExplorerLogic
+from ..logic.analyses import mapTitles
+from ..logic.explorer import ShapeModelExplorerLogic
 from ..logic.study import SceneStudy
+from ..logic.tables import tablesOf
 from ..translation import _
-from .controls import checked, choice, fillBox, fillChecks, setText, spaceChoices
+from .controls import Table, checked, choice, fillBox, fillChecks, setText, showRow, spaceChoices
 from .panel import Panel
+
+_LOG_SIZE = f"log({host.SIZE})"
 
 
 class GroupTestSection:
@@ -21,18 +25,43 @@ class GroupTestSection:
         alignments = _("Robust: keep a local change local"), _("Procrustes")
         fillBox(ui.alignmentBox, dict(zip(host.ALIGNMENTS, alignments, strict=True)))
         fillBox(ui.spaceBox, spaceChoices())
-        panel.onChoice(ui.termBox, lambda: None)
+        analyses = {
+            "test": _("Where a covariate changes the shape"),
+            "anova": _("What each covariate explains"),
+            "classify": _("How well groups can be told apart"),
+            "symmetry": _("Asymmetry"),
+        }
+        fillBox(ui.analysisBox, analyses)
+        self.table = Table(ui.resultTable)
+        for box in (ui.analysisBox, ui.termBox, ui.tableBox):
+            panel.onChoice(box, lambda: None)
         for box in (ui.adjustBox, ui.categoriesBox):
             panel.connect(box, "checkedIndexesChanged()", lambda: None)
         panel.onClick(ui.testButton, self._run)
-        panel.onChoice(ui.resultBox, self.paint)
-        panel.onChoice(ui.mapBox, self.paint)
+        panel.onChoice(ui.resultBox, panel.present)
+        panel.onChoice(ui.mapBox, panel.present)
 
     def refresh(self, study: SceneStudy) -> None:
         ui, covariates = self._ui, self._logic.covariates()
         columns = {name: name for name in covariates}
-        terms = columns | {host.SIZE: _("centroid size")}
-        fillBox(ui.termBox, terms)
+        kind, results = choice(ui.analysisBox), study.results
+        terms = columns | {host.SIZE: _("centroid size"), _LOG_SIZE: _("log of centroid size")}
+        terms |= {name: name for name in (results.measured if results else ()) if name not in terms}
+        self._fillData(results)
+        showRow(ui.termBox, kind != "symmetry")
+        showRow(ui.adjustBox, kind != "symmetry")
+        for control in (
+            ui.formulaEdit,
+            ui.categoriesBox,
+            ui.referenceBox,
+            ui.blockBox,
+            ui.alignmentBox,
+        ):
+            control.enabled = kind in ("test", "anova")
+        ui.termEdit.enabled = kind == "test"
+        # The first covariates to arrive are more likely wanted than size.
+        arrived = columns and ui.termBox.itemData(0) == host.SIZE
+        fillBox(ui.termBox, terms, next(iter(columns)) if arrived else None)
         term = choice(ui.termBox)
         fillChecks(ui.adjustBox, {name: label for name, label in terms.items() if name != term})
         fillChecks(ui.categoriesBox, columns)
@@ -45,42 +74,84 @@ class GroupTestSection:
         fillBox(ui.referenceBox, {"": _("The first level")} | levels)
         self._writeFormula([term, *checked(ui.adjustBox)])
 
-        tests = self._logic.tests
-        labels = {name: self._label(test.summary) for name, test in tests.items()}
+        analyses = self._logic.analyses
+        labels = {name: self._label(one.summary) for name, one in analyses.items()}
         fillBox(ui.resultBox, labels | {"": _("None")})
-        test = tests.get(choice(ui.resultBox))
+        analysis = analyses.get(choice(ui.resultBox))
         self._fillMaps()
-        ui.mapBox.enabled = test is not None
-        lines = test.describe() if test else []
-        if test and self._logic.covariatesChanged():
-            lines.insert(0, _("Covariates have been edited since. Run the test again."))
-        setText(ui.testLabel, " ".join(lines))
+        tables = tablesOf(analysis) if analysis else {}
+        fillBox(ui.tableBox, {title: title for title in tables})
+        ui.tableBox.visible = ui.resultTable.visible = bool(tables)
+        if tables:
+            self.table.show(*tables[choice(ui.tableBox)])
+        lines = analysis.describe() if analysis else []
+        if analysis and self._logic.covariatesChanged():
+            lines.insert(0, _("Covariates have been edited since. Run it again."))
+        setText(ui.testLabel, host.for_panel(" ".join(lines)))
+
+    def forget(self) -> None:
+        ui, self._chosen, self._opened = self._ui, [], None
+        for box in (ui.adjustBox, ui.categoriesBox):
+            fillChecks(box, {}, ())
+        for box in (
+            ui.termBox,
+            ui.resultBox,
+            ui.onBox,
+            ui.structureBox,
+            ui.blockBox,
+            ui.referenceBox,
+        ):
+            fillBox(box, {})
+        ui.analysisBox.currentIndex = ui.spaceBox.currentIndex = ui.alignmentBox.currentIndex = 0
+        ui.acquisitionBox.checked = False
 
     def paint(self) -> None:
         self._fillMaps()
         self._logic.showTest(choice(self._ui.resultBox) or None, choice(self._ui.mapBox))
 
+    def paintModel(self) -> None:
+        """Put the map back on the model, or choose no result if its map lies on another shape."""
+        if not self._logic.fitsModel(choice(self._ui.resultBox)):
+            fillBox(self._ui.resultBox, {"": "", " ": ""}, "")
+        self.paint()
+
+    def _fillData(self, results: Results | None) -> None:
+        data, parts = {"": _("The points")}, {"": _("Everywhere")}
+        if results:
+            if results.kind != "landmarks" and len(results.info["landmark_names"]) > 2:
+                data["landmarks"] = _("The landmarks")
+            data |= {"pose": _("The relative pose")} if "pose" in results.parts else {}
+            fields = (x for x, kind in results.fields.items() if kind in ("length", "scalar"))
+            data |= {
+                x: x for x in (*fields, *results.measured) if x not in ("error", "displacement")
+            }
+            parts |= {name: name for name in (*results.structures, *results.regions)}
+        fillBox(self._ui.onBox, data)
+        fillBox(self._ui.structureBox, parts)
+        self._ui.structureBox.visible = len(parts) > 1
+
     def _fillMaps(self) -> None:
-        """List the chosen test's maps. Another test opens with the map that suits it."""
+        """List the chosen result's maps. Another result opens with the map that suits it."""
         name = choice(self._ui.resultBox)
-        effects = _("Effect, family-wise p ≤ 0.05"), _("Effect, FDR ≤ 0.05"), _("Effect everywhere")
-        maps, opened = dict(zip(MAPS, (*effects, _("Family-wise p")), strict=True)), None
-        if test := self._logic.tests.get(name):
-            opened = name, self._logic.firstMap(name)
-            for row in (test.summary["rates"] or {}).get("people", ()):
-                maps[RATE + row["person"]] = _("Rate of change of {person}").format(**row)
-        fillBox(self._ui.mapBox, maps, opened[1] if opened and opened != self._opened else None)
-        self._opened = opened
+        analysis = self._logic.analyses.get(name)
+        maps = mapTitles(analysis) if analysis else {}
+        opened = name, next(iter(maps), "")
+        fillBox(self._ui.mapBox, maps, opened[1] if opened != self._opened else None)
+        self._ui.mapBox.visible, self._opened = bool(maps), opened
 
     @staticmethod
     def _label(summary: dict[str, Any]) -> str:
-        block = f", {summary['block']}" if summary["block"] else ""
+        if summary["analysis"] != "test":
+            return summary["title"]
         alone = summary["term"] == summary["formula"]
-        text = ("{term}" if alone else _("{term} in {formula}")).format(
-            term=summary["term"], formula=summary["formula"]
-        )
-        alignment = "" if summary["alignment"] == host.ALIGNMENTS[0] else _(", Procrustes")
-        return f"{text} ({summary['space']}{block}{alignment})"
+        text = ("{term}" if alone else _("{term} in {formula}")).format(**summary)
+        parts = [
+            summary["on"] != "points" and summary["on"],
+            summary["structure"],
+            summary["space"],
+        ]
+        parts += [summary["block"], summary["alignment"] != host.ALIGNMENTS[0] and _("Procrustes")]
+        return f"{text} ({', '.join(filter(None, parts))})"
 
     def _levels(self, term: str, cells: dict[str, str]) -> list[str]:
         try:
@@ -93,24 +164,41 @@ class GroupTestSection:
         """Follow the boxes when they change; until then, what the user typed stands."""
         if chosen != self._chosen:
             self._chosen = chosen
-            words = [name if name.isidentifier() else f"`{name}`" for name in chosen]
+            words = list(map(_quoted, chosen))
             self._ui.formulaEdit.text, self._ui.termEdit.text = " + ".join(words), words[0]
 
     def _run(self) -> None:
-        ui = self._ui
-        level = choice(ui.referenceBox)
-        self._logic.test(
-            ui.formulaEdit.text,
-            ui.termEdit.text,
-            block=choice(ui.blockBox) or None,
-            space=choice(ui.spaceBox),
-            categorical=checked(ui.categoriesBox),
-            reference={choice(ui.termBox): level} if level else {},
-            alignment=choice(ui.alignmentBox),
-            ignoreAcquisition=ui.acquisitionBox.checked,
-        )
+        ui, logic, kind = self._ui, self._logic, choice(self._ui.analysisBox)
+        shared: dict[str, Any] = {
+            "on": choice(ui.onBox),
+            "structure": choice(ui.structureBox),
+            "space": choice(ui.spaceBox),
+            "ignoreAcquisition": ui.acquisitionBox.checked,
+        }
+        if kind == "symmetry":
+            logic.symmetry(**shared)
+        elif kind == "classify":
+            adjust = " + ".join(map(_quoted, checked(ui.adjustBox)))
+            logic.classify(choice(ui.termBox), adjust=adjust, **shared)
+        else:
+            level = choice(ui.referenceBox)
+            logic.test(
+                ui.formulaEdit.text,
+                ui.termEdit.text if kind == "test" else None,
+                block=choice(ui.blockBox) or None,
+                categorical=checked(ui.categoriesBox),
+                reference={choice(ui.termBox): level} if level else {},
+                alignment=choice(ui.alignmentBox),
+                **shared,
+            )
         self._panel.afterJob(self._selectLast)
 
     def _selectLast(self) -> None:
         name = self._logic.lastTest or ""
         fillBox(self._ui.resultBox, {name: name, "": ""}, name)
+        fillBox(self._ui.tableBox, {})
+        self._ui.modesBox.collapsed = True  # Room for the result.
+
+
+def _quoted(name: str) -> str:
+    return name if name.isidentifier() or name == _LOG_SIZE else f"`{name}`"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -11,12 +12,15 @@ from slicer.i18n import tr as _
 from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest, ScriptedLoadableModuleWidget
 
+from .. import MANUAL
 from .layouts import addLayouts
 
 
 def describeModule(module: Any, title: str, helpText: str, index: int) -> None:
     """Fill in what Slicer shows of a module. `index` is its place in the category's menu."""
-    module.title, module.helpText, module.index = title, helpText, index
+    link = _('<a href="{address}">The manual</a> has tutorials and every detail.')
+    module.title, module.index = title, index
+    module.helpText = f"{helpText} {link.format(address=html.escape(MANUAL.as_uri()))}"
     module.categories = [translate("qSlicerAbstractCoreModule", "Shape Correspondence")]
     module.dependencies = ["Colors", "Markups", "Models", "Plots", "Segmentations", "Texts"]
     module.contributors = ["The ShapeCorrespondence contributors"]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import html
 import logging
+import textwrap
 import traceback
 from collections.abc import Callable, Mapping
 from inspect import signature
@@ -13,9 +15,10 @@ import qt
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand
 
-from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError
+from ShapeCorrespondenceLib import Cancelled, ShapeCorrespondenceError, host
 
 from .. import RESOURCES
+from ..logic import workspace
 from ..logic.base import StudyLogic
 from ..logic.nodes import STUDY_KEY, Node
 from ..logic.placed import PlacedLandmarks
@@ -23,11 +26,19 @@ from ..logic.stage import Sight, clearStage
 from ..logic.study import SceneStudy, selectionNode
 from ..translation import _
 from . import views
-from .controls import Widget, setText
+from .controls import Widget, confirm, setText
 from .runner import sharedRunner, singleShotTimer
 
+_SMALL_SCREEN = 1000  # Pixels high.
+_LONGEST = 500  # Characters of a message, which must leave the panel room.
 Logic = TypeVar("Logic", bound=StudyLogic)
 Action = Callable[..., object]
+Step = tuple[str, Action]
+"""What a button says, and what it does."""
+
+
+def opening(module: str) -> Action:
+    return lambda: slicer.util.selectModule(module)
 
 
 class Section(Protocol):
@@ -53,22 +64,19 @@ class Panel(Generic[Logic]):
         self._presented: tuple[str, str | None] | None = None
         self._timer = singleShotTimer(0, self._refreshAll, self._root)
         self.header = self.load("ShapeStudyHeader")
+        self._nextStep: Step | None = None
+        self._studyKey: str | None = None
+        self._saidOf: str | None = None
+        self._probeFolded = False
         self._setUpHeader(samples)
+        self._setUpFooter()
         self.runner.listeners.append(self._onProgress)
 
-    def load(self, name: str, slot: Widget | None = None) -> Any:
-        """Add a .ui file at the end of the panel or of `slot`, and give its widgets by name."""
+    def load(self, name: str) -> Any:
+        """Add a .ui file at the end of the panel, and give its widgets by name."""
         widget = slicer.util.loadUI(str(RESOURCES / "UI" / f"{name}.ui"))
-        (slot or self._root).layout().addWidget(widget)
+        self._root.layout().addWidget(widget)
         return slicer.util.childWidgetVariables(widget)
-
-    def loadMain(self, name: str) -> Any:
-        """Add the module's own .ui file, whose `jobSlot` shows progress and messages."""
-        ui = self.load(name)
-        self.job = self.load("ShapeStudyJob", ui.jobSlot)
-        self.job.cancelButton.connect("clicked()", self.runner.cancel)
-        self.say("")
-        return ui
 
     def connect(self, widget: Widget, signal: str, action: Action) -> None:
         """Perform `action` on the user's input, with as many of the signal's values as it takes."""
@@ -88,6 +96,23 @@ class Panel(Generic[Logic]):
     def onChoice(self, box: Widget, action: Action) -> None:
         self.connect(box, "currentIndexChanged(int)", action)
 
+    def onKey(self, key: str, action: Callable[[], object]) -> Widget:
+        """Give a key to the panel while it is open. Text fields keep the keys that they use."""
+
+        def onActivated() -> None:
+            if not self.runner.busy:
+                self._refreshAll(pending=True)  # Keys can come faster than refreshes.
+                action()
+
+        # A shortcut works only while its parent is in view.
+        shortcut = qt.QShortcut(qt.QKeySequence(key), self._root)
+        shortcut.autoRepeat = False
+        shortcut.connect("activated()", onActivated)
+        return shortcut
+
+    def refreshSoon(self) -> None:
+        self._timer.start()
+
     def perform(self, action: Action) -> None:
         """Do something for the user, and tell them if it, or the job that it starts, goes wrong."""
         wasBusy = self.runner.busy
@@ -105,14 +130,19 @@ class Panel(Generic[Logic]):
         self.runner.whenEnded(lambda error: None if error else self.perform(action))
 
     def say(self, text: str) -> None:
-        setText(self.job.messageLabel, text)
+        """Show a message, until the next action or another study."""
+        self._saidOf = selectionNode().GetNodeReferenceID("study") if text else None
+        setText(
+            self.job.messageLabel, textwrap.shorten(text, _LONGEST) if text[_LONGEST:] else text
+        )
+        self.job.messageLabel.toolTip = f"<p>{html.escape(text)}</p>" if text[_LONGEST:] else ""
 
     def sayWritten(self, path: Path) -> None:
         self.afterJob(lambda: self.say(_("Wrote {path}.").format(path=path)))
 
     def present(self) -> None:
         """Put the module's main sight in the views."""
-        if subject := self.logic.study.shown:
+        if (subject := self.logic.study.shown) and self.logic.canShow(subject):
             self.logic.showSubject(subject)
         else:
             clearStage(self.logic.study)
@@ -122,24 +152,39 @@ class Panel(Generic[Logic]):
         try:
             self.present()
         except ShapeCorrespondenceError as error:
-            return str(error)
+            return host.for_panel(workspace.withoutScratchPaths(str(error)))
         return ""
 
     def refresh(self, study: SceneStudy) -> None:
         """Show the study's state in the module's own widgets."""
 
+    def arrange(self) -> None:
+        """Bring the mouse and the texts in the views up to date, once the views are laid out."""
+
+    def forget(self) -> None:
+        """Drop what was typed or chosen for another study."""
+
+    def nextStep(self, study: SceneStudy) -> Step | None:
+        return None
+
     def enter(self) -> None:
+        self._footer.show()
+        self._foldDataProbe(True)
+        self.say("")
         self.entered, self._presented = True, None
         self._refreshAll()
 
     def exit(self) -> None:
         self.entered = False
+        self._footer.hide()
+        self._foldDataProbe(False)
         self._stopObserving()
 
     def cleanup(self) -> None:
         self.exit()
         self.runner.abort()  # The job would report back to a panel that is gone.
         self.runner.listeners.remove(self._onProgress)
+        self._footer.deleteLater()
         self._root.deleteLater()
 
     def _setUpHeader(self, samples: Mapping[str, str]) -> None:
@@ -148,11 +193,55 @@ class Panel(Generic[Logic]):
         header.studySelector.setMRMLScene(slicer.mrmlScene)
         self.connect(header.studySelector, "nodeActivated(vtkMRMLNode*)", self._chooseStudy)
         self.onClick(header.newStudyButton, lambda: SceneStudy.create())
+        menu = qt.QMenu(header.newStudyButton)
+        self.renameAction, self.deleteAction = map(menu.addAction, (_("Rename..."), _("Delete...")))
+        self.connect(self.renameAction, "triggered()", self._renameStudy)
+        self.connect(self.deleteAction, "triggered()", self._deleteStudy)
+        header.newStudyButton.setMenu(menu)
         self.onClick(header.sampleButton, self._sampleAction(next(iter(samples))))
         menu = qt.QMenu(header.sampleButton)
         for name, title in samples.items():
             self.connect(menu.addAction(title), "triggered()", self._sampleAction(name))
         header.sampleButton.setMenu(menu)
+
+    def _setUpFooter(self) -> None:
+        """Messages, progress and the next step go below the part of the window that scrolls."""
+        self._footer = slicer.util.loadUI(str(RESOURCES / "UI" / "ShapeStudyJob.ui"))
+        self.job = slicer.util.childWidgetVariables(self._footer)
+        if window := slicer.util.mainWindow():
+            scrolling = window.findChild("QWidget", "ModulePanel")
+            layout = scrolling.parentWidget().layout()
+            self._footer.layout().setContentsMargins(6, 0, 6, 0)
+            layout.insertWidget(layout.indexOf(scrolling) + 1, self._footer)
+        else:
+            self._root.layout().addWidget(self._footer)
+        self._footer.hide()
+        self.job.cancelButton.connect("clicked()", self.runner.cancel)
+        self.onClick(self.job.stepButton, lambda: self._nextStep and self._nextStep[1]())
+
+    def _foldDataProbe(self, fold: bool) -> None:
+        """On a small screen it takes a third of the panel's height."""
+        window = slicer.util.mainWindow()
+        if probe := window and window.findChild("QWidget", "DataProbeCollapsibleWidget"):
+            if fold and not probe.collapsed and window.height < _SMALL_SCREEN:
+                self._probeFolded = probe.collapsed = True
+            elif not fold and self._probeFolded:
+                self._probeFolded = probe.collapsed = False
+
+    def _renameStudy(self) -> None:
+        study = self.logic.study
+        prompt = _("Rename the study"), _("Name:"), qt.QLineEdit.Normal, study.node.GetName()
+        if name := qt.QInputDialog.getText(self._root, *prompt).strip():
+            study.rename(name)
+
+    def _deleteStudy(self) -> None:
+        study = self.logic.study
+        question = _(
+            "Delete the study '{name}', with the results and the detector that the scene holds for "
+            "it? Your files, your own nodes and the points that you placed stay."
+        )
+        confirm(question.format(name=study.node.GetName()))
+        study.delete()
 
     def _sampleAction(self, name: str) -> Action:
         return lambda: self.logic.trySample(name)
@@ -161,15 +250,18 @@ class Panel(Generic[Logic]):
     def _chooseStudy(node: Node) -> None:
         SceneStudy(node).makeCurrent()
 
-    def _refreshAll(self) -> None:
+    def _refreshAll(self, *, pending: bool = False) -> None:
         if not self.entered or slicer.mrmlScene.IsBatchProcessing():
             return
+        if pending and not self._timer.isActive():
+            return
+        self._timer.stop()
         self._refreshing = True
         try:
             if not self.runner.busy:
                 for control in self._controls:
                     control.enabled = True
-                self._show(self.logic.study)
+                self._showStudy(self.logic.study)
         except ShapeCorrespondenceError as error:
             self.say(str(error))
         finally:
@@ -177,22 +269,34 @@ class Panel(Generic[Logic]):
             self._observe()
             self._showProgress()
 
-    def _show(self, study: SceneStudy) -> None:
+    def _showStudy(self, study: SceneStudy) -> None:
         self.header.studySelector.setCurrentNode(study.node)
+        if self._saidOf not in (None, study.node.GetID()):
+            self.say("")
         self._presentIfNew(study)
-        if PlacedLandmarks(study).adoptMoved():
+        if PlacedLandmarks(study).adoptMoved() | self.logic.curves.adoptMoved():
             self.logic.showLandmarks()
         for section in self.sections:
             section.refresh(study)
         self.refresh(study)
         if (sight := self.logic.sight) and sight is not self._seen:
             self._seen = sight
-            views.look(sight)
+            views.look(sight, self._arrangeIfEntered)
+        self.arrange()
+        self._nextStep = self.nextStep(study)
+        self.job.stepButton.text = self._nextStep[0] if self._nextStep else ""
+
+    def _arrangeIfEntered(self) -> None:
+        if self.entered:
+            self.arrange()
 
     def _presentIfNew(self, study: SceneStudy) -> None:
         state = study.key, study.resultsArchive.stamp
         if state != self._presented:
             self._presented = state
+            if study.key != self._studyKey:
+                self._studyKey = study.key
+                self.forget()
             if obstacle := self.tryToPresent():
                 self.say(obstacle)
 
@@ -204,7 +308,7 @@ class Panel(Generic[Logic]):
         watched += [(node, vtkCommand.ModifiedEvent) for node in (selectionNode(), study) if node]
         watched += [
             (node, event)
-            for node in (self.logic.sight.editable if self.logic.sight else ())
+            for node in self._movable()
             for event in (markups.PointPositionDefinedEvent, markups.PointEndInteractionEvent)
         ]
         interaction = slicer.app.applicationLogic().GetInteractionNode()
@@ -213,6 +317,16 @@ class Panel(Generic[Logic]):
             (target, target.AddObserver(event, lambda *_event: self._timer.start()))
             for target, event in watched
         ]
+
+    def _movable(self) -> list[Node]:
+        """The markups on show whose points the user may place or drag."""
+        if not (sight := self.logic.sight):
+            return []
+        study = self.logic.study
+        known = sight.subject in study.ids
+        return sight.editable + (
+            study.planeNodes(study.subject(sight.subject or "")) if known else []
+        )
 
     def _stopObserving(self) -> None:
         for target, tag in self._observations:
@@ -227,6 +341,7 @@ class Panel(Generic[Logic]):
     def _showProgress(self) -> None:
         bar, progress = self.job.progressBar, self.runner.progress
         self.job.progressRow.visible = self.runner.busy
+        self.job.stepButton.visible = bool(self._nextStep) and not self.runner.busy
         if self.runner.busy:
             bar.setRange(0, progress.total)
             bar.setValue(progress.done)
@@ -239,7 +354,7 @@ class Panel(Generic[Logic]):
             self.say(_("Cancelled."))
         elif error:
             if isinstance(error, ShapeCorrespondenceError):
-                text = str(error)
+                text = host.for_panel(workspace.withoutScratchPaths(str(error)))
             elif isinstance(error, OSError):
                 text = _("{error}. Make room or choose another place.").format(error=error)
             else:

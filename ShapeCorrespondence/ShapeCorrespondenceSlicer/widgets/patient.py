@@ -38,6 +38,12 @@ class PatientSection:
         self._ui.savePatientButton.enabled = study.patient is not None
         setText(self._ui.patientLabel, self._summary(study.patient) if study.patient else "")
 
+    def forget(self) -> None:
+        ui = self._ui
+        ui.patientSegmentEdit.text = ui.patientCovariatesEdit.text = ""
+        ui.patientUnitsBox.currentIndex = ui.patientSideBox.currentIndex = 0
+        ui.patientImageSelector.setCurrentNode(None)
+
     @staticmethod
     def _summary(patient: Results) -> str:
         row = patient.subjects.iloc[0]

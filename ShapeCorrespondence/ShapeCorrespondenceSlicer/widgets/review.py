@@ -6,10 +6,13 @@ from math import isfinite
 
 from ShapeCorrespondenceLib import Results
 
+from ..logic.arrays import Array
 from ..logic.correspondence import CorrespondenceLogic, ReviewRow
 from ..logic.study import SceneStudy
 from ..translation import _
+from . import views
 from .controls import Table, setText
+from .mouse import Mouse, lineOfSight
 from .panel import Panel
 
 
@@ -24,7 +27,15 @@ class ReviewSection:
         panel.onClick(ui.includeButton, lambda: self._include(True))
         panel.onClick(ui.excludeButton, lambda: self._include(False))
         panel.connect(ui.namesBox, "toggled(bool)", self._logic.showNames)
-        panel.onClick(ui.galleryButton, self._logic.showGallery)
+        panel.onClick(ui.galleryButton, self._toggleGallery)
+        panel.onClick(ui.previousPageButton, lambda: self._turnPage(-1))
+        panel.onClick(ui.nextPageButton, lambda: self._turnPage(1))
+        keys = {"I": ui.includeButton, "X": ui.excludeButton, "G": ui.galleryButton}
+        for key, button in (
+            keys | {"PgUp": ui.previousPageButton, "PgDown": ui.nextPageButton}
+        ).items():
+            panel.onKey(key, button.click)
+        self._mouse: Mouse | None = None
         panel.onClick(ui.loadAllButton, self._loadAll)
 
     def refresh(self, study: SceneStudy) -> None:
@@ -35,9 +46,28 @@ class ReviewSection:
         ui.namesBox.checked = study.labelled
         setText(ui.noteLabel, next((row.message for row in rows if row.id == study.shown), ""))
         ui.includeButton.enabled = ui.excludeButton.enabled = study.shown in study.ids
+        gallery = self._logic.gallery
+        ui.galleryButton.enabled = bool(results and results.ids and results.kind != "landmarks")
+        ui.galleryButton.checked = gallery is not None
+        ui.previousPageButton.enabled = bool(gallery and gallery.page > 0)
+        ui.nextPageButton.enabled = bool(gallery and gallery.page < gallery.pages - 1)
+        if gallery:
+            cells = self._cells([row for row in rows if row.status != "ok"])
+            gallery.label({id: status for id, status, *_rest in cells}, study.shown)
         if results:
             stale = [_("The study has changed since. Run again.")] if self._logic.isStale() else []
             setText(ui.resultLabel, " ".join([*self._summary(results), *stale]))
+
+    def arrange(self) -> None:
+        if not (self._logic.gallery and views.available()):
+            self.release()
+        elif self._mouse is None:
+            self._mouse = Mouse(views.threeDWidget().threeDView().interactor(), self._click)
+
+    def release(self) -> None:
+        if self._mouse:
+            self._mouse.close()
+        self._mouse = None
 
     @staticmethod
     def _cells(rows: list[ReviewRow]) -> list[list[str]]:
@@ -56,10 +86,11 @@ class ReviewSection:
 
     @staticmethod
     def _summary(results: Results) -> list[str]:
-        used, measures = len(results.ids), results.info["measures"]
-        text = _("{used} of {count} subjects are in the model. Template: {template}.")
+        used, measures = len(results.ids), results.info.get("measures", {})
+        text = _("{used} of {count} subjects are in the model.")
+        text += (" " + _("Template: {template}.")) * bool(results.info.get("template"))
         count = used + len(results.left_out)
-        parts = [text.format(used=used, count=count, template=results.info["template"])]
+        parts = [text.format(used=used, count=count, template=results.info.get("template"))]
         before, after = (measures.get(f"description_length_{when}") for when in ("before", "after"))
         if before is not None and after is not None:
             text = _("Description length: {before:.1f} before, {after:.1f} after.")
@@ -71,6 +102,21 @@ class ReviewSection:
         if row >= 0 and not (sight and sight.subject == self.table.text(row)):
             self._logic.study.shown = self.table.text(row)
             self._panel.present()
+
+    def _click(self, pixel: Array) -> None:
+        if (gallery := self._logic.gallery) and not self._panel.runner.busy:
+            ends = lineOfSight(views.threeDWidget().threeDView(), pixel)
+            self._logic.study.shown = gallery.subjectAlong(*ends)
+
+    def _toggleGallery(self) -> None:
+        if self._logic.gallery:
+            self._panel.present()
+        else:
+            self._logic.showGallery()
+
+    def _turnPage(self, offset: int) -> None:
+        if gallery := self._logic.gallery:
+            self._logic.showGallery(gallery.page + offset)
 
     def _include(self, included: bool) -> None:
         self._logic.include(self._logic.study.shown or "", included)

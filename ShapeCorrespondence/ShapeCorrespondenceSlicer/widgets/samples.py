@@ -10,6 +10,7 @@ def sampleChoices(*names: str) -> dict[str, str]:
         "peaks": _("Outlines with peaks"),
         "bumps": _("Outlines with a sliding bump"),
         "organ": _("Organs of two groups"),
+        "joint": _("A joint of two bones"),
         "tubes": _("Tubes with a region of interest"),
     }
     return {name: titles[name] for name in names}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import qt
 import slicer
 
@@ -13,7 +14,8 @@ from ..logic.nodes import Node
 from ..logic.study import SceneStudy
 from ..translation import _
 from . import views
-from .controls import Table, askPath, choice, fillBox, setText
+from .adding import AddDialog
+from .controls import Table, choice, fillBox, setText
 from .panel import Panel
 
 _FIXED_COLUMNS = 2
@@ -23,13 +25,12 @@ class SubjectsSection:
     def __init__(self, panel: Panel, *, slices: bool) -> None:
         self._panel, self._logic = panel, panel.logic
         self._columns: list[str] = []
+        self.dialog: AddDialog | None = None
         ui = self.ui = panel.load("ShapeStudySubjects")
         self.table = Table(ui.subjectTable)
         ui.sliceRow.visible = ui.sliceRowLabel.visible = slices
         fillBox(ui.sliceViewBox, {"Red": _("Red"), "Green": _("Green"), "Yellow": _("Yellow")})
-        panel.onClick(ui.addSceneButton, self._addScene)
-        panel.onClick(ui.addFolderButton, lambda: self._addFiles("folder"))
-        panel.onClick(ui.addTableButton, lambda: self._addFiles("open"))
+        panel.onClick(ui.addButton, self.add)
         panel.onClick(ui.addColumnButton, self._addColumn)
         panel.onClick(ui.removeButton, self._remove)
         panel.onClick(ui.sliceOneButton, lambda: self._slice(self.table.selected))
@@ -51,6 +52,7 @@ class SubjectsSection:
         counts = self._logic.placed.counts()
         ui.subjectTable.setColumnCount(_FIXED_COLUMNS + len(self._columns))
         ui.subjectTable.setHorizontalHeaderLabels([_("Subject"), _("Placed"), *self._columns])
+        ui.subjectTable.visible = bool(subjects)
         self.table.fill(
             [
                 [
@@ -77,8 +79,14 @@ class SubjectsSection:
     def _summary(study: SceneStudy, examples: int) -> str:
         if not study.ids:
             return _("Add subjects from the scene or a folder, or try a sample.")
-        text = _("{count} subjects, {examples} with landmarks.")
+        text = _("Subjects: {count}. With landmarks: {examples}.")
         parts = [text.format(count=len(study.ids), examples=examples)]
+        if structures := study.settings.structures or study.subjects[0].structures:
+            parts.append(_("Structures: {names}.").format(names=", ".join(structures)))
+        if cut := study.shown in study.ids and study.subject(study.shown or "").slice:
+            axis = int(np.abs(cut[1]).argmax())
+            text = _("{subject} is cut through {axis} = {place:.1f} mm.")
+            parts.append(text.format(subject=study.shown, axis="RAS"[axis], place=cut[0][axis]))
         if study.state.filesLeftOut:
             parts.append(
                 _("Their files are too large to be saved with the scene: keep the folder.")
@@ -90,14 +98,13 @@ class SubjectsSection:
             parts.append(text.format(folder=folder))
         return " ".join(parts)
 
-    def _addScene(self) -> None:
-        self._logic.addScene()
-        self._showAdded()
-
-    def _addFiles(self, kind: str) -> None:
-        tables = _("Tables") + " (*.csv *.tsv *.txt *.xlsx)" if kind == "open" else ""
-        self._logic.addFiles(askPath(_("Add to the study"), kind, tables))
-        self._panel.afterJob(self._showAdded)
+    def add(self) -> None:
+        self.dialog = AddDialog(self._logic)
+        self.dialog.run()
+        if self._panel.runner.busy:
+            self._panel.afterJob(self._showAdded)
+        else:
+            self._showAdded()
 
     def _showAdded(self) -> None:
         self._panel.say(" ".join([*self._logic.notes, self._panel.tryToPresent()]).strip())
@@ -133,7 +140,9 @@ class SubjectsSection:
     def _setSegment(self) -> None:
         if self.ui.segmentEdit.modified:
             self.ui.segmentEdit.modified = False
-            self._logic.study.configure(segment=self.ui.segmentEdit.text.strip() or None)
+            self._logic.study.configure(
+                segment=self.ui.segmentEdit.text.strip() or None, structures={}
+            )
             self._panel.present()
 
     def _setNode(self, role: str, node: Node) -> None:

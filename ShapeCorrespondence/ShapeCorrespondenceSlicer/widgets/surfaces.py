@@ -27,19 +27,13 @@ class SurfacePanel(CorrespondencePanel[SurfaceCorrespondenceLogic]):
             _("fitted: feature fit, then restoration (default)"),
         ]
         logic = SurfaceCorrespondenceLogic(sharedRunner())
-        samples = sampleChoices("organ", "tubes")
+        samples = sampleChoices("organ", "tubes", "joint")
         super().__init__(parent, logic, "SurfaceCorrespondence", samples, methods)
         ui = self.ui
-        colourings = {
-            "error": _("Colour by error"),
-            "displacement": _("Colour by displacement"),
-            "valid": _("Colour missing parts"),
-            "": _("No colour"),
-        }
-        fillBox(ui.colourBox, colourings)
         self.onChoice(ui.colourBox, lambda: logic.colourBy(choice(ui.colourBox)))
         self.onClick(ui.compareButton, lambda: logic.compare(logic.study.shown or ""))
         self.onClick(ui.addPlaneButton, self._addPlane)
+        self.onClick(ui.flipButton, lambda: logic.flipPlane(logic.study.shown or ""))
         self.onClick(ui.clearPlanesButton, self._clearPlanes)
         self.connect(ui.groupwiseBox, "toggled(bool)", lambda on: self.configure(groupwise=on))
         self.connect(ui.sweepsBox, "valueChanged(int)", self._setSweeps)
@@ -61,8 +55,26 @@ class SurfacePanel(CorrespondencePanel[SurfaceCorrespondenceLogic]):
         bounded = self.logic.subjectsWithPlanes()
         ui.regionLabel.text = self._region(bounded)
         ui.clearPlanesButton.enabled = bool(bounded)
+        ui.flipButton.enabled = study.shown in bounded
+        self.logic.showRegion()
+        self._refreshColourings(study)
         ui.addPlaneButton.enabled = study.shown in study.ids
         ui.colourBox.visible = ui.compareButton.visible = study.results is not None
+
+    def forget(self) -> None:
+        self.logic.colouring = "error"
+
+    def _refreshColourings(self, study: SceneStudy) -> None:
+        colourings = {
+            "error": _("Colour by error"),
+            "displacement": _("Colour by displacement"),
+            "valid": _("Colour missing parts"),
+        }
+        for name, kind in study.results.fields.items() if study.results else ():
+            if kind != "vector" and name not in colourings:
+                colourings[name] = _("Colour by {name}").format(name=name)
+        colourings[""] = _("Corresponding points") if self.logic.gallery else _("No colour")
+        fillBox(self.ui.colourBox, colourings, self.logic.colouring)
 
     @staticmethod
     def _region(bounded: list[str]) -> str:
@@ -87,7 +99,7 @@ class SurfacePanel(CorrespondencePanel[SurfaceCorrespondenceLogic]):
         plane = self.logic.addPlane(self.logic.study.shown or "")
         self.present()
         views.startPlacing(plane)
-        self.say(_("Click three points around the cut. The side with more landmarks is kept."))
+        self.say(_("Click three points around the cut. The part that goes dark is cut away."))
 
     def _clearPlanes(self) -> None:
         self.logic.clearPlanes()

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from math import isfinite
+import time
+from collections import Counter
+
+import qt
+import slicer
 
 from ShapeCorrespondenceLib import host
 
@@ -10,15 +14,21 @@ from ..logic.placed import Status
 from ..logic.study import SceneStudy
 from ..logic.training import LandmarkTrainingLogic
 from ..translation import _
-from . import views
-from .controls import Table, Widget, askPath, choice, fillBox, setText
-from .panel import Panel
+from .controls import Table, Widget, choice, fillBox, setText
+from .curves import CurvesSection
+from .detector import DetectorSection
+from .names import NamesSection
+from .panel import Action, Panel, Step, opening
+from .placingviews import PlacingViews
 from .runner import sharedRunner
 from .samples import sampleChoices
 from .subjects import SubjectsSection
 
-_NAME, _CONFIDENCE = 0, 2
+_NAME, _CONFIDENCE = 0, 3
 _SET = (Status.PLACED, Status.UNSURE)
+_NOTICE_SECONDS = 0.6  # A key that comes sooner after a change was meant for the old picture.
+_POLL_MS = 60
+_CALM_SECONDS = 0.7  # Between refreshes for subjects that are not on show.
 
 
 class TrainingPanel(Panel[LandmarkTrainingLogic]):
@@ -26,222 +36,296 @@ class TrainingPanel(Panel[LandmarkTrainingLogic]):
         logic = LandmarkTrainingLogic(sharedRunner())
         super().__init__(parent, logic, sampleChoices("peaks", "texture", "organ"))
         self.subjects = SubjectsSection(self, slices=True)
-        self.sections.append(self.subjects)
-        ui = self.ui = self.loadMain("LandmarkTraining")
-        self.landmarks, self.learned = Table(ui.landmarkTable), Table(ui.detectorTable)
-        self._placing: str | None = None
-        self._connectPlacing()
-        self.onClick(ui.trainButton, self._train)
-        self.onClick(ui.findButton, self._find)
-        self.onClick(ui.paintButton, lambda: logic.paint(self._subject, self._name))
-        self.connect(ui.detectorTable, "cellClicked(int,int)", self._paintRow)
-        self.onClick(ui.saveButton, self._saveDetector)
-        self.onClick(ui.loadButton, self._loadDetector)
-        self.onClick(ui.saveFoundButton, self._saveFound)
+        ui = self.ui = self.load("LandmarkTraining")
+        self.detector = DetectorSection(self, ui)
+        self.sections += [self.subjects, NamesSection(self, ui), self.detector]
+        self.sections.append(CurvesSection(self, ui, self._arm))
+        self.landmarks, self.views = (
+            Table(ui.landmarkTable, wide=_NAME),
+            PlacingViews(self, ui.placeBox),
+        )
+        self._left: Counter[str] = Counter()
+        self._refreshedAt, self._jumpedAt, self._news = 0.0, 0.0, False
+        self._poller = qt.QTimer(ui.placeBox)
+        self._poller.connect("timeout()", self._poll)
+        self._connectControls()
+        self._connectKeys()
 
     def present(self) -> None:
-        self._stopPlacing()
-        # Each subject starts at the first landmark, or the same clicks would swap the names.
-        self.landmarks.select(None)
+        self.views.leaveSubject()
         super().present()
 
+    def forget(self) -> None:
+        self.views.armed, self.logic.placing.selected = False, None
+
+    def enter(self) -> None:
+        super().enter()
+        self._poller.start(_POLL_MS)
+
     def exit(self) -> None:
-        self._stopPlacing()
+        self._poller.stop()
+        self.views.armed = False
+        self.views.release()
         super().exit()
 
+    def cleanup(self) -> None:
+        self.logic.proposals.stop()
+        super().cleanup()
+
     def refresh(self, study: SceneStudy) -> None:
-        ui, suggested = self.ui, study.state.suggested
+        ui, logic, suggested = self.ui, self.logic, study.state.suggested
+        self._refreshedAt, self._news = time.monotonic(), False
+        logic.propose(wait=False)
+        closeUps = logic.closeUps
+        id = (closeUps.selected if closeUps else study.shown) or ""
+        id = id if id in study.ids else ""
+        logic.history.notice(logic.placed, [id] if id else [])
         labels = {name: f"\N{BLACK STAR} {name}" for name in suggested}
         labels |= {name: name for name in study.ids if name not in suggested}
-        fillBox(ui.subjectBox, labels, study.shown or "")
-        statuses = self.logic.statuses(study.shown) if study.shown in study.ids else {}
-        self._refreshLandmarks(study, statuses)
-        self._refreshDetector(study)
-        setText(ui.doubtLabel, self.logic.doubt(self._subject))
+        fillBox(ui.subjectBox, labels, id)
+        self._left = Counter(name for one in study.ids for name in logic.toCheck(one))
+        self._refreshLandmarks(study, id)
+        self._refreshDoubts(id)
+        setText(ui.leftLabel, self._progress(study))
+        place, count = ui.subjectBox.currentIndex, ui.subjectBox.count
+        place, count = (closeUps.page, closeUps.pages) if closeUps else (place, count)
+        ui.previousButton.enabled, ui.nextButton.enabled = place > 0, place < count - 1
         ui.suggestButton.enabled = ui.subjectBox.enabled = bool(study.ids)
-        ui.previousButton.enabled = ui.subjectBox.currentIndex > 0
-        ui.nextButton.enabled = ui.subjectBox.currentIndex < ui.subjectBox.count - 1
+        ui.undoButton.enabled = logic.history.canUndo or logic.placing.curve is not None
+        ui.redoButton.enabled = logic.history.canRedo
+        ui.namesBox.checked = study.labelled
+        if self.views.armed or closeUps:
+            self.subjects.ui.subjectsBox.collapsed = True
 
-    @property
-    def _subject(self) -> str:
-        return self.logic.study.shown or ""
+    def arrange(self) -> None:
+        self.views.refresh()
 
-    @property
-    def _name(self) -> str:
-        return self.landmarks.current or ""
+    def nextStep(self, study: SceneStudy) -> Step | None:
+        if study.results and not study.ids:
+            return _("Next: Shape Model Explorer"), opening("ShapeModelExplorer")
+        if not study.ids:
+            return _("Next: add subjects"), self.subjects.add
+        if not (study.names or self.logic.curves.closures):
+            return _("Next: name the landmarks"), self._askForNames
+        if study.names and not (self._left or self.logic.examples()):
+            return None if self.views.armed else (_("Next: place them"), self._togglePlacing)
+        ready = self.logic.proposals.byId and not (self.logic.closeUps or self._hasUnplaced())
+        if self._left and ready:
+            return _("Next: review by landmark"), self._toggleReview
+        if self.logic.kind == "contour":
+            return _("Next: Contour Correspondence"), opening("ContourCorrespondence")
+        return _("Next: Surface Correspondence"), opening("SurfaceCorrespondence")
 
-    def _connectPlacing(self) -> None:
+    def _connectControls(self) -> None:
         ui, logic = self.ui, self.logic
         self.onClick(ui.suggestButton, self._suggest)
         self.onClick(ui.previousButton, lambda: self._step(-1))
         self.onClick(ui.nextButton, lambda: self._step(1))
-        self.onChoice(ui.subjectBox, lambda: self._step(0))
-        self.onClick(ui.addNameButton, self._addNames)
-        self.connect(ui.nameEdit, "returnPressed()", self._addNames)
-        self.onClick(ui.removeNameButton, self._removeName)
+        self.onChoice(ui.subjectBox, lambda: self._show(choice(ui.subjectBox)))
         self.connect(ui.landmarkTable, "cellChanged(int,int)", self._editLandmark)
-        self.connect(ui.landmarkTable, "currentCellChanged(int,int,int,int)", self._stopPlacing)
+        self.connect(ui.landmarkTable, "currentCellChanged(int,int,int,int)", self._selectRow)
+        self.connect(ui.landmarkTable, "cellClicked(int,int)", self.views.face)
         self.onClick(ui.placeButton, self._togglePlacing)
-        self.onClick(ui.skipButton, self._skip)
-        self.onClick(
-            ui.unsureButton,
-            lambda: logic.placed.setUnsure(self._subject, self._name, ui.unsureButton.checked),
-        )
+        self.onClick(ui.reviewButton, self._toggleReview)
+        self.onClick(ui.acceptOneButton, lambda: self._accept(everything=False))
+        self.onClick(ui.acceptButton, lambda: self._accept(everything=True))
+        self.onClick(ui.skipButton, lambda: (logic.closeUps or logic.placing).skip())
+        self.onClick(ui.unsureButton, lambda: logic.placing.setUnsure(ui.unsureButton.checked))
+        self.onClick(ui.mendButton, logic.placing.mend)
+        self.onClick(ui.keepButton, logic.placing.keep)
+        self.onClick(ui.undoButton, lambda: self._retrace(logic.undo))
+        self.onClick(ui.redoButton, lambda: self._retrace(logic.redo))
         self.connect(ui.namesBox, "toggled(bool)", logic.showNames)
-        self.onClick(ui.acceptButton, lambda: logic.acceptFound(self._subject))
 
-    def _refreshLandmarks(self, study: SceneStudy, statuses: dict[str, Status]) -> None:
-        ui, confidence = self.ui, study.settings.confidence
+    def _connectKeys(self) -> None:
+        ui = self.ui
+        buttons = {"P": ui.placeButton, "R": ui.reviewButton, "S": ui.skipButton}
+        buttons |= {"Space": ui.acceptOneButton, "A": ui.acceptButton}
+        buttons |= {"PgUp": ui.previousButton, "PgDown": ui.nextButton, "Ctrl+Z": ui.undoButton}
+        buttons |= {"Ctrl+Y": ui.redoButton, "Ctrl+Shift+Z": ui.redoButton}
+        for key, button in buttons.items():
+            self.onKey(key, button.click)
+        self.onKey("N", lambda: self.perform(lambda: self._stepLandmark(1)))
+        self.onKey("B", lambda: self.perform(lambda: self._stepLandmark(-1)))
+        self._arrows = [
+            self.onKey("Right", lambda: self.perform(lambda: self._stepTile(1))),
+            self.onKey("Left", lambda: self.perform(lambda: self._stepTile(-1))),
+        ]
+
+    def _refreshLandmarks(self, study: SceneStudy, id: str) -> None:
+        ui, logic, confidence = self.ui, self.logic, study.settings.confidence
+        statuses, wrong = (logic.statuses(id), logic.disagreeing(id)) if id else ({}, [])
         words = {
             Status.UNPLACED: "",
             Status.PLACED: _("placed"),
             Status.UNSURE: _("unsure"),
             Status.SKIPPED: _("skipped"),
-            Status.FOUND: _("found"),
+            Status.FOUND: _("proposed"),
         }
         rows = [
-            [name, words[statuses.get(name, Status.UNPLACED)], f"{confidence.get(name, 1):g}"]
+            [
+                name,
+                _("disagrees") if name in wrong else words[statuses.get(name, Status.UNPLACED)],
+                str(self._left[name] or ""),
+                f"{confidence.get(name, 1):g}",
+            ]
             for name in study.names
         ]
         self.landmarks.fill(rows, editable=(_NAME, _CONFIDENCE))
-        if study.names and not self._name:
-            self.landmarks.select(study.names[0])
-        if self._placing and not views.isPlacing():
-            # The click has been made, or the user has given up with a right click.
-            placed = statuses.get(self._placing) in _SET
-            self._placing = None
-            if placed:
-                self.logic.snap(self._subject, self._name)
-                self._placeNext()
-            else:
-                self.say("")
-        self.logic.highlight(self._name)
-        ui.namesBox.checked = study.labelled
-        status = statuses.get(self._name)
-        ui.placeButton.checked = self._placing is not None
-        ui.placeButton.enabled = any(status not in _SET for status in statuses.values())
+        self.landmarks.select(logic.placing.selected)
+        status, closeUps = statuses.get(logic.placing.selected or ""), logic.closeUps
+        ui.placeButton.checked = self.views.armed and not closeUps
+        ui.placeButton.enabled = bool(statuses or self.views.armed) and not closeUps
+        ui.reviewButton.checked = closeUps is not None
+        ui.reviewButton.enabled = bool(study.names and logic.proposals.byId)
         ui.skipButton.enabled = status is not None
-        ui.unsureButton.enabled, ui.unsureButton.checked = status in _SET, status is Status.UNSURE
-        ui.acceptButton.enabled = Status.FOUND in statuses.values()
-        ui.removeNameButton.enabled = bool(self._name)
+        ui.unsureButton.enabled = status in _SET and not closeUps
+        ui.unsureButton.checked = status is Status.UNSURE
+        ui.acceptOneButton.enabled = ui.acceptButton.enabled = bool(id)
+        ui.acceptButton.text = _("Accept page") if closeUps else _("Accept all")
+        for arrow in self._arrows:
+            arrow.enabled = closeUps is not None
 
-    def _refreshDetector(self, study: SceneStudy) -> None:
-        ui, detector = self.ui, self.logic.detector
-        unit = (detector.unit_ or "") if detector else ""
-        rows = [
-            [
-                one.name,
-                str(one.examples),
-                f"{one.radius90:.2g} {unit}" if isfinite(one.radius90) else "",
-                "; ".join(one.features) or _("matching alone"),
-            ]
-            for one in (detector.summaries_ if detector else ())
-        ]
-        self.learned.fill(rows)
-        learned = [row for row in rows if row[0] == self._name]
-        setText(ui.featuresLabel, "".join(f"{row[0]}: {row[-1]}" for row in learned))
-        ui.detectorTable.visible = ui.saveButton.enabled = detector is not None
-        ui.trainButton.enabled = bool(study.ids and study.names)
-        ui.findButton.enabled = ui.paintButton.enabled = bool(detector and study.ids)
-        ui.saveFoundButton.enabled = study.foundArchive.stamp is not None
+    def _refreshDoubts(self, id: str) -> None:
+        ui, logic = self.ui, self.logic
+        found = logic.placing.disagreement() if id and not logic.closeUps else None
+        ui.disagreementRow.visible = found is not None
+        if found:
+            ui.disagreementLabel.text = found.text
+            ui.mendButton.text = _("Swap") if found.partner else _("Move there")
+        setText(ui.doubtLabel, logic.doubt(id))
+
+    def _progress(self, study: SceneStudy) -> str:
+        proposals, parts = self.logic.proposals, []
+        used = sum(one.included is not False for one in study.subjects)
+        if self._left:
+            total = len(study.names) * used
+            text = _("{left} of {total} points are left to check.")
+            parts.append(text.format(left=self._left.total(), total=total))
+        if proposals.obstacle:
+            parts.append(_("No proposals: {cause}").format(cause=proposals.obstacle))
+        elif proposals.busy and len(proposals.byId) < used:
+            text = _("Matching the subjects: {done} of {total} are ready.")
+            parts.append(text.format(done=len(proposals.byId), total=used))
+        return " ".join(parts)
+
+    def _hasUnplaced(self) -> bool:
+        id = self.logic.study.shown
+        return id in self.logic.study.ids and Status.UNPLACED in self.logic.statuses(id).values()
+
+    def _poll(self) -> None:
+        # Redrawing would take a point from under the mouse.
+        if self.runner.busy or qt.QApplication.mouseButtons() or slicer.app.activeModalWidget():
+            return
+        logic, wasBusy = self.logic, self.logic.proposals.busy
+        arrived, closeUps = logic.proposals.poll(), logic.closeUps
+        self._news |= bool(arrived) or wasBusy != logic.proposals.busy
+        onShow = arrived & ({x.id for x in closeUps.tiles} if closeUps else {logic.study.shown})
+        if onShow and closeUps:
+            self._jumpedAt = time.monotonic() if closeUps.follow() else self._jumpedAt
+        elif onShow and logic.sight and logic.sight.highlight:
+            logic.showLandmarks()
+        if onShow or (self._news and time.monotonic() > self._refreshedAt + _CALM_SECONDS):
+            self.refreshSoon()
+        elif closeUps:
+            closeUps.readAhead()
 
     def _suggest(self) -> None:
         self.logic.suggest()
         self.afterJob(self.present)
 
-    def _train(self) -> None:
-        self.logic.train()
-        self.afterJob(self._showTrained)
-
-    def _showTrained(self) -> None:
-        self.subjects.ui.subjectsBox.collapsed = True  # Room for what was learned.
-        self.logic.showLandmarks()
-        self.say("\n".join(self.logic.notes))
-
-    def _find(self) -> None:
-        self.logic.findLandmarks()
-        self.afterJob(self.present)
+    def _askForNames(self) -> None:
+        self.subjects.ui.subjectsBox.collapsed, self.ui.listBox.collapsed = True, False
+        self.ui.nameEdit.setFocus()
 
     def _step(self, offset: int) -> None:
         box = self.ui.subjectBox
-        self.logic.study.shown = box.itemData(box.currentIndex + offset) if offset else choice(box)
-        self.present()
+        if closeUps := self.logic.closeUps:
+            closeUps.turnTo(closeUps.page + offset)
+        elif 0 <= box.currentIndex + offset < box.count:
+            self._show(box.itemData(box.currentIndex + offset))
 
-    def _addNames(self) -> None:
-        self.logic.study.addNames(self.ui.nameEdit.text.split(","))
-        self.ui.nameEdit.clear()
+    def _show(self, id: str) -> None:
+        if closeUps := self.logic.closeUps:
+            closeUps.show(id)
+        else:
+            self.logic.study.shown = id
+            self.present()
 
-    def _removeName(self) -> None:
-        self.logic.study.removeName(self._name)
-        self.present()
+    def _selectRow(self, row: int) -> None:
+        if row >= 0:
+            self._select(self.landmarks.text(row))
+
+    def _stepLandmark(self, offset: int) -> None:
+        if self.logic.study.names:
+            self._select(self.logic.placing.after(offset))
+
+    def _stepTile(self, offset: int) -> None:
+        if self.logic.closeUps:
+            self.logic.closeUps.step(offset)
+
+    def _select(self, name: str) -> None:
+        if not self.logic.closeUps:
+            self.logic.placing.select(name)
+        elif name != self.logic.closeUps.name:
+            self.logic.reviewLandmark(name)
 
     def _editLandmark(self, row: int, column: int) -> None:
         study, text = self.logic.study, self.landmarks.text(row, column)
         if column == _NAME:
             self.logic.placed.rename(study.names[row], text)
             self.present()
+            self.logic.placing.select(self.logic.study.names[row])
         else:
-            study.configure(
-                confidence={**study.settings.confidence, study.names[row]: host.number(text)}
-            )
+            confidence = {**study.settings.confidence, study.names[row]: host.number(text)}
+            study.configure(confidence=confidence)
 
     def _togglePlacing(self) -> None:
-        if self._placing:
-            self._stopPlacing()
-        elif self.logic.statuses(self._subject)[self._name] in _SET:
-            self._placeNext(Status.SKIPPED)
+        if self.views.armed:
+            self.views.armed, self.logic.placing.curve = False, None
         else:
-            self._startPlacing(self._name)
+            self._arm()
 
-    def _placeNext(self, *also: Status) -> None:
-        """Go on to the next landmark that is wanted, if there is one."""
-        statuses = self.logic.statuses(self._subject)
-        names = list(statuses)
-        start = names.index(self._name)
-        wanted = (Status.UNPLACED, Status.FOUND, *also)
-        if name := next((n for n in names[start:] + names[:start] if statuses[n] in wanted), None):
-            self._startPlacing(name)
+    def _arm(self) -> None:
+        self.views.armed = True
+        if not (self.logic.sight and self.logic.sight.highlight):
+            self.present()  # Close-ups or a painted score are on show.
+        self.ui.placeButton.setFocus()  # A text field would keep the keys for itself.
+
+    def _toggleReview(self) -> None:
+        logic = self.logic
+        if closeUps := logic.closeUps:
+            logic.study.shown = closeUps.selected or logic.study.shown or ""
+            self.views.face()
+            self.present()
         else:
-            self.say(_("That is every landmark on this subject. Go on to the next, or train."))
+            self.views.leaveSubject()
+            names = (name for name in logic.study.names if self._left[name])
+            logic.reviewLandmark(logic.placing.selected or next(names, logic.study.names[0]))
+            self.ui.reviewButton.setFocus()
 
-    def _startPlacing(self, name: str) -> None:
-        self.ui.landmarkTable.blockSignals(True)
-        self.landmarks.select(name)
-        self.ui.landmarkTable.blockSignals(False)
-        views.startPlacing(self.logic.preparePlacing(self._subject, name))
-        self._placing = name
-        self.say(_("Click on {name}. A right click stops.").format(name=name))
-
-    def _stopPlacing(self) -> None:
-        if self._placing:
-            self._placing = None
-            views.stopPlacing()
-
-    def _skip(self) -> None:
-        wasPlacing = self._placing is not None
-        self._stopPlacing()
-        self.logic.placed.skip(self._subject, self._name)
-        if wasPlacing:
-            self._placeNext()
+    def _accept(self, *, everything: bool) -> None:
+        """Accept, or go on to the next landmark or subject once nothing is left here."""
+        logic, placing = self.logic, self.logic.placing
+        if closeUps := logic.closeUps:
+            if time.monotonic() < self._jumpedAt + _NOTICE_SECONDS:
+                self.say(_("Some points have just moved, so nothing was accepted. Look again."))
+            elif any(map(closeUps.isOpen, closeUps.order)):
+                with slicer.util.RenderBlocker():
+                    closeUps.accept(page=everything)
+            elif name := next(
+                (n for n in logic.study.names if self._left[n] and n != closeUps.name), None
+            ):
+                logic.reviewLandmark(name)
+        elif everything and (logic.toCheck(placing.id) or logic.foundCurves(placing.id)):
+            placing.acceptAll()
+        elif placing.selected is None:
+            self._step(1)
         else:
-            self.logic.showLandmarks()
+            placing.accept()
 
-    def _paintRow(self, row: int) -> None:
-        if self._subject:
-            self.landmarks.select(self.learned.text(row))
-            self.logic.paint(self._subject, self.learned.text(row))
-
-    def _saveDetector(self) -> None:
-        path = askPath(_("Save the detector"), "save", "*.detector", "landmarks.detector")
-        self.logic.saveDetector(path)
-        text = _("Wrote {path}.").format(path=path) + " " + host.PRIVACY_NOTICE
-        self.afterJob(lambda: self.say(text))
-
-    def _loadDetector(self) -> None:
-        kinds = f"{_('Detectors')} (*.detector);;{_('All files')} (*)"
-        self.logic.loadDetector(askPath(_("Load a detector"), "open", kinds))
-
-    def _saveFound(self) -> None:
-        folder = askPath(_("Save the landmarks in a new or empty folder"), "folder")
-        self.logic.saveFound(folder)
-        self.sayWritten(folder)
+    def _retrace(self, action: Action) -> None:
+        if not self.logic.closeUps:
+            self.views.leaveSubject()
+        self.views.face()
+        action()

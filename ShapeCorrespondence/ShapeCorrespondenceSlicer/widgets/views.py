@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 import qt
 import slicer
@@ -11,29 +13,98 @@ from ShapeCorrespondenceLib import Plane
 
 from ..logic.arrays import Array, unit
 from ..logic.nodes import Node
+from ..logic.picking import Camera
 from ..logic.stage import Sight
+from . import captions, layouts
 from .controls import Widget
-from .layouts import PAIR, WITH_PLOT, addLayouts
 
 _MARGIN = 1.35  # The field of view over the shape's extent, with room for a legend.
 _SAME_ANGLE_DIGITS = 6  # Of a cosine; among parallel views, the first is taken.
+_FLAT = "ShapeCorrespondence.Flat"
+_LEFT_AXIS, _BOTTOM_AXIS = 0, 1
 _LEGEND_PIXELS = 52
 _TITLE_PIXELS = 100  # Above a legend's bar, for two lines.
 
 
-def look(sight: Sight) -> None:
-    """Choose a layout that suits the sight, and aim the views at it."""
-    if slicer.app.layoutManager():
+def available() -> bool:
+    return bool(slicer.app.layoutManager())
+
+
+def look(sight: Sight, then: Callable[[], None]) -> None:
+    """Choose a layout that suits the sight, aim the views at it, and call back."""
+
+    def aim() -> None:
+        if sight.model.GetScene():
+            _aim(sight)
+            sight.aimed = True
+            then()
+
+    if available():
         _setLayout(_layoutFor(sight))
         # The views have their new sizes only after a turn of the event loop.
-        qt.QTimer.singleShot(0, lambda: _aim(sight))
+        qt.QTimer.singleShot(0, aim)
+
+
+def separate(sight: Sight) -> None:
+    """Keep a subject and its example each to their own views."""
+    if sight.example:
+        own = [widget.mrmlSliceNode().GetID() for widget in slicesOf(sight)]
+        own += [] if sight.plane else [threeDWidget().mrmlViewNode().GetID()]
+        for one, ids in ((sight, own), (sight.example, [threeDWidget(2).mrmlViewNode().GetID()])):
+            for node in filter(None, (one.model, one.highlight, *one.editable)):
+                if not node.GetDisplayNode().GetNumberOfViewNodeIDs():
+                    node.GetDisplayNode().SetViewNodeIDs(ids)
+
+
+def slicesOf(sight: Sight) -> list[Widget]:
+    """The slice views in which a sight is seen."""
+    names = ("Red",) if sight.plane else ("Red", "Green", "Yellow") * sight.withSlices
+    return list(map(slicer.app.layoutManager().sliceWidget, names))
+
+
+def jumpSlices(position: Array) -> None:
+    manager = slicer.app.layoutManager()
+    for name in manager.sliceViewNames():
+        manager.sliceWidget(name).mrmlSliceNode().JumpSliceByCentering(*position)
+
+
+def camera(number: int = 1) -> Camera:
+    own = threeDWidget(number).threeDView().cameraNode().GetCamera()
+    return Camera(*map(np.array, (own.GetFocalPoint(), own.GetPosition(), own.GetViewUp())))
+
+
+def setCamera(wanted: Camera, number: int = 1) -> None:
+    node = threeDWidget(number).threeDView().cameraNode()
+    own = node.GetCamera()
+    with slicer.util.NodeModify(node):
+        own.SetFocalPoint(wanted.focus)
+        own.SetPosition(wanted.position)
+        own.SetViewUp(wanted.up)
+        own.SetParallelScale(wanted.distance * np.tan(np.radians(own.GetViewAngle() / 2)))
+    node.ResetClippingRange()
 
 
 def showChart(chart: Node) -> None:
     if manager := slicer.app.layoutManager():
-        _setLayout(WITH_PLOT)
+        _setLayout(layouts.WITH_PLOT)
         for index in range(manager.plotViewCount):
             manager.plotWidget(index).mrmlPlotViewNode().SetPlotChartNodeID(chart.GetID())
+
+
+def plotView() -> Widget | None:
+    node = slicer.mrmlScene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")
+    widget = node and slicer.app.layoutManager().viewWidget(node)
+    return widget.plotView() if widget else None
+
+
+def placeOnChart(view: Widget, pixel: Array) -> tuple[Array, Array]:
+    """The values at a pixel of a chart, (2,), and what one pixel spans of each."""
+    place, spans = np.zeros(2), np.zeros(2)
+    for row, axis in enumerate(map(view.chart().GetAxis, (_BOTTOM_AXIS, _LEFT_AXIS))):
+        start, end = axis.GetPoint1()[row], axis.GetPoint2()[row]
+        spans[row] = (axis.GetMaximum() - axis.GetMinimum()) / (end - start)
+        place[row] = axis.GetMinimum() + (pixel[row] - start) * spans[row]
+    return place, spans
 
 
 def threeDWidget(number: int = 1) -> Widget:
@@ -63,30 +134,25 @@ def startPlacing(markups: Node) -> None:
     _interaction().SwitchToSinglePlaceMode()
 
 
-def stopPlacing() -> None:
-    if isPlacing():
-        _interaction().SwitchToViewTransformMode()
-
-
-def isPlacing() -> bool:
-    return _interaction().GetCurrentInteractionMode() == slicer.vtkMRMLInteractionNode.Place
-
-
 def _interaction() -> Node:
     return slicer.app.applicationLogic().GetInteractionNode()
 
 
 def _setLayout(number: int) -> None:
-    addLayouts()  # After a drag-in, the start-up that adds them has already passed.
+    layouts.addLayouts()  # After a drag-in, the start-up that adds them has already passed.
     slicer.app.layoutManager().setLayout(number)
 
 
 def _layoutFor(sight: Sight) -> int:
     builtIn = slicer.vtkMRMLLayoutNode
     if sight.beside:
-        return PAIR
+        return layouts.PAIR
+    if sight.example and sight.plane:
+        return layouts.SLICE_WITH_EXAMPLE
+    if sight.example:
+        return layouts.WITH_EXAMPLE_AND_SLICES if sight.withSlices else layouts.WITH_EXAMPLE
     if sight.withPlot:
-        return WITH_PLOT
+        return layouts.WITH_PLOT
     if sight.plane:
         return builtIn.SlicerLayoutOneUpRedSliceView
     if sight.withSlices:
@@ -95,16 +161,18 @@ def _layoutFor(sight: Sight) -> int:
 
 
 def _aim(sight: Sight) -> None:
-    if not sight.model.GetScene():
+    if sight.extent is not None:
+        aimAtGrid(sight.extent)
         return
+    if sight.example:
+        _aimCamera(threeDWidget(2), _points(sight.example.model), sight.example.axes)
     manager, points = slicer.app.layoutManager(), _points(sight.model)
     slicer.util.setSliceViewerLayers(background=sight.image, foreground=None, label=None, fit=True)
     if sight.plane:
         _aimSlice(manager.sliceWidget("Red"), sight.plane, points)
         _sizeLegend(sight.model, manager.sliceWidget("Red"))
         return
-    for name in manager.sliceViewNames():
-        manager.sliceWidget(name).mrmlSliceNode().JumpSliceByCentering(*points.mean(axis=0))
+    jumpSlices(points.mean(axis=0))
     for index, model in enumerate([sight.beside, sight.model] if sight.beside else [sight.model]):
         widget = threeDWidget(index + 1)
         widget.mrmlViewNode().SetLinkedControl(bool(sight.beside))
@@ -153,10 +221,32 @@ def _aimSlice(widget: Widget, plane: Plane, points: Array) -> None:
     node.UpdateMatrices()
 
 
+def aimAtGrid(extent: Array) -> None:
+    """See a flat grid whole, below the view's caption."""
+    view = _plainView(threeDWidget(), flat=True)
+    width, height = np.ptp(extent, axis=0)[:2]
+    pixel = max(width / max(view.width, 1), height / max(view.height - captions.HEIGHT, 1))
+    focus = extent.mean(axis=0) + np.array([0, pixel * captions.HEIGHT / 2, 0])
+    setCamera(Camera(focus, focus + np.array([0, 0, 10 * width]), np.eye(3)[1]))
+    view.cameraNode().GetCamera().SetParallelScale(pixel * view.height / 2)
+
+
+def _plainView(widget: Widget, *, flat: bool = False) -> Widget:
+    """Take the box out of a 3D view. Only a projection that was set here is changed back."""
+    node = widget.mrmlViewNode()
+    node.SetBoxVisible(False)
+    node.SetAxisLabelsVisible(False)
+    if flat and node.GetRenderMode() == node.Perspective:
+        node.SetAttribute(_FLAT, "yes")
+        node.SetRenderMode(node.Orthographic)
+    elif not flat and node.GetAttribute(_FLAT):
+        node.RemoveAttribute(_FLAT)
+        node.SetRenderMode(node.Perspective)
+    return widget.threeDView()
+
+
 def _aimCamera(widget: Widget, points: Array, axes: Array) -> None:
-    viewNode, view = widget.mrmlViewNode(), widget.threeDView()
-    viewNode.SetBoxVisible(False)
-    viewNode.SetAxisLabelsVisible(False)
+    view = _plainView(widget)
     towards, camera = np.cross(*axes), view.cameraNode().GetCamera()
     centre, perPixel = _framed(points, np.vstack([axes, towards]), view.width, view.height)
     half = perPixel * view.height / 2

@@ -17,14 +17,14 @@ from ...geometry.surface import Surface
 def facing_inward(
     planes: Sequence[Plane], surface: Surface, landmarks: Landmarks
 ) -> tuple[Plane, ...]:
-    """The planes, each facing the side with more landmarks or, failing that, more surface."""
+    """The planes, each facing its chosen side, or that with more landmarks, or more surface."""
     turned = []
     for plane in planes:
         heights = plane.heights(landmarks.points[landmarks.present])
         # A plane is often drawn through landmarks, which then lie on neither side.
         votes = np.sign(heights[np.abs(heights) > 0.02 * surface.radius]).sum()
         votes = votes or surface.weights @ np.sign(plane.heights(surface.points))
-        turned.append(plane if votes >= 0 else Plane(plane.origin, -plane.normal))
+        turned.append(plane if plane.directed or votes >= 0 else Plane(plane.origin, -plane.normal))
     return tuple(turned)
 
 

@@ -7,18 +7,28 @@ import numpy as np
 import qt
 import slicer
 from numpy.testing import assert_allclose
+from PIL import Image
 from user import (
+    add,
+    agreeing,
     answering,
     cells,
     choose,
+    click,
+    click_at,
     click_in_3d,
     click_in_slice,
+    click_on_chart,
     click_row,
     edit_cell,
     finish,
+    key,
+    look,
     open_module,
+    pixel_of,
     press,
     settle,
+    tick,
     type_in,
     wait_for,
 )
@@ -46,15 +56,19 @@ def segmentations_become_a_model_with_sliders(folder):
     for one in specimens[:6]:
         _load_segmentation(one, folder)
     training = open_module("LandmarkTraining")
-    press(training.subjects.ui.addSceneButton)
+    add(training, lambda _dialog: look("add-scene"))
     assert [row[0] for row in cells(training.subjects.table)] == [one.id for one in specimens[:6]]
     type_in(training.ui.nameEdit, ", ".join(specimens[0].truth.names))
+    press(training.ui.placeButton)
     for one in specimens[:2]:
         assert training.logic.sight.image.GetName() == one.id
         _place_on_surface(training, one)
+        look(f"placed-{one.id}")
         press(training.ui.nextButton)
     finish(training, training.ui.trainButton)
-    assert [row[1] for row in cells(training.learned)] == ["2"] * len(specimens[0].truth.names)
+    assert [row[1] for row in cells(training.detector.table)] == ["2"] * len(
+        specimens[0].truth.names
+    )
     finish(training, training.ui.paintButton)
     assert training.logic.sight.model.GetDisplayNode().GetScalarVisibility()
 
@@ -77,6 +91,8 @@ def segmentations_become_a_model_with_sliders(folder):
     explorer.ui.patientSelector.setCurrentNode(_load_segmentation(specimens[6], folder))
     finish(explorer, explorer.ui.scoreButton)
     assert "organ07" in explorer.ui.patientLabel.text
+    assert not explorer.ui.patientSelector.currentNode().GetDisplayVisibility()
+    look("patient")
 
 
 def segments_on_slices_become_curves(folder):
@@ -85,13 +101,14 @@ def segments_on_slices_become_curves(folder):
     for one in organ(6):
         _load_segmentation(one, folder)
     contours = open_module("ContourCorrespondence")
-    press(contours.subjects.ui.addSceneButton)
+    add(contours)
     finish(contours, contours.ui.runButton, says="These subjects are surfaces")
     for id in contours.logic.study.ids:
         click_row(contours.subjects.table, id)  # This centres the slice views on the subject.
         press(contours.subjects.ui.sliceOneButton)
     finish(contours, contours.ui.runButton)
     assert contours.logic.sight.model.IsA("vtkMRMLMarkupsClosedCurveNode")
+    look("contour-on-slice")
     assert "Description length" in contours.review.ui.resultLabel.text
 
     # The study's slices are axial, so a patient is cut on whichever view is axial now.
@@ -127,8 +144,9 @@ def outlines_are_corrected_tested_and_reopened(folder):
     training = open_module("LandmarkTraining")
     choose(training.ui.subjectBox, "peaks05")
     press(training.ui.placeButton)
-    press(training.ui.skipButton)
+    key("s")
     click_in_slice(two_peaks()[4].truth.points[1])
+    look("contour-placing")
     press(training.ui.unsureButton)
     assert [row[1] for row in cells(training.landmarks)] == ["skipped", "unsure"]
     finish(contours, open_module("ContourCorrespondence").ui.runButton)
@@ -136,10 +154,10 @@ def outlines_are_corrected_tested_and_reopened(folder):
     rows = (f"{one.id},{'ab'[int(one.truth.points[0, 0] > 45)]}" for one in two_peaks())
     (folder / "groups.csv").write_text("\n".join(["id,group", *rows]))
     explorer = open_module("ShapeModelExplorer")
-    with answering(folder / "groups.csv"):
-        finish(explorer, explorer.subjects.ui.addTableButton, says="12 of 12")
+    add(explorer, table=folder / "groups.csv", says="12 of 12")
     finish(explorer, explorer.ui.testButton)
     assert "Test of group" in explorer.ui.testLabel.text
+    look("contour-test")
 
     assert slicer.util.saveScene(str(folder / "scene.mrb"))
     slicer.mrmlScene.Clear()
@@ -159,13 +177,19 @@ def a_study_is_edited_and_its_detector_serves_another(folder):
 
     write_sample("peaks", folder / "study")
     training = open_module("LandmarkTraining")
-    with answering(folder / "study"):
-        finish(training, training.subjects.ui.addFolderButton)
+    add(training, shapes=folder / "study")
     edit_cell(training.landmarks, 1, 0, "hill")
-    edit_cell(training.landmarks, 1, 2, "0,5")
-    edit_cell(training.landmarks, 0, 2, "7")
+    edit_cell(training.landmarks, 1, 3, "0,5")
+    edit_cell(training.landmarks, 0, 3, "7")
     assert "confidence" in training.job.messageLabel.text
-    assert cells(training.landmarks) == [["large peak", "placed", "1"], ["hill", "placed", "0.5"]]
+    assert [row[::3] for row in cells(training.landmarks)] == [["large peak", "1"], ["hill", "0.5"]]
+    type_in(training.ui.nameEdit, "spare")
+    click_row(training.landmarks, "spare")
+    press(training.ui.upButton)
+    assert training.logic.study.names == ["large peak", "spare", "hill"]
+    with agreeing():
+        press(training.ui.removeNameButton)
+    assert training.logic.study.names == ["large peak", "hill"]
     edit_cell(training.subjects.table, 0, 2, "left")
     assert training.logic.study.subject("peaks01").columns["side"] == "left"
     click_row(training.subjects.table, "peaks12")
@@ -179,8 +203,7 @@ def a_study_is_edited_and_its_detector_serves_another(folder):
 
     press(training.header.newStudyButton)
     (folder / "study/landmarks/peaks01.mrk.json").unlink()
-    with answering(folder / "study"):
-        finish(training, training.subjects.ui.addFolderButton)
+    add(training, shapes=folder / "study")
     with answering(folder / "peaks.detector"):
         finish(training, training.ui.loadButton)
     contours = open_module("ContourCorrespondence")
@@ -197,13 +220,107 @@ def a_study_is_edited_and_its_detector_serves_another(folder):
     assert (contours.logic.study.ids, contours.logic.sight.subject) == ([], "peaks07")
 
 
+def a_joint_is_annotated_and_explored(folder):
+    from Testing.joints import joint, write_joints
+
+    joints = {f"j{n:02}": joint(n, swing=20 * (n % 2), bump=6 * (n % 2)) for n in range(16)}
+    write_joints(folder / "study", joints, examples=2)
+    rows = (f"{id},{'ab'[number % 2]}" for number, id in enumerate(joints))
+    (folder / "study/subjects.csv").write_text("\n".join(["id,group", *rows]))
+    training = open_module("LandmarkTraining")
+    add(training, shapes=folder / "study", says="")
+    training.subjects.ui.subjectsBox.collapsed, training.ui.curvesBox.collapsed = True, False
+    training.ui.curveBox.setEditText("rim")
+    press(training.ui.drawButton)
+    for point in joints["j00"]["socket"].points[20:60:8]:
+        click_in_slice(point)
+    key("ctrl+z", "p")
+    wait_for(lambda: training.logic.foundCurves("j02") and not training.logic.proposals.busy)
+    choose(training.ui.subjectBox, "j02")
+    assert_allclose(
+        training.logic.foundCurves("j02")[0].points[-1], joints["j02"]["socket"].points[44], atol=4
+    )
+    look("joint-proposed")
+    key("r")
+    look("joint-closeups")
+
+    contours = open_module("ContourCorrespondence")
+    contours.ui.advancedBox.collapsed = False
+    tick(contours.ui.fieldsBox, "gap")
+    look("joint-settings")
+    contours.ui.advancedBox.collapsed, contours.ui.pointsBox.value = True, 48
+    finish(contours, contours.job.stepButton)
+    key("g")
+    gallery = contours.logic.gallery
+    click_at(pixel_of(gallery.centres[5]))
+    key("i")
+    assert contours.logic.study.subject(gallery.ids[5]).included
+    look("joint-gallery")
+    key("Next")
+    assert contours.logic.gallery.page == 1
+    finish(contours, contours.job.stepButton)
+
+    explorer = open_module("ShapeModelExplorer")
+    logic, ui = explorer.logic, explorer.ui
+    choose(ui.partBox, "ball")
+    model = logic.modelled.model
+    click_on_chart((model.scores_ / model.deviations_)[3, :2])
+    shown = slicer.util.arrayFromModelPoints(logic.sight.model)[:, :2]
+    assert_allclose(shown, model.align(logic.modelled.points()[0])[3], atol=1e-3)
+    look("joint-score")
+    ui.groupsBox.collapsed, ui.arrowsBox.checked, ui.groupSlider.value = False, True, 1
+    look("joint-groups")
+    with answering(folder / "mode.gif"):
+        finish(explorer, ui.animateButton, says="Wrote")
+    assert Image.open(folder / "mode.gif").n_frames > 10
+    ui.arrowsBox.checked = False
+
+    for analysis, on, title in (
+        ("test", "gap", ""),
+        ("anova", "pose", "ANOVA"),
+        ("classify", "", "Confusion"),
+    ):
+        choose(ui.analysisBox, analysis)
+        choose(ui.onBox, on)
+        finish(explorer, ui.testButton)
+        assert not title or (ui.tableBox.currentText == title and cells(explorer.tests.table))
+        look(f"joint-{analysis}")
+    ui.testBox.collapsed, ui.measuredBox.collapsed, ui.figureBox.collapsed = True, False, False
+    choose(ui.figureKindBox, "groups")
+    with answering(folder / "groups.png"):
+        finish(explorer, ui.figureButton, says="Wrote")
+    assert Image.open(folder / "groups.png").width > 1000 and len(cells(explorer.measured)) == 16
+    look("joint-figures")
+
+    with agreeing():
+        explorer.deleteAction.trigger()
+    settle()
+    assert not (logic.study.ids or ui.testLabel.text or explorer.job.messageLabel.text)
+
+
+def landmarks_alone_are_modelled_as_they_are_added(folder):
+    from Testing.configurations.landmark_studies import configurations, tps_study
+
+    tps_study(folder / "study", configurations(12))
+    training = open_module("LandmarkTraining")
+    add(training, shapes=folder / "study", says="model is ready")
+    click(training.job.stepButton)
+    explorer = slicer.util.getModuleWidget("ShapeModelExplorer").panel
+    explorer.sliders[0].value = 2
+    points = slicer.util.arrayFromModelPoints(explorer.logic.sight.model)
+    moved = explorer.logic.results.model.instance([2])
+    assert_allclose(points[:, : moved.shape[1]], moved)
+    look("landmarks-alone")
+    assert not open_module("SurfaceCorrespondence").job.messageLabel.text
+
+
 def advanced_settings_and_planes_reach_the_study(folder):
     from ShapeCorrespondenceLib.samples.organ import organ
 
     (specimen,) = organ(1)
     _load_segmentation(specimen, folder)
     surfaces = open_module("SurfaceCorrespondence")
-    press(surfaces.subjects.ui.addSceneButton)
+    add(surfaces)
     surfaces.ui.pBox.value, surfaces.ui.sweepsBox.value = 1.5, 20
     choose(surfaces.ui.optimiserBox, "annealing")
     restoration = surfaces.logic.study.settings.restoration
@@ -217,6 +334,11 @@ def advanced_settings_and_planes_reach_the_study(folder):
     heights = (specimen.truth.points[:3] - plane.GetOriginWorld()) @ plane.GetNormalWorld()
     assert_allclose(heights, 0, atol=1.5)
     assert surfaces.ui.regionLabel.text == "Planes on organ01"
+    kept = slicer.util.arrayFromModelPointData(surfaces.logic.sight.model, "kept") > 0
+    look("plane")
+    press(surfaces.ui.flipButton)
+    flipped = slicer.util.arrayFromModelPointData(surfaces.logic.sight.model, "kept") > 0
+    assert (kept != flipped).all()
     press(surfaces.ui.clearPlanesButton)
     assert surfaces.ui.regionLabel.text == "The whole surface" and plane.GetScene()
 
@@ -267,10 +389,10 @@ def _load_segmentation(specimen, folder):
 
 def _place_on_surface(training, specimen):
     centre = slicer.util.arrayFromModelPoints(training.logic.sight.model).mean(axis=0)
-    press(training.ui.placeButton)
-    for point in specimen.truth.points:
+    for name, point in zip(specimen.truth.names, specimen.truth.points, strict=True):
+        if training.logic.placing.selected != name:  # A corrected proposal stays selected.
+            key("space")
         click_in_3d(point, (point - centre) / np.linalg.norm(point - centre))
-    assert not training.ui.placeButton.checked
     assert_allclose(training.logic.placed.get(specimen.id).points, specimen.truth.points, atol=1.5)
 
 

@@ -1,5 +1,10 @@
-"""What a person does in the desktop application. This runs inside Slicer."""
+"""What a person does in the desktop application. This runs inside Slicer.
 
+The mouse and the keys are the real ones, moved by xdotool.
+"""
+
+import os
+import subprocess
 import time
 from contextlib import contextmanager
 
@@ -9,6 +14,33 @@ import slicer
 
 # Slicer lowers its own priority, and nearly stands still on a busy machine.
 PATIENCE_SECONDS = 900
+WIDTH, HEIGHT = 1366, 700
+
+
+def sit_down():
+    """A laptop's screen, less its title bar and task bar."""
+    window = slicer.util.mainWindow()
+    window.showNormal()
+    window.move(0, 0)
+    window.resize(WIDTH, HEIGHT)
+    window.activateWindow()
+    slicer.app.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
+    settle(0.3)
+
+
+def look(name):
+    """Check that the window fits, and keep a screenshot if SLICER_SCREENSHOTS names a folder."""
+    size = slicer.util.mainWindow().size
+    assert size.width() <= WIDTH and size.height() <= HEIGHT, f"{name} needs a larger screen"
+    if folder := os.environ.get("SLICER_SCREENSHOTS"):
+        settle(0.3)
+        slicer.util.forceRenderAllViews()
+        settle(0.2)
+        from PIL import ImageGrab
+
+        frame = slicer.util.mainWindow().geometry
+        area = frame.left(), frame.top(), frame.right(), frame.bottom()
+        ImageGrab.grab(area).save(f"{folder}/{name}.png")
 
 
 def settle(seconds=0.1):
@@ -42,6 +74,18 @@ def press(button):
     settle()
 
 
+def click(widget):
+    """With the mouse, on a control that must be in sight without scrolling."""
+    assert widget.enabled and not widget.visibleRegion().isEmpty(), widget.objectName
+    middle = widget.mapToGlobal(widget.rect.center())
+    _xdotool("mousemove", middle.x(), middle.y(), "click", 1)
+
+
+def key(*names):
+    for name in names:
+        _xdotool("key", name)
+
+
 def finish(panel, button, says=""):
     """Press a button, wait for its job, and check that the panel has nothing else to say."""
     press(button)
@@ -53,6 +97,11 @@ def finish(panel, button, says=""):
 def choose(box, value):
     assert box.enabled and box.findData(value) >= 0, f"{box.objectName} does not offer {value}"
     box.setCurrentIndex(box.findData(value))
+    settle()
+
+
+def tick(box, value):
+    box.setCheckState(box.model().index(box.findData(value), 0), qt.Qt.Checked)
     settle()
 
 
@@ -87,23 +136,59 @@ def edit_cell(table, row, column, text):
 
 
 @contextmanager
-def answering(path):
-    """Give a path to the file dialog that the block opens."""
+def in_dialog(kind, act):
+    """Call `act` with the dialog of this class that the block opens. It must close the dialog."""
+    errors = []
 
-    def answer():
+    def watch():
         dialog = slicer.app.activeModalWidget()
-        if dialog and dialog.inherits("QFileDialog"):
-            dialog.findChild("QLineEdit", "fileNameEdit").text = str(path)
-            dialog.accept()
+        if dialog and dialog.className() == kind:
+            timer.stop()
+            try:
+                act(dialog)
+            except Exception as error:
+                errors.append(error)
+                dialog.reject()
 
-    slicer.app.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
     timer = qt.QTimer()
-    timer.connect("timeout()", answer)
+    timer.connect("timeout()", watch)
     timer.start(100)
     try:
         yield
     finally:
         timer.stop()
+        if errors:
+            raise errors[0]
+
+
+def answering(path):
+    """Give a path to the file dialog that the block opens."""
+
+    def answer(dialog):
+        dialog.findChild("QLineEdit", "fileNameEdit").text = str(path)
+        dialog.accept()
+
+    return in_dialog("QFileDialog", answer)
+
+
+def agreeing():
+    return in_dialog("QMessageBox", lambda box: box.button(qt.QMessageBox.Ok).click())
+
+
+def add(panel, check=lambda dialog: None, says="", **places):
+    """Add subjects through the dialog: from these places, or else from the scene."""
+
+    def fill(_dialog):
+        dialog = panel.subjects.dialog
+        press(dialog.ui.filesButton if places else dialog.ui.sceneButton)
+        for name, path in places.items():
+            getattr(dialog.ui, f"{name}Edit").text = str(path)
+        wait_for(lambda: dialog.ui.previewTable.rowCount)
+        check(dialog)
+        press(dialog.okButton)
+
+    with in_dialog("QDialog", fill):
+        finish(panel, panel.subjects.ui.addButton, says)
 
 
 def click_in_slice(position, drag_to=None):
@@ -116,30 +201,58 @@ def click_in_slice(position, drag_to=None):
 
 def click_in_3d(position, normal):
     """Turn the 3D view to face a point of a surface, and click on it."""
-    view = slicer.app.layoutManager().threeDWidget("View1").threeDView()
+    view = view_3d()
     camera = view.cameraNode().GetCamera()
     distance = camera.GetDistance()
     camera.SetFocalPoint(position)
     camera.SetPosition(position + distance * normal)
     camera.SetViewUp(np.cross(normal, [0.3, 0.5, 0.8]))
+    settle(slicer.app.doubleClickInterval / 1000)  # The last click was here too.
     view.cameraNode().ResetClippingRange()
     view.forceRender()
     middle = np.array(view.renderWindow().GetSize()) / 2
     _mouse(view, middle, middle)
 
 
+def view_3d(number=1):
+    return slicer.app.layoutManager().threeDWidget(f"View{number}").threeDView()
+
+
+def pixel_of(position, number=1):
+    renderer = view_3d(number).renderWindow().GetRenderers().GetFirstRenderer()
+    renderer.SetWorldPoint(*position, 1)
+    renderer.WorldToDisplay()
+    return np.array(renderer.GetDisplayPoint()[:2])
+
+
+def click_on_chart(place):
+    view, pixel = slicer.app.layoutManager().plotWidget(0).plotView(), []
+    for row, axis in enumerate(map(view.chart().GetAxis, (1, 0))):
+        ends = axis.GetPoint1()[row], axis.GetPoint2()[row]
+        pixel.append(np.interp(place[row], (axis.GetMinimum(), axis.GetMaximum()), ends))
+    click_at(pixel, view=view)
+
+
+def click_at(pixel, drag_by=(0, 0), view=None):
+    _mouse(view or view_3d(), np.array(pixel), np.add(pixel, drag_by))
+
+
 def _mouse(view, start, end):
-    interactor = view.interactor()
+    def to(position):
+        x, y = np.round(position).astype(int).tolist()
+        point = view.mapToGlobal(qt.QPoint(x, view.height - 1 - y))
+        return "mousemove", point.x(), point.y()
 
-    def move(position):
-        interactor.SetEventPosition(*np.round(position).astype(int).tolist())
-        interactor.MouseMoveEvent()
-        view.forceRender()
+    _xdotool(*to(start + 1), *to(start))
+    if np.all(start == end):
+        _xdotool("click", 1)
+        return
+    _xdotool("mousedown", 1)
+    for share in (0.5, 1):
+        _xdotool(*to(start + share * (end - start)))
+    _xdotool("mouseup", 1)
 
-    move(start + 1)
-    move(start)
-    interactor.LeftButtonPressEvent()
-    for share in (0.5, 1) if np.any(start != end) else ():
-        move(start + share * (end - start))
-    interactor.LeftButtonReleaseEvent()
+
+def _xdotool(*arguments):
+    subprocess.run(["xdotool", *map(str, arguments)], check=True)
     settle()

@@ -108,14 +108,6 @@ def test_new_points_move_with_their_shape(logic):
     assert_allclose(logic.placed.get("moving").points[0], [1, 2, 0], atol=1e-9)
 
 
-def test_a_click_beside_a_contour_lands_on_it(logic, specimens):
-    tip = specimens[1].truth.points[0]
-    logic.showSubject("peaks02")
-    logic.placed.place("peaks02", LARGE, tip + np.array([0, 3, 0.5]))
-    logic.snap("peaks02", LARGE)
-    assert_allclose(logic.placed.get("peaks02").points[0], tip, atol=1e-6)
-
-
 def test_training_without_landmarks_says_what_to_do(logic):
     logic.study.remove(["peaks01"])
     with pytest.raises(ShapeCorrespondenceError, match="Place them on at least one"):

@@ -92,7 +92,10 @@ def test_only_the_subject_being_looked_at_is_loaded(logic, scene, tmp_path):
     for id in logic.study.ids:
         logic.showSubject(id)
     assert scene.GetNumberOfNodes() == count
-    assert [n.GetName() for n in scene.GetNodesByClass("vtkMRMLModelNode")] == ["peaks12"]
+    assert [n.GetName() for n in scene.GetNodesByClass("vtkMRMLModelNode")] == [
+        "peaks12",
+        "peaks01 example",
+    ]
 
 
 @pytest.mark.parametrize("id", ["=1+1", "007", "../x", 'a,"b"; c', "標本 <b>"])

@@ -1,0 +1,124 @@
+"""Curves on subjects: those that the user has drawn, and found ones on show."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+import numpy as np
+import slicer
+
+from ShapeCorrespondenceLib import Curve, ShapeCorrespondenceError, host
+
+from ..translation import _
+from . import colours
+from .nodes import Folder, Node, referencedNodes, removeNode, setVisible
+from .state import Subject
+from .study import SceneStudy, referenceRole
+
+_NAME, _FOUND = "ShapeCorrespondence.Curve", "ShapeCorrespondence.FoundCurve"
+_DENSE = 200  # With this many points, a run takes a curve as it is, and draws no spline.
+_ROUNDING = 1e-9
+
+
+class DrawnCurves:
+    """Reads and edits a study's curves, in RAS world coordinates."""
+
+    def __init__(self, study: SceneStudy) -> None:
+        self._study = study
+
+    @property
+    def closures(self) -> dict[str, bool]:
+        """Whether each of the study's curves is closed, by name."""
+        nodes = (item for one in self._study.subjects for item in self.nodes(one).items())
+        return {name: bool(node.GetCurveClosed()) for name, node in nodes}
+
+    def nodes(self, subject: Subject) -> dict[str, Node]:
+        own = referencedNodes(self._study.node, referenceRole(subject, "curves"))
+        return {node.GetAttribute(_NAME): node for node in own}
+
+    def of(self, subject: Subject) -> list[Curve]:
+        """Those of a subject's curves that have enough points, as Slicer draws them."""
+        curves = []
+        for name, node in sorted(self.nodes(subject).items()):
+            closed = bool(node.GetCurveClosed())
+            if node.GetNumberOfDefinedControlPoints() >= 2 + closed:
+                points = slicer.util.arrayFromMarkupsCurvePoints(node, world=True)
+                points = points[:-1] if closed and np.allclose(points[0], points[-1]) else points
+                curves.append(Curve(name, points, closed).evenly(_DENSE))
+        return curves
+
+    def start(self, id: str, name: str, closed: bool) -> Node:
+        """A subject's curve, to be extended. A name that the study knows keeps its kind."""
+        if not (name := " ".join(name.split())):
+            raise ShapeCorrespondenceError(_("Give the curve a name first."))
+        known = {host.name_key(other): (other, kind) for other, kind in self.closures.items()}
+        name, closed = known.get(host.name_key(name), (name, closed))
+        subject = self._study.subject(id)
+        if node := self.nodes(subject).get(name):
+            return node
+        node = self._study.addUserNode(subject, "curves", _className(closed), f"{id} {name}")
+        node.SetAttribute(_NAME, name)
+        _style(node, colours.PLACED)
+        return node
+
+    def put(self, id: str, curve: Curve) -> Node:
+        """Give a subject a curve through these control points."""
+        node = self.start(id, curve.name, curve.closed)
+        if len(curve.points) >= _DENSE:
+            node.SetCurveTypeToLinear()
+        slicer.util.updateMarkupsControlPointsFromArray(node, curve.points, world=True)
+        return node
+
+    def remove(self, id: str, name: str) -> None:
+        if node := self.nodes(self._study.subject(id)).get(name):
+            removeNode(node)
+            self._study.node.Modified()
+
+    def draw(self, folder: Folder, id: str, found: Iterable[Curve]) -> list[Node]:
+        """Show a subject's own curves, and found ones for the rest."""
+        self.adoptMoved()
+        own = self.nodes(self._study.subject(id))
+        wanted = {curve.name: curve for curve in found if curve.name not in own}
+        drawn = {x.GetAttribute(_NAME): x for x in folder.nodes if x.GetAttribute(_FOUND)}
+        for name in drawn.keys() - wanted.keys():
+            removeNode(drawn[name])
+        for name, curve in wanted.items():
+            node = own[name] = drawn.get(name) or folder.add(_className(curve.closed), name)
+            slicer.util.updateMarkupsControlPointsFromArray(node, curve.points, world=True)
+            node.SetAttribute(_NAME, name)
+            node.SetAttribute(_FOUND, json.dumps([id, curve.points.tolist()]))
+            _style(node, colours.FOUND)
+        for node in own.values():
+            setVisible(node, True)
+        return list(own.values())
+
+    def adoptMoved(self) -> bool:
+        """Make each found curve that the user has edited a drawn one. True if there was one."""
+        moved = False
+        for node in self._study.madeNodes("shown"):
+            if text := node.GetAttribute(_FOUND):
+                id, drawn = json.loads(text)
+                now = slicer.util.arrayFromMarkupsControlPoints(node, world=True)
+                same = np.shape(drawn) == now.shape and np.allclose(
+                    now, drawn, _ROUNDING, _ROUNDING
+                )
+                if not same and id in self._study.ids:
+                    self.put(id, Curve(node.GetAttribute(_NAME), now, bool(node.GetCurveClosed())))
+                    node.SetAttribute(_FOUND, json.dumps([id, now.tolist()]))
+                    moved = True
+        return moved
+
+
+def _className(closed: bool) -> str:
+    return "vtkMRMLMarkupsClosedCurveNode" if closed else "vtkMRMLMarkupsCurveNode"
+
+
+def _style(node: Node, colour: tuple[float, float, float]) -> None:
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(colour)
+    display.SetGlyphScale(1.4)
+    display.SetLineThickness(0.5)
+    display.SetFillVisibility(False)
+    display.SetPropertiesLabelVisibility(False)
+    display.SetPointLabelsVisibility(False)

@@ -1,0 +1,54 @@
+"""Subjects' shapes and images, kept at hand for as long as their nodes or files are the same."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from functools import lru_cache
+from pathlib import Path
+
+from ShapeCorrespondenceLib import Image, Shape, read_image
+
+from .conversion import imageOf
+from .export import readShape
+from .fingerprint import nodeHash
+from .inputs import fileStatus
+from .state import Subject
+from .study import SceneStudy
+
+_MOST_POINTS = 2_000_000
+_READ_BY = ("segment", "closed", "units", "side", "broken")
+_shapes: OrderedDict[tuple, Shape] = OrderedDict()
+
+
+def shapeKey(study: SceneStudy, subject: Subject, role: str = "shape") -> tuple:
+    """Changes whenever the subject's shape, or its image, may have. It reads no file."""
+    source = study.source(subject, role)
+    content = (source, fileStatus(source)) if isinstance(source, Path) else None
+    cells = (subject.columns.get(name, "") for name in _READ_BY)
+    parts = [study.file(subject, one) for one in subject.files if one.startswith(f"{role} of ")]
+    return (
+        *((path, fileStatus(path)) for path in parts if path),
+        str(study.state.settings.get("structures")),
+        *(subject.id, content or (source and nodeHash(source)), str(subject.slice)),
+        *(study.state.settings.get("segment"), *cells),
+    )
+
+
+def shapeOf(study: SceneStudy, subject: Subject) -> Shape:
+    key = shapeKey(study, subject)
+    _shapes[key] = _shapes.pop(key) if key in _shapes else readShape(study, subject)
+    while len(_shapes) > 1 and sum(len(x.points) for x in _shapes.values()) > _MOST_POINTS:
+        _shapes.popitem(last=False)
+    return _shapes[key]
+
+
+def ownImage(study: SceneStudy, subject: Subject) -> Image | None:
+    source = study.source(subject, "image")
+    if isinstance(source, Path):
+        return _readImage(source, status) if (status := fileStatus(source)) else None
+    return imageOf(source) if source and source.GetImageData() else None
+
+
+@lru_cache(maxsize=1)
+def _readImage(path: Path, _status: str) -> Image:
+    return read_image(path)
