@@ -18,6 +18,7 @@ _FEWEST_TRIANGLES = 6  # Fewer are a facet of a coarse mesh.
 # Within this many of its radii behind a cut, the section does not double. Behind the flat top of
 # a dome, or of a stair of voxels, it does.
 _DEPTH = 0.3
+_SLICES = 1.5  # Or within this many slices, if they are thick. A triangle spans at most one.
 _MOST_CUTS = 2  # One at each end. A shape with more flat faces than that was made so.
 
 
@@ -42,11 +43,13 @@ def flat_cuts(surface: Surface) -> Array:
 
 def _face(surface: Surface, origin: Array, normal: Array, thickness: float) -> Array:
     """The triangles in a plane that has nothing beyond it, if the surface ends abruptly there."""
-    depths = ((origin - surface.points) @ normal)[surface.triangles].max(axis=1)
+    corners = ((origin - surface.points) @ normal)[surface.triangles]
+    depths, extents = corners.max(axis=1), np.ptp(corners, axis=1)
     shadows = surface.area_vectors @ normal
     face = (depths < thickness) & (shadows > _PARALLEL * surface.areas)
     area = surface.areas[face].sum()
-    behind = (depths < _DEPTH * np.sqrt(area / np.pi)) & (shadows > 0) & ~face
+    reach = max(_DEPTH * np.sqrt(area / np.pi), _SLICES * np.quantile(extents, 0.9))
+    behind = (depths < reach) & (shadows > 0) & ~face
     # A flat sheet is all face, and was not cut from anything.
     abrupt = shadows[behind].sum() < area < surface.areas.sum() / 3
     return face & (abrupt and face.sum() >= _FEWEST_TRIANGLES)
