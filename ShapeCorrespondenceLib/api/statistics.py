@@ -162,7 +162,7 @@ def classify(
     `summary["accuracy"]` of the result is the share that was right. `tables()` has "subjects" and
     "confusion", and `shapes()` the ends of the discriminating axes.
 
-    Args:
+    Keyword Args:
         adjust: A formula of covariates, which are regressed out within each fold.
         components: Use this many principal components. By default all are used, with shrinkage.
         space: By default the run's, or "size-and-shape" for a sample.
@@ -188,7 +188,7 @@ def symmetry(
     `tables()` of the result has "anova" and "people". `maps()` has the directional asymmetry as
     "effect", and each person's own as "person: NAME".
 
-    Args:
+    Keyword Args:
         kind: "paired" compares each `person`'s two values of `side`. "object" compares each scan
             with its own mirror image. By default it is "paired" if there are two sides.
         space: By default the run's, or "size-and-shape" for a sample.
