@@ -33,7 +33,7 @@ class Restoration:
     p: float = 2.0
     """The norm of the prior on neighbouring displacements, from 1 to 2."""
     update: str = "mean"
-    """How a site weighs its neighbours: one of `UPDATES`."""
+    """How a site weighs its neighbours: "mean", "gaussian", "adaptive" or "median"."""
     kernel: float = 1.0
     """The standard deviation of the fixed Gaussian update."""
     alpha: float = 1.0
@@ -41,7 +41,7 @@ class Restoration:
     q: float = 1.0
     """The exponent of the normal term."""
     optimiser: str = "icm"
-    """One of `OPTIMISERS`."""
+    """Iterated conditional modes, "icm"; or "annealing"."""
     sweeps: int | None = None
     """The most sweeps over the mesh. By default the method decides when it has converged."""
 
@@ -61,9 +61,10 @@ class Settings:
     """Everything that can change a result. The defaults suit any cohort."""
 
     method: str | None = None
-    """One of `METHODS`. By default `joint` for contours and `fitted` for surfaces."""
+    """For contours "mdl", "guided" or "joint"; for surfaces "projection", "mrf" or "fitted".
+    The last of each is the default."""
     points: int | None = None
-    """Corresponding points a subject. By default `DEFAULT_POINTS`; more on a complex surface."""
+    """Corresponding points a subject. By default 128 on a contour, 5,000 or more on a surface."""
     template: str | None = None
     """The ID of the subject to start from. By default a typical one."""
     segment: str | None = None
@@ -71,14 +72,15 @@ class Settings:
     confidence: Mapping[str, float] = field(default_factory=dict)
     """Confidence by landmark name, from 0.01 to 1. It multiplies each point's own."""
     groupwise: bool = True
-    """Whether `fitted` refits everyone to the cohort's own mean and model."""
+    """Whether `fitted` refits everyone to the cohort's own mean."""
     space: str = SPACES[0]
-    """Whether the model keeps size, or scales it away: one of `SPACES`."""
+    """Whether the model keeps size, "size-and-shape", or scales it away, "shape"."""
     restoration: Restoration = field(default_factory=Restoration)
+    """The options of the method "mrf"."""
     classifier: Any = None
     """A scikit-learn classifier for `guided`. A detector that uses one cannot be saved."""
     region: str | None = None
-    """The only part to be modelled: the name of a closed curve, or `OUTER`."""
+    """The only part to be modelled: the name of a closed curve, or "outer" for what is visible."""
     semilandmarks: int = 20
     """How many evenly spaced points each curve gives."""
     structures: Mapping[str, str] = field(default_factory=dict)

@@ -47,6 +47,7 @@ class Contour(Record):
 
     @property
     def length(self) -> float:
+        """Along the outline, in the points' unit."""
         return float(self.steps.sum())
 
     @cached_property

@@ -24,6 +24,7 @@ class Curve(Record):
     """A polyline in RAS. A closed one does not repeat its first point, and bounds a region."""
 
     name: str
+    """The same on every subject that has this curve."""
     points: Array
     """(n, 3)."""
     closed: bool = False
@@ -45,6 +46,7 @@ class Curve(Record):
 
     @property
     def length(self) -> float:
+        """Along the curve, in the points' unit."""
         return self.line.length
 
     def with_points(self, points: Array) -> Curve:

@@ -25,6 +25,7 @@ class Landmarks(Record):
     """Named points in RAS, with NaN coordinates where one is missing."""
 
     names: tuple[str, ...]
+    """One for each row of `points`."""
     points: Array
     """(n, 3)."""
     confidence: Array = field(default_factory=_unset)

@@ -13,6 +13,7 @@ class Plane(Record):
     """A plane in RAS. Users draw planes either way up, so the normal's sign seldom counts."""
 
     origin: Array
+    """(3,): any point of the plane, in RAS."""
     normal: Array
     directed: bool = False
     """Whether the user has chosen to keep the side that the normal faces."""

@@ -4,3 +4,4 @@ from .contour import Contour
 from .surface import Surface
 
 Shape = Contour | Surface
+"""A `Contour` or a `Surface`."""

@@ -40,6 +40,7 @@ class Surface(Record):
 
     @cached_property
     def areas(self) -> Array:
+        """Of the triangles, (t,)."""
         return norms(self.area_vectors)
 
     @cached_property

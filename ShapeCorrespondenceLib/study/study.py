@@ -128,6 +128,7 @@ class Study:
 
     @property
     def ids(self) -> list[str]:
+        """The subjects' IDs."""
         return [entry.id for entry in self.entries]
 
     @property
