@@ -1,4 +1,4 @@
-"""The commands that analyse a finished run."""
+"""The commands that analyse or export a finished run."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ import ShapeCorrespondenceLib as library
 from ..settings import ALIGNMENTS, SPACES
 from . import summaries
 from .console import session
-from .options import AsJson, On, OneStructure, RunPath, StopFile, reference_levels
+from .options import AsJson, On, OneStructure, Output, RunPath, StopFile, reference_levels
 
 Permutations = Annotated[int, Option(help="How many random draws the p-values rest on.")]
 IgnoreAcquisition = Annotated[
@@ -149,3 +149,50 @@ def symmetry(
             progress=console.advance,
         )
         summaries.show_analysis(console, found)
+
+
+def export(
+    results: RunPath,
+    output: Output,
+    form: Annotated[
+        str, Option("--format", help="tps, csv or particles; or, for one shape, ply, stl or vtp.")
+    ],
+    shape: Annotated[
+        str | None, Option(help="For a mesh: mean (the default), mode_1=2 or group=patient.")
+    ] = None,
+    detail: Annotated[bool, Option("--detail", help="Make the mesh as fine as a scan.")] = False,
+    on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
+    structure: Annotated[str | None, Option(help="Only this structure.")] = None,
+    adjust: Annotated[
+        str | None, Option(help='Remove these from the shapes, such as "log(centroid_size)".')
+    ] = None,
+    keep: Annotated[str | None, Option(help="Terms that --adjust allows for but leaves.")] = None,
+    space: Annotated[str | None, Option(help="For a mesh: shape or size-and-shape.")] = None,
+    as_json: AsJson = False,
+    stop_file: StopFile = None,
+) -> None:
+    """Write the points or landmarks for other programs, or one shape as a mesh."""
+    with session(as_json, stop_file) as console:
+        loaded = library.Results(results)
+        loaded = loaded.part(structure) if structure else loaded
+        written = library.export(
+            loaded,
+            form,
+            output,
+            on=on,
+            shape=shape,
+            detail=detail,
+            adjust=adjust,
+            keep=keep,
+            space=space,
+        )
+        if form.lower() in ("ply", "stl", "vtp"):
+            console.say(f"The shape {shape or 'mean'} is in {output}")
+        elif adjust:
+            console.say(f"The aligned shapes, with {adjust} removed, are in {output}")
+        else:
+            console.say(f"{len(loaded.ids)} subjects are in {output}")
+        if tables := [path.name for path in written if path.suffix == ".csv" and path != output]:
+            console.say(f"The landmarks are counted from 1 in {', '.join(tables)}.")
+        if loaded.left_out:
+            console.say(f"Left out, as from the model: {', '.join(loaded.left_out)}")

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer, echo
+from typer import Exit, Option, Typer, echo
 
 import ShapeCorrespondenceLib as library
 
@@ -34,6 +34,7 @@ from .options import (
     settings_from,
     structure_segments,
 )
+from .preparing import check, demo, suggest
 
 app = Typer(
     add_completion=False,
@@ -64,115 +65,8 @@ def _start(
     warnings.simplefilter("ignore", DoubtfulSubject)
 
 
-@app.command()
-def demo(
-    name: Annotated[str, Argument(help="organ, joint, tubes, peaks, texture or bumps.")] = "organ",
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="By default, shapecorr-demo-NAME.")
-    ] = None,
-    run: Annotated[bool, Option(help="With --no-run, only write the study.")] = True,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    stop_file: StopFile = None,
-) -> None:
-    """Generate a sample study in OUT/study, and run it into OUT."""
-    from ..samples.catalogue import SETTINGS, write_sample
-    from ..study.writing.folder import check_claim
-
-    with session(as_json, stop_file) as console:
-        output = output or Path(f"shapecorr-demo-{name}")
-        check_claim(output, "run", output / "study", ())
-        write_sample(name, output / "study")
-        console.say(f"The sample study is in {output / 'study'}")
-        if run:
-            summaries.show_results(
-                console,
-                library.run(output / "study", output, SETTINGS.get(name), **console.options(jobs)),
-            )
-
-
-@app.command()
-def check(
-    study: StudyPath = None,
-    shapes: Shapes = None,
-    landmarks: LandmarksPath = None,
-    images: Images = None,
-    table: Table = None,
-    curves: Curves = None,
-    measurements: Measurements = None,
-    segment: Segment = None,
-    structures: Structures = None,
-    settings: SettingsFile = None,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    stop_file: StopFile = None,
-) -> None:
-    """List what was paired and every problem with the files and the placed landmarks."""
-    from ..configurations import cohort as configurations
-    from ..correspondence.structures import check
-    from ..methods import method_for
-    from ..study.reading.cohort import load_cohort
-    from ..study.reading.definitions import protocol_of
-    from ..study.writing.verdicts import judge_examples
-    from ..work.workers import scratch_workers
-
-    with session(as_json, stop_file) as console, scratch_workers(**console.options(jobs)) as work:
-        paired = library.Study(
-            study,
-            shapes=shapes,
-            landmarks=landmarks,
-            images=images,
-            table=table,
-            curves=curves,
-            measurements=measurements,
-        )
-        chosen = settings_from(settings, segment=segment, structures=structure_segments(structures))
-        paired = paired.with_structures(chosen.structures)
-        cohort = load_cohort(paired, chosen, work)
-        protocol_of(cohort, paired.definitions)
-        if paired.landmarks_alone:
-            issues = configurations.check(cohort.subjects, cohort.scheme, work)
-        else:
-            issues = check(cohort.subjects, method_for(cohort.kind, chosen), work)
-        summaries.show_study(console, paired, cohort, judge_examples(cohort, work.failures, issues))
-
-
-@app.command()
-def suggest(
-    count: Annotated[int, Option("--count", "-n", min=1, help="How many subjects.")] = 5,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Also write the IDs to this new JSON file.")
-    ] = None,
-    study: StudyPath = None,
-    shapes: Shapes = None,
-    landmarks: LandmarksPath = None,
-    images: Images = None,
-    table: Table = None,
-    segment: Segment = None,
-    structures: Structures = None,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    stop_file: StopFile = None,
-) -> None:
-    """Name the subjects to landmark: those that cover the cohort best."""
-    from ..io.files import write_json
-    from ..study.overwrite import saving
-
-    with session(as_json, stop_file) as console:
-        paired = library.Study(
-            study, shapes=shapes, landmarks=landmarks, images=images, table=table
-        )
-        ids = library.suggest(
-            paired,
-            count,
-            segment=segment,
-            structures=structure_segments(structures),
-            **console.options(jobs),
-        )
-        if output:
-            with saving(output) as draft:
-                write_json(draft, ids)
-        console.say("\n".join(["Place landmarks on:", *ids]))
+for command in (demo, check, suggest):
+    app.command()(command)
 
 
 @app.command()
@@ -430,56 +324,5 @@ def apply(
         )
 
 
-for analysis in (analyses.test, analyses.classify, analyses.symmetry):
+for analysis in (analyses.test, analyses.classify, analyses.symmetry, figure, analyses.export):
     app.command()(analysis)
-
-
-app.command()(figure)
-
-
-@app.command()
-def export(
-    results: RunPath,
-    output: Output,
-    form: Annotated[
-        str, Option("--format", help="tps, csv or particles; or, for one shape, ply, stl or vtp.")
-    ],
-    shape: Annotated[
-        str | None, Option(help="For a mesh: mean (the default), mode_1=2 or group=patient.")
-    ] = None,
-    detail: Annotated[bool, Option("--detail", help="Make the mesh as fine as a scan.")] = False,
-    on: Annotated[str, Option(help="points, or landmarks with their sliders.")] = "points",
-    structure: Annotated[str | None, Option(help="Only this structure.")] = None,
-    adjust: Annotated[
-        str | None, Option(help='Remove these from the shapes, such as "log(centroid_size)".')
-    ] = None,
-    keep: Annotated[str | None, Option(help="Terms that --adjust allows for but leaves.")] = None,
-    space: Annotated[str | None, Option(help="For a mesh: shape or size-and-shape.")] = None,
-    as_json: AsJson = False,
-    stop_file: StopFile = None,
-) -> None:
-    """Write the points or landmarks for other programs, or one shape as a mesh."""
-    with session(as_json, stop_file) as console:
-        loaded = library.Results(results)
-        loaded = loaded.part(structure) if structure else loaded
-        written = library.export(
-            loaded,
-            form,
-            output,
-            on=on,
-            shape=shape,
-            detail=detail,
-            adjust=adjust,
-            keep=keep,
-            space=space,
-        )
-        if form.lower() in ("ply", "stl", "vtp"):
-            console.say(f"The shape {shape or 'mean'} is in {output}")
-        elif adjust:
-            console.say(f"The aligned shapes, with {adjust} removed, are in {output}")
-        else:
-            console.say(f"{len(loaded.ids)} subjects are in {output}")
-        if tables := [path.name for path in written if path.suffix == ".csv" and path != output]:
-            console.say(f"The landmarks are counted from 1 in {', '.join(tables)}.")
-        if loaded.left_out:
-            console.say(f"Left out, as from the model: {', '.join(loaded.left_out)}")
