@@ -11,7 +11,7 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.repair import repair
 from ..geometry.shape import Shape
 from ..io.measurements import read_definitions
-from ..measurements.anatomy import Dissection
+from ..measurements.anatomy import SubjectShapes
 from ..measurements.definitions import drawn_definitions, merged, parse_definitions
 from ..measurements.evaluation import evaluate
 
@@ -39,6 +39,6 @@ def measure(
     else:
         own = parse_definitions(definitions or {})
     shapes = shape if isinstance(shape, Mapping) else {"": shape}
-    anatomy = Dissection({x: repair(shapes[x]).shape for x in shapes}, curves).anatomy(landmarks)
+    anatomy = SubjectShapes({x: repair(shapes[x]).shape for x in shapes}, curves).anatomy(landmarks)
     values = evaluate(anatomy, merged(drawn_definitions(landmarks.names), own), left=left)
     return {name: each.value for name, each in values.items()}

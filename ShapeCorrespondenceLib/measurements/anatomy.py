@@ -46,7 +46,7 @@ class Anatomy:
     curves: Mapping[str, Points]
 
 
-class Dissection:
+class SubjectShapes:
     """A subject's shapes, by structure, with the curves on them and the regions that those bound.
 
     A lone shape is called "". `holes` are the structures that are rings' inner walls.

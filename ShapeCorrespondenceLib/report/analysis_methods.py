@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from ..figures.cohort import who
 from ..figures.effects import listed
 from ..stats.analysis import Analysis
-from ..stats.description import ACQUISITION
-
-Facts = dict[str, Any]
+from ..stats.description import ACQUISITION, Facts
 
 _EXCHANGED = {
     "within blocks": ", comparing scans within each {block}",

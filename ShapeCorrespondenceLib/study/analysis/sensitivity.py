@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from ...core.catalogue import CATALOGUE
 from ...errors import ShapeCorrespondenceError
-from ...stats.description import LEVEL
+from ...stats.description import LEVEL, Facts
 from ...wording import some_of
 from ..results import Results
-
-Facts = dict[str, Any]
 
 _MOST_SINGLY = 3  # Each one costs a whole test.
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...core.covariates import person_column
 from ...errors import ShapeCorrespondenceError
 from ...io.delimited import BLANKS
 from ...io.frames import unit_size
@@ -168,7 +169,8 @@ def _file_in_folder(name: str) -> str:
 
 def person_of(covariates: Mapping[str, str]) -> str | None:
     """Whose scan a row is, by its column `person` or `individual`."""
-    return _cell(covariates, "person") or _cell(covariates, "individual")
+    column = person_column(covariates)
+    return _cell(covariates, name_key(column)) if column else None
 
 
 def is_broken(covariates: Mapping[str, str]) -> bool | None:

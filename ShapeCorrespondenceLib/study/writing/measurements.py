@@ -16,7 +16,7 @@ from ...core.structures import structure_rows
 from ...core.text import name_key
 from ...geometry.arrays import Array
 from ...io.tables import write_table
-from ...measurements.anatomy import Dissection
+from ...measurements.anatomy import SubjectShapes
 from ...measurements.definitions import as_tables
 from ...measurements.evaluation import MODELLED_AREA, Value, evaluate
 from ...settings import OUTER
@@ -113,12 +113,12 @@ def _measure(
     if not broken and (scan.broken or (partly_fitted and placement.present < _WHOLE)):
         broken = set(shapes)
     holes = [name for name, own in scan.structures.items() if own.outer_wall]
-    dissection = Dissection(shapes, placement.curves, holes)
-    own = dissection.anatomy(marks.ordered(protocol.landmarks), broken)
+    subject = SubjectShapes(shapes, placement.curves, holes)
+    own = subject.anatomy(marks.ordered(protocol.landmarks), broken)
     own = replace(own, curves={**protocol.blank().curves, **own.curves})
     values = evaluate(own, protocol.definitions, left=left)
     if fit is None:
         return values, {}
     if pruned:
         values[MODELLED_AREA] = Value(np.nan if broken else float(fit.shape.weights.sum()), 2)
-    return values, dissection.regions_of(fit.shape.points, structure_rows(fit))
+    return values, subject.regions_of(fit.shape.points, structure_rows(fit))
