@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.covariates import as_text
+from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array
 from ..geometry.shape import Shape
@@ -18,7 +19,7 @@ from .design.acquisition import allow_for_acquisition
 from .design.plan import Plan, Request
 from .design.repeats import check_independent, with_correlation
 from .regression import Design
-from .response import POINTS, Response
+from .response import LANDMARKS, POINTS, Response
 
 OnBatch = Callable[[int, int], None] | None
 
@@ -121,4 +122,11 @@ class Prepared:
         if self.response.values is None:
             space = "shape" if self.geometry.scaling else "size and shape"
             name = space if name == POINTS else f"{space} of the {name}"
+        if self.response.name == LANDMARKS and _spans_a_joint(self.response.sample):
+            return f"{name}, with the structures' relative pose"
         return f"{name} of {structure}" if structure else name
+
+
+def _spans_a_joint(marks: ShapeSample) -> bool:
+    """Whether several structures' landmarks move as one, as they must if one has under three."""
+    return marks.bodies is None and sum(len(rows) > 0 for rows in marks.parts.values()) > 1

@@ -89,3 +89,15 @@ def test_a_detector_does_not_hide_the_studys_pairs(tmp_path, work):
     names = {name: tips({name: outline}).names for name, outline in JOINTS["s0"].items()}
     cohort = load_cohort(sc.Study(tmp_path), FEW, work, names)
     assert cohort.scheme.pairs == (("ball tip", "socket tip"),)
+
+
+def test_landmarks_too_few_to_align_apart_are_said_to_hold_the_pose(results):
+    sample, rows = results.sample, [0, 16, 32, 42, 52]
+    sample.marks = sc.ShapeSample(
+        sample.points[:, rows],
+        sample.ids,
+        landmarks={name: place for place, name in enumerate("abcde")},
+        parts={"ball": np.arange(2), "socket": np.arange(2, 5)},
+    )
+    test = sc.group_test(sample, "group", "group", on="landmarks", permutations=19)
+    assert test.summary["data"].endswith("with the structures' relative pose")
