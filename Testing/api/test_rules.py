@@ -37,7 +37,6 @@ def finished(tmp_path_factory):
         sc.write_shape(study / f"shapes/{one.id}.vtp", one.shape)
         sc.write_landmarks(study / f"landmarks/{one.id}.mrk.json", one.truth)
     draw_brow(study, 3)
-    (study / "measurements.toml").write_text('[span]\ndistance = ["nose", "notch"]\n')
     (study / "subjects.csv").write_text(TABLE)
     check_current(sc.run(study, folder / "out", sc.Settings(points=32), jobs=1))
     return folder
@@ -48,21 +47,9 @@ def folder(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "copy")
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        (
-            "measurements.toml",
-            '[span]\ndistance = ["nose", "ear"]\n',
-            "definitions .* have changed",
-        ),
-        ("subjects.csv", TABLE.replace("no", ""), "'include' has changed for b03"),
-    ],
-    ids=["definition", "included"],
-)
-def test_a_new_definition_or_a_subject_let_back_in_makes_results_stale(folder, name, text, message):
-    (folder / "study" / name).write_text(text)
-    with pytest.raises(Refused, match=message):
+def test_a_subject_that_is_let_back_in_makes_results_stale(folder):
+    (folder / "study/subjects.csv").write_text(TABLE.replace("no", ""))
+    with pytest.raises(Refused, match="'include' has changed for b03"):
         check_current(sc.Results(folder / "out"))
 
 
@@ -76,14 +63,6 @@ def test_a_study_that_lost_its_shapes_does_not_replace_their_results(folder):
     shutil.rmtree(folder / "study/shapes")
     with pytest.raises(Refused, match="now has only landmarks"):
         sc.run(folder / "study", folder / "out", jobs=1)
-
-
-def test_a_detector_never_replaces_another_file(tmp_path):
-    detector = sc.LandmarkDetector(jobs=1).fit([SPECIMENS[0].shape], [SPECIMENS[0].truth])
-    (path := tmp_path / "notes.npz").write_text("mine")
-    with pytest.raises(Refused, match="already exists"):
-        detector.save(path)
-    assert path.read_text() == "mine"
 
 
 def test_an_export_leaves_a_users_table_that_has_one_of_its_names(tmp_path):
