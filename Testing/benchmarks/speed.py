@@ -1,6 +1,6 @@
 """Time, peak memory and error, beside the other tools on the same work.
 
-    python Testing/benchmarks/speed.py DATA [--sample N]
+    python Testing/benchmarks/speed.py DATA [WORK ...] [--sample N]
 
 Needs the `peers` extra and a quiet machine. Our time is that of the whole command on the whole
 cohort. A peer runs on the first N subjects, and its time per subject is multiplied up. Errors are
@@ -81,7 +81,7 @@ def dense(source, scratch, sample):
     results = Results(scratch / "out")
     places = Locator(results.shape(ids[0])).closest(peers.load(source, ids[0])[1])
     found = {name: places.interpolate(results.shape(name).points) for name in ids[1:][:sample]}
-    targets = {"meshmonk": 10, "trimesh": None, "biocpd": None}
+    targets = {"meshmonk": 12, "trimesh": None, "biocpd": None}
     work = f"{len(ids)} {source.name}, all with landmarks"
     compare(work, source, first, found, ids[:1], len(ids) - 1, targets, ODD)
 
@@ -89,14 +89,18 @@ def dense(source, scratch, sample):
     ratio = first.seconds / both.seconds
     show("The same on two cores", "one core", both.seconds, both.megabytes, None, ratio, 1.7)
 
-    path = study / "landmarks" / f"{ids[-1]}.mrk.json"
-    marks, shape = read_landmarks(path), peers.load(source, ids[-1])[0]
+    rerun(source, study, ids[-1], first, *command, scratch / "out")
+
+
+def rerun(source, study, name, first, *command):
+    path = study / "landmarks" / f"{name}.mrk.json"
+    marks, shape = read_landmarks(path), peers.load(source, name)[0]
     moved = marks.points.copy()
     moved[0] = Locator(shape).closest(moved[:1] + 0.03 * shape.radius).points[0]
     write_landmarks(path, marks.with_points(moved))
-    again = shapecorr(*command, scratch / "out")
+    again = shapecorr(*command)
     ratio = first.seconds / again.seconds
-    show("Rerun, one landmark moved", "first run", again.seconds, again.megabytes, None, ratio, 4)
+    show("Rerun, one landmark moved", "first run", again.seconds, again.megabytes, None, ratio, 8)
 
 
 def learned(source, scratch, sample, targets):
@@ -107,6 +111,17 @@ def learned(source, scratch, sample, targets):
     found = {name: Results(scratch / "out").landmarks(name).points for name in ids[5:][:sample]}
     work = f"{len(ids)} {source.name}, five with landmarks"
     compare(work, source, ours, found, ids[:5], len(ids) - 5, targets)
+    if source.name == "teeth":
+        study = scratch / "study"
+        rerun(source, study, ids[0], ours, "run", study, "-o", scratch / "out")
+        call = "import sys, ShapeCorrespondenceLib as sc; sc.run(*sys.argv[1:])"
+        for work, cost, target in (
+            ("Two cores", shapecorr("run", study, "-o", scratch / "two", cores=2), 1.7),
+            ("Two cores, from Python", measure("-c", call, study, scratch / "api", cores=2), 1.7),
+            ("`suggest`", shapecorr("suggest", study), 6.7),
+        ):
+            ratio = ours.seconds / cost.seconds
+            show(work, "the run on one core", cost.seconds, cost.megabytes, None, ratio, target)
 
 
 def placed(source, scratch, sample):
@@ -124,6 +139,7 @@ def placed(source, scratch, sample):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with teeth, skulls and lungs")
+    parser.add_argument("work", nargs="*", help="teeth, dense, skulls or lungs; by default all")
     parser.add_argument("--sample", type=int, default=3, help="subjects that the peers run on")
     options = parser.parse_args()
     data, sample = options.data, options.sample
@@ -131,10 +147,14 @@ def main():
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        dense(data / "teeth", scratch / "dense", sample)
-        learned(data / "teeth", scratch / "teeth", sample, {"meshmonk": 15})
-        placed(data / "skulls", scratch / "skulls", sample)
-        learned(data / "lungs", scratch / "lungs", sample, {"fdasrsf": 50})
+        work = {
+            "teeth": lambda: learned(data / "teeth", scratch / "teeth", sample, {"meshmonk": 25}),
+            "dense": lambda: dense(data / "teeth", scratch / "dense", sample),
+            "skulls": lambda: placed(data / "skulls", scratch / "skulls", sample),
+            "lungs": lambda: learned(data / "lungs", scratch / "lungs", sample, {"fdasrsf": 50}),
+        }
+        for name in options.work or work:
+            work[name]()
 
 
 if __name__ == "__main__":
