@@ -20,9 +20,7 @@ from ..geometry.point_set import PointSet
 from ..geometry.surface import Surface
 from ..work.archive import Lazy
 from .acquisition import Acquisition
-from .covariates import as_text
-from .covariates import person_codes as person_codes
-from .covariates import person_column as person_column
+from .covariates import as_text, person_codes, person_column
 from .field import Field
 from .fit import Fit
 from .sample_points import SamplePoints, as_shapes

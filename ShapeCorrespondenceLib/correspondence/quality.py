@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..core.covariates import person_codes
 from ..core.issues import Issue
 from ..core.parameters import DecisionParameters
-from ..core.sample import person_codes
 from ..geometry.arrays import Array
 from ..registration.matcher import Match, Registration
 from ..stats.misfits import misfit_limit

@@ -8,7 +8,7 @@ about. `proposals` and `serving` propose landmarks while a user places them. The
 rules and choices that a host must share with the library.
 """
 
-from ..core.sample import person_column
+from ..core.covariates import person_column
 from ..correspondence.surface.region import facing_inward
 from ..geometry.flatten import plane_axes
 from ..geometry.joining import joined
