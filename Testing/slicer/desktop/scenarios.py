@@ -78,6 +78,13 @@ def segmentations_become_a_model_with_sliders(folder):
     click_row(surfaces.review.table, "organ06")
     found = slicer.util.arrayFromMarkupsControlPoints(surfaces.logic.sight.editable[0])
     assert np.linalg.norm(found - specimens[5].truth.points, axis=1).mean() < 3
+    look("surface-review")
+    limits = surfaces.logic.sight.model.GetDisplayNode().GetScalarRange()
+    key("g")
+    assert surfaces.logic.gallery.sight.model.GetDisplayNode().GetScalarRange() == limits
+    look("surface-gallery")
+    choose(surfaces.ui.colourBox, "")
+    look("surface-pattern")
     finish(surfaces, surfaces.ui.compareButton)
     assert slicer.app.layoutManager().threeDWidget("View2").visible
 

@@ -82,6 +82,7 @@ def click(widget):
 
 
 def key(*names):
+    assert slicer.util.mainWindow().isActiveWindow, "Slicer's window would not get the keys"
     for name in names:
         _xdotool("key", name)
 
@@ -142,7 +143,8 @@ def in_dialog(kind, act):
 
     def watch():
         dialog = slicer.app.activeModalWidget()
-        if dialog and dialog.className() == kind:
+        # One that closes before it has the focus can leave no window with it.
+        if dialog and dialog.className() == kind and dialog.isActiveWindow:
             timer.stop()
             try:
                 act(dialog)
