@@ -117,6 +117,7 @@ def apply(
     With `adjust`, such as "age + sex", each is scored against people with their own values.
     """
     from ..study.analysis.apply import read_adjustment, score_subjects
+    from ..study.analysis.export import take_up_edits
 
     frozen, output = Results(as_results(results).folder), Path(output)
     if frozen.command != "run" or not frozen.ids:
@@ -127,6 +128,7 @@ def apply(
         raise ShapeCorrespondenceError(
             f"{frozen.folder} must stay as it is. Write the new results to a folder outside it."
         )
+    take_up_edits(frozen)
     settings = replace(frozen.settings, segment=segment or frozen.settings.segment)
     settings = replace(settings, structures={**settings.structures, **(structures or {})})
     names = frozen.info.get("structures") or tuple(frozen.info["landmark_names"])

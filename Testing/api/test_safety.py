@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -140,12 +141,14 @@ def test_another_design_never_takes_a_test_s_default_name(out, tmp_path):
     assert quickly(out).name == MAIN
 
 
-@pytest.mark.parametrize("name", ["landmarks.csv", "model/scores.csv", f"tests/{MAIN}/points.csv"])
-def test_any_edited_file_is_kept_through_a_rerun(study, out, name):
-    edit(out / name, ",", ",mine,")
-    mine = (out / name).read_bytes()
-    assert name in sc.run(study, out, SMALL).info["notes"][0]
-    assert [path.read_bytes() for path in out.rglob("*-edited-*")] == [mine]
+def test_any_edited_file_is_kept_through_a_rerun(study, out):
+    names = ["landmarks.csv", "model/scores.csv", f"tests/{MAIN}/points.csv"]
+    for name in names:
+        edit(out / name, ",", ",mine,")
+    mine = [(out / name).read_bytes() for name in names]
+    notes = " ".join(sc.run(study, out, SMALL).info["notes"])
+    assert all(name in notes for name in names)
+    assert [path.read_bytes() for path in sorted(out.rglob("*-edited-*"))] == mine
 
 
 def test_the_files_of_the_first_release_are_not_taken_for_edits_nor_a_user_s_for_its_own(
@@ -193,16 +196,19 @@ def test_an_export_never_replaces_a_user_s_table(out, tmp_path, header):
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize("form", ["csv", "tps", "particles"])
-def test_an_export_is_replaced_until_it_is_edited(study, out, tmp_path, form):
-    path = sc.export(out, form, tmp_path / "points")[-1]
-    first = path.read_text()
-    sc.export(sc.run(study, out, OTHER), form, tmp_path / "points")
-    assert path.read_text() != first
-    path.write_text(mine := f"{path.read_text()}\nmine")
-    with pytest.raises(Refused, match="may hold your own work"):
-        sc.export(out, form, tmp_path / "points")
-    assert path.read_text() == mine
+def test_an_export_is_replaced_until_it_is_edited(study, out, tmp_path):
+    def export(form):
+        return sc.export(out, form, tmp_path / f"points.{form}")[-1]
+
+    first = {form: export(form).read_bytes() for form in ("csv", "tps", "particles", "vtp")}
+    sc.run(study, out, OTHER)
+    for form in first:
+        path = export(form)
+        assert path.read_bytes() != first[form]
+        path.write_bytes(mine := path.read_bytes() + b"\nmine")
+        with pytest.raises(Refused, match="may hold your own work"):
+            export(form)
+        assert path.read_bytes() == mine
 
 
 def test_painting_never_replaces_a_user_s_mesh(study):
@@ -216,6 +222,14 @@ def test_a_renamed_project_s_covariates_are_taken_up(study, out):
     edit(study / "subjects.csv", "peaks02,b", "peaks02,a")
     assert quickly(out).summary["groups"]["a"]["n"] == 4
     assert sc.Results(out).covariates.at["peaks02", "group"] == "a"
+
+
+def test_apply_adjusts_for_the_covariates_as_they_are_now(study, out, tmp_path):
+    edit(study / "subjects.csv", "age", "years")
+    before = contents(out)
+    scored = sc.apply(out, study, tmp_path / "scored", adjust="years")
+    assert scored.info["reference"]["adjusted_for"] == "years"
+    assert contents(out) == before
 
 
 def test_a_study_that_cannot_be_found_is_pointed_out(out):
@@ -244,11 +258,23 @@ def exclude(study):
         (exclude, "'include' has changed for peaks03"),
     ],
 )
-def test_tests_and_exports_refuse_results_that_are_out_of_date(study, out, tmp_path, change, cause):
+def test_every_use_refuses_results_that_are_out_of_date(finished, study, out, change, cause):
     change(study)
-    for use in (lambda: quickly(out), lambda: sc.export(out, "csv", tmp_path / "points.csv")):
+    before = contents(out.parent)
+    for use, *arguments in (
+        (quickly,),
+        (sc.anova, "group"),
+        (sc.classify, "group"),
+        (sc.symmetry,),
+        (sc.figure, "scores", out.with_name("scores.png")),
+        (sc.export, "csv", out.with_name("points.csv")),
+        (sc.export, "vtp", out.with_name("mean.vtp")),
+        (partial(sc.export, on="landmarks"), "tps", out.with_name("landmarks.tps")),
+        (sc.apply, finished / "study", out.with_name("scored")),
+    ):
         with pytest.raises(Refused, match=cause):
-            use()
+            use(out, *arguments)
+    assert contents(out.parent) == before
 
 
 def test_apply_finds_landmarks_with_the_run_s_detector(tmp_path):

@@ -199,6 +199,15 @@ def test_an_export_is_on_one_side_in_mm_with_its_sliders(run, tmp_path):
     assert np.loadtxt(world) == pytest.approx(results.mean.points * LPS, abs=2)
 
 
+def test_a_user_s_table_beside_an_export_of_landmarks_stops_the_whole_export(run, tmp_path):
+    *_, table = written = sc.export(run[0], "tps", tmp_path / "marks.tps", on="landmarks")
+    written[0].unlink()
+    table.write_text("mine")
+    with pytest.raises(sc.ShapeCorrespondenceError, match="may hold your own work"):
+        sc.export(run[0], "tps", tmp_path / "marks.tps", on="landmarks")
+    assert (table.read_text(), written[0].exists()) == ("mine", False)
+
+
 def test_a_member_that_is_applied_gets_its_own_scores_and_a_stranger_stands_out(run, tmp_path):
     results, points = run
     new = points[:4].copy()

@@ -1,6 +1,7 @@
 """Analyses of every kind in a results folder."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ def hips(folder, columns=COLUMNS):
     return known_results(folder, RING, points, columns, rows={"side": ["left", "right"] * 12})
 
 
+@pytest.mark.windows
 def test_the_commands_write_their_tables_and_a_rerun_repeats_them(tmp_path):
     results = hips(tmp_path)
     for command, *options in (
@@ -62,6 +64,21 @@ def test_an_export_can_have_a_covariate_removed(tmp_path):
     rows = read_csv(tmp_path / "left.csv", index_col="id").to_numpy()
     assert len(rows) == 23 and rows.std(axis=0).max() > 0.1
     assert rows[:11].mean(axis=0) == pytest.approx(rows[11:].mean(axis=0))
+
+
+@pytest.mark.windows
+def test_an_edited_table_is_kept_when_its_analysis_is_repeated(tmp_path):
+    results = hips(tmp_path)
+    for analyse, table in (
+        (partial(sc.classify, by="group"), "subjects"),
+        (partial(sc.symmetry, permutations=19), "people"),
+    ):
+        folder = analyse(results).folder
+        (folder / f"{table}.csv").write_text("mine")
+        (folder / "notes.txt").write_text("mine")
+        assert f"{table}.csv" in analyse(results).remarks[0]
+        (kept,) = folder.glob(f"{table}-edited-*")
+        assert kept.read_text() == (folder / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize(("height", "verdict"), [(0, "would not change"), (-12, "would change")])
