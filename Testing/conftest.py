@@ -1,21 +1,45 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from ShapeCorrespondenceLib.work.workers import Workers
+from ShapeCorrespondenceLib.work import pools
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("quick")
 
-# Every test in these folders of Testing also runs on Windows. Others ask with the marker.
-ON_WINDOWS = ("cli", "io", "slicer/logic", "study/writing", "work")
+# As in the command: idle BLAS threads and searches for cycles would only cost time.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)
+
+# Every test in these parts of Testing has the marker. Others ask for it themselves.
+MARKED = {
+    "windows": ("cli", "io", "slicer/logic", "study/writing", "work"),
+    "once": (
+        "api/test_safety.py",
+        "api/test_scheduler.py",
+        "cli/test_interruptions.py",
+        "docs",
+        "test_accuracy.py",
+        "work/test_pools.py",
+    ),
+}
 
 
 def pytest_itemcollected(item):
-    if any(item.path.is_relative_to(Path(__file__).parent / name) for name in ON_WINDOWS):
-        item.add_marker(pytest.mark.windows)
+    for marker, names in MARKED.items():
+        if any(item.path.is_relative_to(Path(__file__).parent / name) for name in names):
+            item.add_marker(marker)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_job_by_default():
+    """Starting worker processes takes longer than a small run. A test of them gives `jobs`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pools, "_MOST_JOBS", 1)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -29,5 +53,7 @@ def data():
 
 @pytest.fixture
 def work():
+    from ShapeCorrespondenceLib.work.workers import Workers  # It loads numpy.
+
     with Workers(jobs=1) as workers:
         yield workers

@@ -16,8 +16,6 @@ from ShapeCorrespondenceLib.samples.tubes import tubes
 from ShapeCorrespondenceLib.study.writing.folder import reopen
 from Testing.helpers import contents, peak_specimens, peak_study
 
-pytestmark = pytest.mark.windows
-
 Refused = sc.ShapeCorrespondenceError
 SPECIMENS = peak_specimens()
 IDS = [one.id for one in SPECIMENS]
@@ -47,6 +45,7 @@ def add_column(study, name, values):
     (study / "subjects.csv").write_text("".join(rows))
 
 
+@pytest.mark.windows
 def test_a_run_writes_complete_results(finished):
     results = sc.Results(finished / "out")
     assert results.ids == IDS
@@ -61,11 +60,13 @@ def test_a_run_writes_complete_results(finished):
         np.testing.assert_allclose(results.landmarks(one.id).points, one.truth.points, atol=1)
 
 
+@pytest.mark.windows
 def test_results_name_no_path_of_the_machine(finished):
     for name in contents(finished / "out"):
         assert finished.name.encode() not in (finished / "out" / name).read_bytes()
 
 
+@pytest.mark.windows
 def test_the_messages_of_unreadable_files_name_no_path_either(study, out):
     (study / "shapes" / "junk.nii").write_bytes(b"junk" * 200)
     add_column(study, "shape", {IDS[4]: "scans/absent.vtp"})
@@ -82,6 +83,7 @@ def test_jobs_and_the_order_of_files_change_nothing(finished, tmp_path, processe
     assert ours == theirs
 
 
+@pytest.mark.windows
 def test_a_rerun_equals_a_fresh_run_and_leaves_nothing_stale(study, out, tmp_path):
     sc.group_test(out, "group", "group", permutations=99)
     (study / "shapes" / f"{IDS[-1]}.vtp").unlink()
@@ -95,6 +97,7 @@ def test_a_rerun_equals_a_fresh_run_and_leaves_nothing_stale(study, out, tmp_pat
     assert again == fresh
 
 
+@pytest.mark.windows
 def test_a_bad_file_fails_only_its_own_subject(study, out):
     (study / "shapes" / f"{IDS[3]}.vtp").write_bytes(b"")
     results = sc.run(study, out)
@@ -127,6 +130,7 @@ def test_declared_units_are_converted_for_the_model_but_not_in_the_files(finishe
     )
 
 
+@pytest.mark.windows
 def test_an_edited_landmark_file_is_never_overwritten(study, out):
     path = out / "landmarks" / f"{IDS[4]}.mrk.json"
     marks = sc.read_landmarks(path)
@@ -139,6 +143,7 @@ def test_an_edited_landmark_file_is_never_overwritten(study, out):
     assert not sc.run(study, out).landmarks(IDS[4]).found.any()
 
 
+@pytest.mark.windows
 def test_files_that_the_user_saved_among_the_results_survive(study, out):
     names = ["notes.txt", "model/figure.png", "landmarks/mine.fcsv", "tests/group/figure.png"]
     sc.group_test(out, "group", "group", name="group", permutations=99)
@@ -148,6 +153,7 @@ def test_files_that_the_user_saved_among_the_results_survive(study, out):
     assert [(out / name).read_text() for name in names] == ["mine"] * 4
 
 
+@pytest.mark.windows
 def test_a_folder_that_is_not_ours_is_refused_untouched(study, tmp_path):
     (tmp_path / "thesis").mkdir()
     thesis = tmp_path / "thesis" / "subjects.csv"
@@ -159,11 +165,13 @@ def test_a_folder_that_is_not_ours_is_refused_untouched(study, tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.windows
 def test_two_runs_cannot_share_a_folder(study, out):
     with reopen(out), pytest.raises(Refused, match="Another run"):
         sc.run(study, out)
 
 
+@pytest.mark.windows
 def test_a_refused_run_leaves_no_folder(study, tmp_path):
     with pytest.raises(Refused, match="template nobody is not in the study"):
         sc.run(study, tmp_path / "new", sc.Settings(template="nobody"))
@@ -231,6 +239,7 @@ def test_landmarks_copied_back_into_the_study_are_not_weighted_twice(study, out)
     assert all((results.landmarks(name).confidence == 1).all() for name in IDS)
 
 
+@pytest.mark.windows
 def test_a_damaged_run_is_refused_by_name(study, out, tmp_path):
     (out / "model" / "reference.npz").write_text("junk")
     with pytest.raises(Refused, match=r"reference\.npz is damaged"):
@@ -251,6 +260,7 @@ def test_the_stored_mode_vectors_move_the_stored_mean_as_the_model_does(finished
     np.testing.assert_allclose(moved[:, :2], expected, atol=1e-4)
 
 
+@pytest.mark.windows
 def test_apply_scores_new_subjects_and_leaves_the_run_frozen(out, tmp_path):
     write_study(
         [replace(one, example=False) for one in peak_specimens(3, seed=5)], tmp_path / "new"

@@ -18,6 +18,7 @@ from ShapeCorrespondenceLib.study.writing.folder import ResultsFolder, reopen
 from Testing.helpers import ROOT, SHAPECORR, contents, peak_study, shapecorr
 
 posix = pytest.mark.skipif(os.name != "posix", reason="The test needs POSIX signals or limits")
+KILLS = 10 if os.name == "posix" else 2  # Spawning is slow.
 OLD, NEW = (sc.Settings(method="mdl", points=points) for points in (16, 24))
 OPTIONS = ("--method", NEW.method, "--points", str(NEW.points))
 
@@ -82,13 +83,13 @@ def copy_unlocked(results, output):
     return shutil.copytree(results, output, ignore=shutil.ignore_patterns("lock"))
 
 
-@pytest.mark.parametrize("seed", range(20 if os.name == "posix" else 2))  # Spawning is slow.
+@pytest.mark.parametrize("seed", range(KILLS))
 def test_a_run_killed_at_any_moment_resumes_to_the_same_results(
     unbroken, launch, duration, tmp_path, seed
 ):
     output, rerun = tmp_path / "out", seed % 2
     process = launch(copy_unlocked(unbroken / "old", output) if rerun else output)
-    time.sleep(np.random.default_rng(seed).uniform(0, duration))
+    time.sleep(np.random.default_rng(seed).uniform(seed, seed + 1) * duration / KILLS)
     process.kill()
     process.join()
     expected = unbroken / ("new" if rerun else "fresh")
