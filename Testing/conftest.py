@@ -22,6 +22,7 @@ MARKED = {
         "api/test_scheduler.py",
         "cli/test_interruptions.py",
         "docs",
+        "report/test_report.py",
         "test_accuracy.py",
         "work/test_pools.py",
     ),
