@@ -23,6 +23,7 @@ from ..correspondence.method import Fits, Matches, Reference
 from ..features.outline import feature_names
 from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
+from ..geometry.medoids import medoids
 from ..landmarks.calibration import Calibration
 from ..landmarks.contour import features_along, image_issues, off_outline, painted
 from ..landmarks.detector import Detection, summarise
@@ -112,6 +113,8 @@ class Mdl(Joint):
         found, model, _ = parameterise_cohort(list(starts.values()), layout, report)
         found = found[[list(starts).index(id) for id in examples]]
         given = np.array([matcher.positions(match)[:, 0] for match in chosen])
+        order = _by_agreement(layout.anchors_of(found, given), matcher.closed)
+        chosen, found, given = [chosen[row] for row in order], found[order], given[order]
         layout = layout.anchored(found, given)
         carried = np.array([layout.landmarks_on(own) for own in found])
         features = np.array([features_along(match, matcher) for match in chosen])
@@ -211,6 +214,13 @@ class Guided(Mdl):
         self, landmarks: Landmarks, arcs: Array, slid: Array
     ) -> tuple[Array, Array]:
         return arcs, landmarks.found | (landmarks.confidence >= 1)
+
+
+def _by_agreement(anchors: Array, closed: bool) -> list[int]:
+    """The examples' rows, first the one that puts the landmarks nearest to where the others do."""
+    gaps = np.abs(apart(anchors[:, None], anchors, closed))
+    # A landmark that one lacks counts as far off as any can be.
+    return medoids(np.nan_to_num(gaps, nan=0.5).mean(axis=2), len(anchors))
 
 
 def _carried(match: ContourMatch, matcher: ContourMatcher, model: ContourModel) -> Array:

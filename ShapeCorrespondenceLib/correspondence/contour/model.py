@@ -108,13 +108,15 @@ class ContourLayout(Record):
         dense = carry(grid, self.grid, parameterisation, self.closed)
         return constrain(dense, self.landmarks_on(parameterisation), landmarks, self.closed)
 
+    def anchors_of(self, parameterisations: Array, landmarks: Array) -> Array:
+        """Where each outline puts its landmarks on the mean one, (outlines, landmarks), or NaN."""
+        rows = zip(landmarks, parameterisations, strict=True)
+        return np.array([carry(own, arcs, self.grid, self.closed) for own, arcs in rows])
+
     def anchored(self, parameterisations: Array, landmarks: Array) -> ContourLayout:
         """With each landmark where the first outline that has it puts it."""
-        first, rows = (
-            np.isfinite(landmarks).argmax(axis=0),
-            zip(landmarks, parameterisations, strict=True),
-        )
-        anchors = np.array([carry(own, arcs, self.grid, self.closed) for own, arcs in rows])
+        first = np.isfinite(landmarks).argmax(axis=0)
+        anchors = self.anchors_of(parameterisations, landmarks)
         return replace(self, anchors=anchors[first, np.arange(len(first))])
 
     def _first(self, start: ContourStart) -> Array:
