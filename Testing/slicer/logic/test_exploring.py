@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
+from Testing.slicer.logic import mrml  # noqa: F401  (skips these tests without slicer-core)
+
 # isort: split
 import slicer
 from ShapeCorrespondenceSlicer.logic import (
