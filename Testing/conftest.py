@@ -23,6 +23,7 @@ MARKED = {
         "cli/test_interruptions.py",
         "docs",
         "report/test_report.py",
+        "slicer/logic/test_exploring.py",
         "test_accuracy.py",
         "work/test_pools.py",
     ),

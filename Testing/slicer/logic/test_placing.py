@@ -121,7 +121,7 @@ def test_proposals_follow_edits_name_slips_and_are_reviewed_by_landmark(logic, s
     grid.skip()
     assert grid.page == 1
 
-    (child,) = psutil.Process().children()
+    (child,) = (one for one in psutil.Process().children() if "propose" in one.cmdline())
     scene.Clear()
     assert not child.is_running() and not logic.proposals.byId
 
