@@ -55,6 +55,14 @@ def whole_number(text: str | bytes) -> int:
     return int(text)
 
 
+def real_number(stated: object) -> float:
+    """A coordinate or a size that a file states. One that is marked missing is NaN."""
+    text = str(stated)
+    if (value := number(text)) is None:
+        raise Unreadable(f"it has '{text[:40]}' where a number belongs")
+    return value
+
+
 def with_decimal_points(cells: Sequence[str]) -> dict[str, list[str]]:
     """For each decimal mark with which all the cells are numbers, those numbers as Python's."""
     cells = [

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ..geometry.arrays import Array
 from ..geometry.landmarks import UNSURE
+from .delimited import real_number
 
 _NUMBER = r"([-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?)"
 _CONFIDENCE = re.compile(rf"\bconfidence *[=:] *{_NUMBER}|\bunsure\b", re.IGNORECASE)
@@ -44,14 +45,10 @@ def parse_description(description: str, position: Sequence[float] | Array) -> Ma
     """The marks of a point that is now at a RAS position. If it has moved, it is not found."""
     confidence = 1.0
     if stated := _CONFIDENCE.search(description):
-        confidence = _value(stated[1]) if stated[1] else UNSURE
+        confidence = real_number(stated[1]) if stated[1] else UNSURE
     if found := _FOUND.search(description):
-        *put, radius90 = map(_value, found.groups())
+        *put, radius90 = map(real_number, found.groups("nan"))
         slack = _ROUNDING * hypot(*put) + (_NUDGE * radius90 if isfinite(radius90) else 0)
         if dist(put, position) <= slack:
             return Marks(confidence, True, radius90)
     return Marks(confidence)
-
-
-def _value(text: str | None) -> float:
-    return float(text.replace(",", ".")) if text else nan

@@ -7,8 +7,8 @@ import re
 import numpy as np
 
 from ...damage import Unreadable, Unsupported
-from ..delimited import whole_number
-from .points import PointList, cells_of, coordinate, point_array, point_rows
+from ..delimited import real_number, whole_number
+from .points import PointList, cells_of, point_array, point_rows
 
 # The kind of matrix, its rows and columns with where their labels are, and whether any is missing.
 _NTS_HEADER = re.compile(r"(?i)1 (\d+)([LBE]?) (\d+)([LBE]?) ([01])\b(.*)")
@@ -66,9 +66,9 @@ def parse_nts(text: str) -> list[PointList]:
             f"its header does not say how its {columns} columns make points. Add dim=2 or dim=3"
         )
     labels, cells = _nts_cells(lines, rows, columns, header[2].upper(), bool(header[4]))
-    values = np.array(list(map(coordinate, cells)))
+    values = np.array(list(map(real_number, cells)))
     if header[5] == "1" and (code := _NTS_DIMENSIONS.sub("", header[6]).split()):
-        values[values == coordinate(code[0])] = np.nan
+        values[values == real_number(code[0])] = np.nan
     points = point_array(values.reshape(-1, possible[0]))
     if columns == possible[0]:
         return [PointList(labels or [""] * rows, points)]

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...damage import Unreadable, decoding
 from ...geometry.arrays import Array
-from ..delimited import whole_number
-from .points import NOWHERE, PointList, coordinate, point_array, point_rows
+from ..delimited import real_number, whole_number
+from .points import NOWHERE, PointList, point_array, point_rows
 
 EXPORT_MARK = "COMMENT=ShapeCorrespondence"
 """What tells our own exports from a user's landmarks."""
@@ -43,7 +43,7 @@ def parse_pp(text: str) -> list[PointList]:
     positions = [
         NOWHERE
         if point.get("active") == "0"
-        else [coordinate(point.get(axis, "nothing")) for axis in "xyz"]
+        else [real_number(point.get(axis, "nothing")) for axis in "xyz"]
         for point in points
     ]
     return [PointList([point.get("name", "") for point in points], point_array(positions))]
@@ -58,7 +58,7 @@ def _specimen(record: list[tuple[str, str, str]]) -> PointList:
     points = _block(count, body)
     # tpsDig writes a missing landmark as -1 -1.
     points[(points[:, :2] == -1).all(axis=1) & np.isin(points[:, 2], (0, -1))] = nan
-    scale = coordinate(values["SCALE"]) if values.get("SCALE") else None
+    scale = real_number(values["SCALE"]) if values.get("SCALE") else None
     if scale is not None and not 0 < scale < np.inf:
         raise Unreadable(f"SCALE={values['SCALE']} is not a positive number")
     ids = [values.get("ID", ""), PureWindowsPath(values.get("IMAGE", "")).stem, *name]

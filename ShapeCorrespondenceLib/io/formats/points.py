@@ -10,9 +10,9 @@ from math import nan
 
 import numpy as np
 
-from ...core.text import number
 from ...damage import Unreadable
 from ...geometry.arrays import Array, as_points
+from ..delimited import real_number
 
 NOWHERE = (nan, nan, nan)
 
@@ -79,10 +79,4 @@ def point_rows(lines: Sequence[str], count: int, axes: int | None = None) -> Arr
         raise Unreadable(f"it states {count} points and holds {len(rows)}")
     if len({len(row) for row in rows} | ({axes} if axes else set())) > 1:
         raise Unreadable("its points differ in their number of coordinates")
-    return point_array([list(map(coordinate, row)) for row in rows])
-
-
-def coordinate(cell: str) -> float:
-    if (value := number(cell)) is None:
-        raise Unreadable(f"it has '{cell[:40]}' where a number belongs")
-    return value
+    return point_array([list(map(real_number, row)) for row in rows])

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ...core.text import number
 from ...damage import Unreadable, Unsupported, decoding
 from ...geometry.arrays import Array
+from ..delimited import real_number
 from ..files import hushed
 from ..frames import stated_size
 from .cells import CUT_SHORT
@@ -50,26 +50,19 @@ def voxel_size(path: Path, pages: int) -> tuple[Array, float | None]:
 def _ome(text: str) -> tuple[_Axes, float, float]:
     pixels = ElementTree.fromstring(text).find(".//{*}Pixels")
     stated = {} if pixels is None else pixels.attrib
-    axes = [
-        (_value(stated.get(f"PhysicalSize{axis}", 0)), stated.get(f"PhysicalSize{axis}Unit", "um"))
-        for axis in "XYZ"
-    ]
+    keys = ("PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ")
+    axes = [(real_number(stated.get(key, 0)), stated.get(f"{key}Unit", "um")) for key in keys]
     channels = 1 if pixels is None else max(len(pixels.findall("{*}Channel")), 1)
-    counts = [_value(stated.get("SizeZ", 1)), _value(stated.get("SizeT", 1)), channels]
+    counts = [real_number(stated.get("SizeZ", 1)), real_number(stated.get("SizeT", 1)), channels]
     return axes, 1, np.prod(counts) / max(counts)
 
 
 def _imagej(stated: dict[str, Any], resolution: tuple[float, float]) -> tuple[_Axes, float, float]:
     unit = str(stated.get("unit", ""))
-    sizes = [*np.reciprocal(np.array(resolution, float)), abs(_value(stated.get("spacing", 1)))]
+    spacing = abs(real_number(stated.get("spacing", 1)))
+    sizes = [*np.reciprocal(np.array(resolution, float)), spacing]
     units = [unit, str(stated.get("yunit", unit)), str(stated.get("zunit", unit))]
     # A plain stack is often saved with its slices called channels or frames.
-    counts = [_value(stated.get(key, 1)) for key in ("slices", "frames", "channels")]
-    planes = _value(stated.get("images", 1))
+    counts = [real_number(stated.get(key, 1)) for key in ("slices", "frames", "channels")]
+    planes = real_number(stated.get("images", 1))
     return list(zip(sizes, units, strict=True)), planes, np.prod(counts) / max(*counts, 1)
-
-
-def _value(stated: object) -> float:
-    if (value := number(str(stated))) is None:
-        raise Unreadable(f"it has '{str(stated)[:40]}' where a number belongs")
-    return value
