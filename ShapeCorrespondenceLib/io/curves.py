@@ -18,8 +18,8 @@ from ..geometry.curve import Curve, semilandmarks, spline_through
 from ..geometry.landmarks import Landmarks
 from ..limits import check_limit
 from ..measurements.definitions import MARKUP_POINTS, markup_names
-from .files import read_text, reading, write_bytes
-from .formats.markups import DRAWN, control_points, markups_text, parse_markups
+from .files import read_text, reading
+from .formats.markups import DRAWN, control_points, parse_markups, write_markups
 from .landmarks import landmarks_of, markup_of, parse_specimen
 from .names import extension
 
@@ -56,7 +56,7 @@ def write_curves(path: str | Path, curves: Iterable[Curve], unit: str | None = "
     for curve in curves:
         kind = {"type": "ClosedCurve" if curve.closed else "Curve", "name": curve.name}
         markups.append(markup_of(semilandmarks(curve), unit) | kind)
-    write_bytes(path, markups_text(markups).encode())
+    write_markups(path, markups)
 
 
 def as_drawn(curve: Curve) -> Curve:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import json
 import logging
@@ -11,6 +12,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -87,6 +89,11 @@ def read_text(path: Path) -> str:
     if match is None:
         raise Unreadable("it is not text in UTF-8, UTF-16 or Western encoding")
     return str(match).lstrip("\ufeff")
+
+
+def open_unpacked(path: Path) -> Any:
+    """A file opened for its bytes, through gzip if its name ends in .gz."""
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 def file_hash(*paths: Path) -> str:

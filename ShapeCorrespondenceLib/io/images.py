@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..damage import Unreadable, Unsupported, decoding
 from ..errors import ShapeCorrespondenceError
 from ..geometry.arrays import Array, unit
 from ..geometry.image import Image
-from .files import file_hash, reading, write_bytes
+from .files import file_hash, open_unpacked, reading, write_bytes
 from .formats.gltf import buffer_files
 from .formats.pictures import parse_picture
 from .formats.voxels import Volume, data_file
@@ -68,7 +67,7 @@ def _parse_voxels(path: Path) -> Volume:
 
 
 def _is_nifti_2(path: Path) -> bool:
-    with decoding(), gzip.open(path) if extension(path) == ".nii.gz" else path.open("rb") as file:
+    with decoding(), open_unpacked(path) as file:
         return file.read(8)[4:7] == b"n+2"
 
 

@@ -16,10 +16,10 @@ from ..core.text import composed, name_key
 from ..errors import ShapeCorrespondenceError
 from ..geometry.landmarks import Landmarks
 from ..limits import check_limit
-from .files import read_text, reading, write_bytes
+from .files import read_text, reading
 from .formats.columns import parse_columns, parse_pts, parse_rows
 from .formats.digitisers import parse_avizo, parse_checkpoint, parse_scalismo, parse_stereomorph
-from .formats.markups import json_document, markups_text, parse_fcsv, parse_json
+from .formats.markups import json_document, parse_fcsv, parse_json, write_markups
 from .formats.matrices import is_nts, parse_morphologika, parse_nts
 from .formats.morphometric import parse_pp, parse_tps
 from .formats.points import PointList, plain_rows
@@ -66,11 +66,11 @@ def read_landmarks(path: str | Path, *, specimen: str | int | None = None) -> La
 
 def write_landmarks(path: str | Path, landmarks: Landmarks, unit: str | None = "mm") -> None:
     """Write a .mrk.json file. `unit` is that of the coordinates; None leaves it unstated."""
-    write_bytes(path, markups_text([markup_of(landmarks, unit)]).encode())
+    write_markups(path, [markup_of(landmarks, unit)])
 
 
 def markup_of(landmarks: Landmarks, unit: str | None) -> dict[str, Any]:
-    """A list of points, for `markups_text`."""
+    """A list of points, for `write_markups`."""
     markup: dict[str, Any] = {"type": "Fiducial"}
     if unit:
         # The schema has bare symbols only for mm and um.

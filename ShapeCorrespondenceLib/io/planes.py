@@ -11,8 +11,8 @@ import numpy as np
 from ..damage import Unreadable, Unsupported
 from ..geometry.arrays import norms, unit
 from ..geometry.plane import Plane
-from .files import read_text, reading, write_bytes
-from .formats.markups import control_points, coordinates, markups_text, parse_markups
+from .files import read_text, reading
+from .formats.markups import control_points, coordinates, parse_markups, write_markups
 from .frames import extra_scale, to_lps, to_ras
 
 
@@ -28,7 +28,7 @@ def read_planes(path: str | Path, units: float | None = None) -> tuple[Plane, ..
 
 def write_planes(path: str | Path, planes: Sequence[Plane]) -> None:
     """Write planes as one .mrk.json file."""
-    write_bytes(path, markups_text([_markup(plane) for plane in planes]).encode())
+    write_markups(path, [_markup(plane) for plane in planes])
 
 
 def _plane(markup: dict[str, Any], path: Path, units: float | None) -> Plane:

@@ -6,11 +6,13 @@ import csv
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ...core.text import number
 from ...damage import Unreadable, Unsupported, decoding
 from ...limits import limited_rows
+from ..files import write_bytes
 from ..frames import millimetres
 from .points import NOWHERE, PointList, point_array
 
@@ -41,12 +43,12 @@ def parse_markups(text: str) -> list[dict[str, Any]]:
     return _objects(document, "markups")
 
 
-def markups_text(markups: list[dict[str, Any]]) -> str:
-    """A .mrk.json file of markups whose coordinates are LPS."""
+def write_markups(path: str | Path, markups: list[dict[str, Any]]) -> None:
+    """Write a .mrk.json file of markups whose coordinates are LPS."""
     framed = [{"type": item["type"], "coordinateSystem": "LPS", **item} for item in markups]
     # Indenting is ten times slower. No letter follows the quote that ends a text.
     text = json.dumps({"@schema": SCHEMA, "markups": framed}, allow_nan=False)
-    return re.sub(r' ?\{"(?=[a-z])', '\n {"', text) + "\n"
+    write_bytes(path, re.sub(r' ?\{"(?=[a-z])', '\n {"', text).encode(), b"\n")
 
 
 def control_points(markup: dict[str, Any]) -> PointList:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 import re
 import shutil
@@ -20,7 +19,7 @@ from ...damage import Unreadable, Unsupported, decoding
 from ...geometry.image import Image
 from ...limits import check_limit
 from ..delimited import whole_number
-from ..files import hushed
+from ..files import hushed, open_unpacked
 from ..frames import LPS_TO_RAS
 from ..names import extension
 from .cells import CUT_SHORT
@@ -126,7 +125,7 @@ def _check_complete(path: Path, reader: sitk.ImageFileReader, header: str) -> No
     if end.startswith(".nii"):
         # A scaled image is read as floats, whatever the file holds.
         size = prod(reader.GetSize()) * int(reader.GetMetaData("bitpix")) // 8
-        with gzip.open(path) if end == ".nii.gz" else path.open("rb") as file, decoding():
+        with open_unpacked(path) as file, decoding():
             held = file.seek(0, os.SEEK_END) - max(float(reader.GetMetaData("vox_offset")), 352)
     elif end.startswith(".mh"):
         held = _metaimage_bytes(data, len(header) if data == path else 0, header, size)

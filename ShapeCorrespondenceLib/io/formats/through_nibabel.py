@@ -13,8 +13,8 @@ import numpy as np
 
 from ...damage import Unreadable, Unsupported, decoding
 from ...limits import check_limit
-from ..files import hushed
-from ..names import FREESURFER_TRIANGLES
+from ..files import hushed, open_unpacked
+from ..names import FREESURFER_TRIANGLES, MGH, extension
 from .cells import CUT_SHORT, Mesh
 from .voxels import Volume
 
@@ -24,8 +24,7 @@ _NIFTI_2 = (b"\x1c\x02\0\0", b"\0\0\x02\x1c")  # The size of its header, in eith
 
 
 def parse_gifti(path: Path) -> Mesh:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with hushed(), decoding(), opener(path, "rb") as file:
+    with hushed(), decoding(), open_unpacked(path) as file:
         image: Any = nibabel.GiftiImage.from_stream(file)
         if image is None:
             raise Unreadable("it is not GIFTI")
@@ -66,7 +65,7 @@ def parse_voxels(path: Path) -> Volume:
         packed = raw.read(2) == b"\x1f\x8b"
         raw.seek(0)
         file: Any = gzip.GzipFile(fileobj=raw) if packed else raw
-        mgh = path.suffix.lower() in (".mgz", ".mgh") or path.name.lower().endswith(".mgh.gz")
+        mgh = extension(path) in MGH
         nifti = nibabel.Nifti2Image if file.read(4) in _NIFTI_2 else nibabel.Nifti1Image
         file.seek(0)
         image: Any = (nibabel.MGHImage if mgh else nifti).from_stream(file)
