@@ -74,10 +74,11 @@ def parse_drawing(path: Path, subject: str = "", name: str = "", *, listed: bool
     others = not drawn or any(markup.get("type") == "Fiducial" for markup in markups)
     if not drawn and listed:
         points = parse_specimen(path, subject or None, "outline points")
-        curve = _curve(name or "curve", landmarks_of(points), None)
-        if points.labels and not (curve or markups):
+        if (own := landmarks_of(points)).present.any():
+            return Drawing((_curve(name or "curve", own, None),), scale=points.scale)
+        if points.labels and not markups:
             raise Unreadable("none of its points has all its coordinates")
-        return Drawing((curve,) if curve else (), scale=points.scale)
+        return Drawing(scale=points.scale)
     check_limit("curves", len(drawn))
     curves, marks, scale, seen = [], Landmarks.missing(), None, set()
     for markup in drawn:
@@ -96,7 +97,7 @@ def parse_drawing(path: Path, subject: str = "", name: str = "", *, listed: bool
             marks = marks.joined(Landmarks(names, own.points, own.confidence, own.found))
         else:
             raise Unreadable(f"its {kind} '{called}' is not finished")
-    return Drawing(tuple(filter(None, curves)), marks, scale, others)
+    return Drawing(tuple(curves), marks, scale, others)
 
 
 def _name(markup: dict[str, Any], labels: Iterable[str], subject: str) -> str:
@@ -109,10 +110,9 @@ def _name(markup: dict[str, Any], labels: Iterable[str], subject: str) -> str:
     return re.sub(rf"(?i)^{re.escape(composed(subject))}([-_. ]+|$)", "", name) if subject else name
 
 
-def _curve(name: str, marks: Landmarks, closed: bool | None) -> Curve | None:
+def _curve(name: str, marks: Landmarks, closed: bool | None) -> Curve:
     """Unless `closed` says, a curve is closed if it ends where it starts."""
-    if not len(points := marks.points[marks.present]):
-        return None
+    points = marks.points[marks.present]
     tiny = 1e-9 * np.ptp(points, axis=0).max()
     points = points[np.r_[True, norms(np.diff(points, axis=0)) > tiny]]
     if len(points) > 3 and norms(points[-1] - points[0]) <= tiny:

@@ -80,9 +80,7 @@ def grey_image(volume: Volume) -> Image:
     if layers not in (1, 3, 4):
         raise Unsupported(f"it has {layers} values per voxel, where one grey value is needed")
     values = values[..., 0] if layers == 1 else values[..., :3] @ _LUMINANCE
-    if values.dtype.kind == "f":
-        values = np.nan_to_num(values, copy=False, posinf=0, neginf=0)
-    return Image(values, volume.to_world)
+    return Image(np.nan_to_num(values, copy=False, posinf=0, neginf=0), volume.to_world)
 
 
 def with_data_file(path: Path) -> list[Path]:

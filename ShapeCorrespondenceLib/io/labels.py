@@ -33,9 +33,7 @@ def whole_labels(volume: Volume, wanted: str | None) -> Array:
         values = values[..., :1]
     if values.shape[-1] != 1:
         raise Unsupported(f"it has {values.shape[-1]} values per voxel, where one label is needed")
-    values = values[..., 0]
-    if values.dtype.kind == "f":
-        values = np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+    values = np.nan_to_num(values[..., 0], copy=False, posinf=0, neginf=0)
     levels = levels_of(values)
     rounded = np.rint(levels)
     whole = bool(np.abs(levels - rounded).max() < _ROUNDING and (rounded.any() or not levels.any()))

@@ -38,7 +38,8 @@ def read_mask(path: str | Path, segment: str | None = None) -> Image:
     """A structure as a boolean image, chosen by name or by labels such as "1,2"."""
     path = Path(path)
     with reading(path):
-        return choose_mask(parse_volume(path, labels=True), segment)
+        image = choose_labels(parse_volume(path, labels=True), segment)[0]
+    return Image(image.values > 0, image.to_world)
 
 
 def segment_names(path: Path) -> list[str]:
@@ -53,12 +54,6 @@ def _labelled(volume: Volume, wanted: str | None) -> Volume:
     if _is_segmentation(volume):
         return volume
     return Volume(whole_labels(volume, wanted)[..., None], volume.to_world, volume.scale)
-
-
-def choose_mask(volume: Volume, wanted: str | None) -> Image:
-    """`read_mask` for a file's content."""
-    image = choose_labels(volume, wanted)[0]
-    return Image(image.values > 0, image.to_world)
 
 
 def choose_labels(volume: Volume, wanted: str | None) -> tuple[Image, tuple[str, ...]]:

@@ -16,7 +16,7 @@ from ..geometry.contour import Contour
 from ..geometry.image import Image
 from ..geometry.labels import MOST_LABELS, Labels
 from ..geometry.masks import shape_of_mask
-from ..geometry.repair import Repaired, repair_outline, repair_surface
+from ..geometry.repair import Repaired, repair
 from ..geometry.shape import Shape
 from ..geometry.surface import Surface
 from ..work.archive import Record
@@ -115,12 +115,9 @@ def read_shape_file(
             return ShapeFile(repaired, scale, grid, Labels.of_voxels(names, image, walls))
         if end in MESHES:
             shape, values, scale = parse_mesh(path)
-            if isinstance(shape, Surface):
-                file = ShapeFile(repair_surface(shape), scale)
-            else:
-                closed = shape.closed if closed is None else closed
-                file = ShapeFile(repair_outline(shape.points, closed), scale)
-            return _with_arrays(file, shape.points, values, arrays)
+            if isinstance(shape, Contour) and closed is not None:
+                shape = Contour(shape.points, closed)
+            return _with_arrays(ShapeFile(repair(shape), scale), shape.points, values, arrays)
         listed, markup = parse_specimen(path, specimen, "outline points"), end in MARKUPS
         scale = listed.scale or (1.0 if markup else None)
         return ShapeFile(outline_of(listed, segment, closed, markup), scale)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
+from statistics import mode
 
 import numpy as np
 
@@ -223,7 +223,7 @@ def _without_header(rows: Rows) -> PointList:
     if _numbers_the_columns(list(body.values())):
         del body[first]
     used = sorted({index for cells in body.values() for index, cell in enumerate(cells) if cell})
-    width = Counter(map(len, body.values())).most_common(1)[0][0]
+    width = mode(map(len, body.values()))
     if longer := [line for line, cells in body.items() if any(cells[width:])]:
         raise Unreadable(f"line {longer[0]} has more cells than the others")
     leading = ["".join(cells[used[0] : used[0] + 1]) for cells in body.values()]

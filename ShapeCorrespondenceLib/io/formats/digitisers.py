@@ -27,18 +27,17 @@ def parse_stereomorph(text: str) -> list[PointList]:
     stage = next((end for end in ("", ".scaled", ".pixel") if _has_points(text, end)), None)
     if stage is None:
         raise Unreadable("it holds no landmarks and no curves")
-    if (landmarks := _element(text, f"landmarks{stage}")) and "type=array" in landmarks[0]:
+    attributes, landmarks = _element(text, f"landmarks{stage}")
+    if "type=array" in attributes:
         raise Unsupported("it holds StereoMorph's landmarks in several views")
-    labels, points = _matrix(*landmarks) if landmarks else ([], point_array([]))
-    _, curves = _element(text, f"curves{stage}") or ("", "")
+    labels, points = _matrix(attributes, landmarks)
+    _, curves = _element(text, f"curves{stage}")
     outlines = [_matrix(*found)[1] for found in re.findall(r"<[^/>]([^<>]*)>([^<]*)</", curves)]
-    _, unit = _element(text, "scaling.units") or ("", "")
+    _, unit = _element(text, "scaling.units")
     scale = stated_size("" if stage == ".pixel" else unit)
-    if stage != ".scaled":
-        return [PointList(labels, points, scale=scale, outlines=tuple(outlines))]
     # Scaled points are pixels with y negated. As pixels with a scale, they can go on the picture.
-    pixel = number((_element(text, "scaling") or ("", ""))[1].strip()) or 0
-    if not (scale and 0 < pixel < np.inf):
+    pixel = number(_element(text, "scaling")[1].strip()) if stage == ".scaled" else None
+    if not (scale and pixel and 0 < pixel < np.inf):
         return [PointList(labels, points, scale=scale, outlines=tuple(outlines))]
     in_pixels = tuple(outline / pixel for outline in outlines)
     return [PointList(labels, points / pixel, scale=scale * pixel, outlines=in_pixels, y_up=True)]
@@ -104,11 +103,11 @@ def parse_scalismo(items: list[Any]) -> list[PointList]:
     return [PointList(labels, point_array(rows), [str(i.get("description") or "") for i in items])]
 
 
-def _element(text: str, tag: str) -> tuple[str, str] | None:
-    """The attributes and content of a tag. StereoMorph's look like XML, and are not."""
+def _element(text: str, tag: str) -> tuple[str, str]:
+    """The attributes and content of a tag, if any. StereoMorph's look like XML, and are not."""
     start = re.search(rf"<{re.escape(tag)}(\s[^<>]*)?>", text)
     if not start:
-        return None
+        return "", ""
     content, closed, _ = text[start.end() :].partition(f"</{tag}>")
     if not closed:
         raise Unreadable(f"its <{tag}> does not end")
@@ -117,7 +116,7 @@ def _element(text: str, tag: str) -> tuple[str, str] | None:
 
 def _has_points(text: str, stage: str) -> bool:
     found = (_element(text, kind + stage) for kind in ("landmarks", "curves"))
-    return any(element and re.search(r"\d", element[1]) for element in found)
+    return any(re.search(r"\d", content) for _, content in found)
 
 
 def _matrix(attributes: str, content: str) -> tuple[list[str], Array]:

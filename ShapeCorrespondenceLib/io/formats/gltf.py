@@ -29,8 +29,8 @@ def parse_gltf(path: Path) -> Mesh:
 
     with decoding():
         document = _document(path)
-        required = " ".join(map(str, document.get("extensionsRequired", ())))
-        accessors = list(map(dict, document.get("accessors", ())))
+        required = " ".join(document.get("extensionsRequired", ()))
+        accessors = document.get("accessors", ())
         most = max((int(accessor["count"]) for accessor in accessors), default=0)
     if _COMPRESSIONS.search(required) or any("sparse" in accessor for accessor in accessors):
         raise Unsupported("it is compressed glTF")
@@ -62,7 +62,7 @@ def parse_gltf(path: Path) -> Mesh:
 def buffer_files(path: Path) -> dict[str, Path]:
     """The files beside it that hold its numbers, by the name that it gives them."""
     with decoding():
-        uris = [str(dict(one).get("uri", "data:")) for one in _document(path).get("buffers", ())]
+        uris = [str(one.get("uri", "data:")) for one in _document(path).get("buffers", ())]
     return {uri: path.parent / unquote(uri) for uri in uris if not uri.startswith("data:")}
 
 
@@ -73,10 +73,8 @@ def _document(path: Path) -> dict[str, Any]:
         document = json.loads(file.read(size) if start[:4] == b"glTF" else start + file.read())
     if not isinstance(document, dict):
         raise Unreadable("it is not glTF")
-    for key in ("buffers", "accessors", "extensionsRequired"):
-        kind = str if key == "extensionsRequired" else dict
-        if not isinstance(items := document.get(key, []), list) or not all(
-            isinstance(item, kind) for item in items
-        ):
+    for key, kind in (("buffers", dict), ("accessors", dict), ("extensionsRequired", str)):
+        items = document.get(key, [])
+        if not (isinstance(items, list) and all(isinstance(item, kind) for item in items)):
             raise Unreadable(f"its '{key}' are not as glTF has them")
     return document
