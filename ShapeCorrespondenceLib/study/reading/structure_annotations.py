@@ -23,20 +23,39 @@ Annotations = Mapping[str, Companions]
 """By ID."""
 Files = Mapping[str, Mapping[str, Lazy[ShapeFile]]]
 """By structure, then by ID."""
+Known = Mapping[str, Sequence[str]]
+"""The names to match some structures' landmarks to."""
 
 _EXAMPLES = 5  # Enough to say which structure a landmark lies on.
 
 
-def landmarks_by_structure(
-    own: Mapping[str, Annotations],
-    shared: Annotations,
-    files: Files,
-    known: Mapping[str, Sequence[str]],
+def share_out(
+    own: Mapping[str, Annotations], shared: Annotations, files: Files, known: Known
+) -> dict[str, Annotations]:
+    """Each structure's `own` annotations, with its share of those of whole subjects."""
+    curves = _curves_by_structure(own, shared, files)
+    matched, whole = _landmarks_by_structure(own, shared, files, known)
+    return {
+        name: {
+            id: replace(
+                x,
+                landmarks=matching.landmarks[id],
+                curves=curves[name][id],
+                issues=(*x.issues, *whole.issues.get(id, ()), *matching.issues.get(id, ())),
+            )
+            for id, x in own[name].items()
+        }
+        for name, matching in matched.items()
+    }
+
+
+def _landmarks_by_structure(
+    own: Mapping[str, Annotations], shared: Annotations, files: Files, known: Known
 ) -> tuple[dict[str, Matching], Matching]:
     """Each structure's landmarks, from its `own` lists and its share of those of whole subjects.
 
-    Structures that share a name call theirs STRUCTURE/name. `known` has the names to match some
-    structures' to. Also gives how the `shared` lists were matched.
+    Structures that share a name call theirs STRUCTURE/name. Also gives how the `shared` lists
+    were matched.
     """
     local = {name: [_local(name, x) for x in names] for name, names in known.items()}
     matched = {}
@@ -65,7 +84,7 @@ def landmarks_by_structure(
     return matched, whole
 
 
-def curves_by_structure(
+def _curves_by_structure(
     own: Mapping[str, Annotations], shared: Annotations, files: Files
 ) -> dict[str, dict[str, Curves]]:
     """Each structure's curves by ID: its `own`, and the `shared` ones that lie nearest to it."""

@@ -13,7 +13,6 @@ from ...core.structures import joined_scan
 from ...core.text import name_key
 from ...correspondence.structures import about
 from ...errors import ShapeCorrespondenceError
-from ...geometry.landmarks import Landmarks
 from ...geometry.shape import Shape
 from ...io.shapes import ShapeFile
 from ...settings import Settings
@@ -24,7 +23,7 @@ from .assembly import Cohort, assemble, nobody_left
 from .companions import Companions
 from .fields import check_fields
 from .rings import is_ring, lacking_wall, wall_file, wall_names
-from .structure_annotations import curves_by_structure, landmarks_by_structure
+from .structure_annotations import Annotations, share_out
 
 T = TypeVar("T")
 KnownNames = Sequence[str] | Mapping[str, Sequence[str]]
@@ -77,25 +76,14 @@ def _assemble_each(
         return assemble(inputs[""].files, inputs[""].companions, settings, work, listed)
     files = {name: own.files for name, own in inputs.items()}
     annotated = {name: own.companions for name, own in inputs.items()}
-    curves = curves_by_structure(annotated, shared, files)
-    matched, whole = landmarks_by_structure(annotated, shared, files, names)
     cohorts, unused = {}, dict(settings.confidence)
-    for name, own in inputs.items():
-        matching, keys = matched[name], set(map(name_key, matched[name].names))
-        companions = {
-            id: replace(
-                x,
-                landmarks=matching.landmarks.get(id, Landmarks.missing()),
-                curves=curves[name][id],
-                issues=(*x.issues, *whole.issues.get(id, ()), *matching.issues.get(id, ())),
-            )
-            for id, x in own.companions.items()
-        }
+    for name, companions in share_out(annotated, shared, files, names).items():
+        keys = {name_key(x) for own in companions.values() for x in own.landmarks.names}
         # The last structure refuses the names that none has.
         ours = [x for x in unused if name_key(x) in keys or name == max(inputs)]
         chosen = replace(settings, confidence={x: unused.pop(x) for x in ours})
         with about(name, work):
-            cohorts[name] = assemble(own.files, companions, chosen, work, names.get(name))
+            cohorts[name] = assemble(files[name], companions, chosen, work, names.get(name))
     return replace(_joined(cohorts, work), align=align)
 
 
@@ -114,14 +102,10 @@ def _walls(
         for wall in (inner, outer)
     }
     bare = {id: own.unannotated() for id, own in inputs.companions.items()}
-    companions = {inner: {id: replace(x, outer_wall=outer) for id, x in bare.items()}, outer: bare}
+    within = {id: replace(own, outer_wall=outer) for id, own in bare.items()}
+    companions: dict[str, Annotations] = {inner: within, outer: bare}
     if name:  # Otherwise these are the subject's, and are shared out with the rest.
-        curves = curves_by_structure(companions, inputs.companions, files)
-        matched = landmarks_by_structure(companions, inputs.companions, files, {})[0]
-        for wall, own in companions.items():
-            for id, x in own.items():
-                marks = matched[wall].landmarks.get(id, x.landmarks)
-                own[id] = replace(x, landmarks=marks, curves=curves[wall][id])
+        companions = share_out(companions, inputs.companions, files, {})
     return [(wall, Inputs(files[wall], companions[wall])) for wall in files]
 
 

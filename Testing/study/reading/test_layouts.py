@@ -197,6 +197,19 @@ def test_rings_in_one_slice_are_never_filled_in_silence(tmp_path, work):
     assert all(own == ["mask_ring_not_outlined"] for own in codes(cohort).values())
 
 
+@pytest.mark.parametrize("structure", ["", "wall"])
+def test_a_ring_is_flagged_if_its_landmarks_cannot_be_matched(tmp_path, work, structure):
+    ring = (ball(9) - ball(6))[12:13]
+    for index, count in enumerate((3, 3, 2)):
+        points = np.array([[20.5, 11.5], [11.5, 20.5], [11.5, 5.5]]) + np.array([index, 0])
+        text = "\n".join(f"{x},{y}" for x, y in points[:count])
+        save_image(tmp_path / "shapes" / structure / f"s{index}.nrrd", ring, origin=[index, 0, 0])
+        save_text(tmp_path / "landmarks" / structure / f"s{index}.csv", text)
+    cohort = loaded(work, tmp_path)
+    assert [scan.landmarks.present.sum() for scan in cohort.subjects] == [3, 3, 0]
+    assert codes(cohort)["s2"] == ["landmarks_unnamed"]
+
+
 @pytest.mark.parametrize(
     ("lines", "code"),
     [
