@@ -23,7 +23,7 @@ from .assembly import Cohort, assemble, nobody_left
 from .companions import Companions
 from .fields import check_fields
 from .rings import is_ring, lacking_wall, wall_file, wall_names
-from .structure_annotations import Annotations, share_out
+from .structure_annotations import Annotations, Known, share_out
 
 T = TypeVar("T")
 KnownNames = Sequence[str] | Mapping[str, Sequence[str]]
@@ -51,29 +51,32 @@ def assemble_cohort(
 
     A study of one shape has a single structure, called "".
     """
-    cohort = _assemble_each(inputs, shared, settings, work, known)
-    if not cohort.subjects:
-        raise nobody_left(work)
-    return check_fields(cohort, settings.fields, [own.files for own in inputs.values()])
-
-
-def _assemble_each(
-    inputs: Mapping[str, Inputs],
-    shared: Mapping[str, Companions],
-    settings: Settings,
-    work: Workers,
-    known: KnownNames | None,
-) -> Cohort:
+    files = [own.files for own in inputs.values()]
     # One ring is one body, whose thickness would be lost if its walls were aligned apart.
     usual = "together" if "" in inputs else "each"
     names = known if isinstance(known, Mapping) else {}
     if known is None or names:
         inputs = dict(sorted(x for item in inputs.items() for x in _walls(*item, names, work)))
-    _check_known(known, [name for name in inputs if name])
-    align = _alignment(settings.align or usual, [name for name in inputs if name])
+    structures = [name for name in inputs if name]
+    _check_known(known, structures)
+    align = _alignment(settings.align or usual, structures)
     if "" in inputs:
         listed = None if known is None else list(known)
-        return assemble(inputs[""].files, inputs[""].companions, settings, work, listed)
+        cohort = assemble(inputs[""].files, inputs[""].companions, settings, work, listed)
+    else:
+        cohort = replace(_assemble_each(inputs, shared, settings, work, names), align=align)
+    if not cohort.subjects:
+        raise nobody_left(work)
+    return check_fields(cohort, settings.fields, files)
+
+
+def _assemble_each(
+    inputs: Mapping[str, Inputs],
+    shared: Annotations,
+    settings: Settings,
+    work: Workers,
+    names: Known,
+) -> Cohort:
     files = {name: own.files for name, own in inputs.items()}
     annotated = {name: own.companions for name, own in inputs.items()}
     cohorts, unused = {}, dict(settings.confidence)
@@ -84,7 +87,7 @@ def _assemble_each(
         chosen = replace(settings, confidence={x: unused.pop(x) for x in ours})
         with about(name, work):
             cohorts[name] = assemble(files[name], companions, chosen, work, names.get(name))
-    return replace(_joined(cohorts, work), align=align)
+    return _joined(cohorts, work)
 
 
 def _walls(
