@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,9 @@ class Cohort:
     """Those that can be fitted, sorted by ID."""
     issues: dict[str, tuple[Issue, ...]]
     study_notes: list[str]
-    ids: list[str]
+    ids: list[str] = field(default_factory=list)
     """Everyone, whether fitted, failed or excluded."""
-    scales: dict[str, float]
+    scales: dict[str, float] = field(default_factory=dict)
     """What the column `units` multiplied each subject's coordinates by."""
     excluded: list[str] = field(default_factory=list)
     covariates: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -89,7 +90,7 @@ def assemble(
 ) -> Cohort:
     """The cohort of some shapes, by ID. `names` are landmark names to match theirs to."""
     matching = match_with_markups({id: item.landmarks for id, item in companions.items()}, names)
-    placed = _placed_landmarks(matching, files, settings)
+    placed = _placed_landmarks(matching, settings)
     steps = {
         id: (file, placed[id], companions[id].image, companions[id].planes, companions[id].accepted)
         for id, file in files.items()
@@ -102,7 +103,9 @@ def assemble(
         id: (*companions[id].issues, *matching.issues.get(id, ()), *own, *doubts.get(id, ()))
         for id, own in compared.issues.items()
     }
-    used = _placed_names(matching.names, compared.landmarks) if names is None else matching.names
+    used, remarks = matching.names, compared.study_notes
+    if names is None:
+        used = placed_names(used, compared.landmarks, remarks)
     subjects = [
         Scan(
             id,
@@ -123,14 +126,11 @@ def assemble(
         for id, beside in sorted(companions.items())
         if id in inspected
     ]
-    remarks = compared.study_notes
-    if unplaced := [name for name in matching.names if name not in used]:
-        remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
     if kind == "contour" and any(subject.planes for subject in subjects):
         remarks.append("Cutting planes bound only surfaces, and were not used.")
-    unit, ids = unit_of(inspected, subjects, issues, remarks), sorted(companions)
-    cohort = Cohort(kind, unit, used, subjects, issues, remarks, ids, dict.fromkeys(ids, 1.0))
-    return replace(cohort, acquisitions={id: item.acquisition for id, item in inspected.items()})
+    unit = unit_of(inspected, subjects, issues, remarks)
+    acquisitions = {id: item.acquisition for id, item in inspected.items()}
+    return Cohort(kind, unit, used, subjects, issues, remarks, acquisitions=acquisitions)
 
 
 def unit_of(
@@ -153,17 +153,13 @@ def unit_of(
     return None if unscaled else "mm"
 
 
-def _placed_landmarks(
-    matching: Matching, ids: Iterable[str], settings: Settings
-) -> dict[str, Landmarks]:
+def _placed_landmarks(matching: Matching, settings: Settings) -> dict[str, Landmarks]:
     """What a person placed, with its confidence. What the product found before is no evidence."""
     _check_confidence(matching.names, settings)
     weights = confidence_by_name(matching.names, settings)
-    nothing = Landmarks.missing(matching.names)
-    given = {id: matching.landmarks.get(id, nothing) for id in ids}
     return {
         id: replace(own, confidence=own.confidence * weights).without(own.found)
-        for id, own in given.items()
+        for id, own in matching.landmarks.items()
     }
 
 
@@ -196,9 +192,14 @@ def _of_one_kind(
     return kind, {id: item for id, item in inspected.items() if item.kind == kind}
 
 
-def _placed_names(names: Sequence[str], landmarks: Mapping[str, Landmarks]) -> tuple[str, ...]:
+def placed_names(
+    names: Sequence[str], landmarks: Mapping[str, Landmarks], remarks: list[str]
+) -> tuple[str, ...]:
+    """The names that some subject has a point for. A sentence on the rest is added to `remarks`."""
     placed = np.any([item.present for item in landmarks.values()], axis=0)
-    return tuple(name for name, somewhere in zip(names, placed, strict=True) if somewhere)
+    if unplaced := list(compress(names, ~placed)):
+        remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
+    return tuple(compress(names, placed))
 
 
 def _member(file: Lazy[ShapeFile], name: str) -> Lazy[Any]:

@@ -38,8 +38,24 @@ def load_cohort(
 ) -> Cohort:
     """Read, repair and check a study. `names` are landmark names to match the study's to."""
     if study.landmarks_alone:
-        return load_configurations(study, settings, work, None if names is None else list(names))
-    study = study.with_structures(settings.structures)
+        cohort = load_configurations(study, settings, work, None if names is None else list(names))
+    else:
+        study = study.with_structures(settings.structures)
+        cohort = _load_shapes(study, settings, work, names)
+    entries = included(study.entries)
+    return replace(
+        cohort,
+        study_notes=study.notes + cohort.study_notes,
+        ids=study.ids,
+        scales={id: entry.scale or 1.0 for id, entry in entries.items()},
+        excluded=[id for id in study.ids if id not in entries],
+        covariates=study.covariates,
+    )
+
+
+def _load_shapes(
+    study: Study, settings: Settings, work: Workers, names: KnownNames | None
+) -> Cohort:
     entries = included(study.entries)
     opened = partial(_open_files, segment=settings.segment, hash_of=cache(input_hash), work=work)
     hashes, subjects = opened(entries)
@@ -54,11 +70,6 @@ def load_cohort(
     cohort = assemble_cohort(inputs, subjects, settings, work, names)
     return replace(
         cohort,
-        study_notes=study.notes + cohort.study_notes,
-        ids=study.ids,
-        scales={id: entry.scale or 1.0 for id, entry in entries.items()},
-        excluded=[id for id in study.ids if id not in entries],
-        covariates=study.covariates,
         hashes=hashes,
         segments={id: "; ".join(segments[id]) for id in entries if id in segments},
         acquisitions={

@@ -24,12 +24,11 @@ from ...io.images import input_hash
 from ...io.landmarks import landmarks_of, parse_specimen
 from ...io.names import MARKUPS, extension
 from ...settings import Settings
-from ...wording import some_of
 from ...work.archive import Lazy
 from ...work.workers import Workers
 from ..entry import Entry, included
 from ..study import Study
-from .assembly import Cohort, nobody_left, unit_of
+from .assembly import Cohort, nobody_left, placed_names, unit_of
 from .comparison import compare
 from .curves import read_drawing
 from .inspection import Inspection
@@ -42,7 +41,7 @@ _SEMILANDMARK = re.compile(r".+: \d+")  # As the points of a markups curve are c
 
 
 def load_configurations(
-    study: Study, settings: Settings, work: Workers, names: Sequence[str] | None = None
+    study: Study, settings: Settings, work: Workers, names: Sequence[str] | None
 ) -> Cohort:
     """Read and check the landmarks. `names` are those of a finished run, to match them to."""
     entries, hash_of = included(study.entries), cache(input_hash)
@@ -68,11 +67,7 @@ def load_configurations(
     matching = _matched(given, names)
     marks = {id: x.joined(semis[id]) for id, x in _usable(given, matching, work).items()}
     listed, remarks = next(iter(marks.values())).names, remarks + unused
-    placed = np.any([one.present for one in marks.values()], axis=0)
-    used = tuple(names or np.array(listed)[placed].tolist())
-    if not placed.all() and names is None:
-        unplaced = some_of(np.array(listed)[~placed])
-        remarks.append(f"No subject has a usable point for {unplaced}; they are left out.")
+    used = tuple(names) if names else placed_names(listed, marks, remarks)
     shapes = {id: PointSet(one.ordered(used).points) for id, one in marks.items()}
     inspected = {id: _inspect(entries[id], lists[id], marks[id], shapes[id]) for id in marks}
     issues = _issues(inspected, matching)
@@ -102,11 +97,7 @@ def load_configurations(
         used,
         subjects,
         issues,
-        study.notes + remarks,
-        study.ids,
-        {id: entry.scale or 1.0 for id, entry in entries.items()},
-        excluded=[id for id in study.ids if id not in entries],
-        covariates=study.covariates,
+        remarks,
         hashes=hashes,
         acquisitions={id: one.acquisition for id, one in inspected.items()},
         scheme=scheme.among(used),

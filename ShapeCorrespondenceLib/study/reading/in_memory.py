@@ -54,7 +54,8 @@ def cohort_of(
         bare = {id: x.unannotated() for id, x in companions.items()}
         inputs[name] = Inputs(files, bare if name else companions)
     cohort = assemble_cohort(inputs, companions, settings, work, names)
-    return replace(cohort, covariates={id: {} for id in sorted(shapes)})
+    ids = sorted(shapes)
+    return replace(cohort, ids=ids, scales=dict.fromkeys(ids, 1.0), covariates={x: {} for x in ids})
 
 
 def _by_structure(shapes: Mapping[str, Shape | Mapping[str, Shape]]) -> dict[str, dict[str, Shape]]:

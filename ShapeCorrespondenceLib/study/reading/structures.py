@@ -157,7 +157,6 @@ def _joined(cohorts: Mapping[str, Cohort], work: Workers) -> Cohort:
         subjects=subjects,
         issues=issues,
         study_notes=list(_once(notes, lambda note, name: f"[{name}] {note}")),
-        ids=sorted({id for cohort in cohorts.values() for id in cohort.ids}),
         structures=tuple(cohorts),
     )
 
