@@ -44,10 +44,10 @@ def are_landmarks(paths: Sequence[Path], *, flat: bool, has_scheme: bool) -> boo
         return False
     if flat and any(_LANDMARK_WORDS & set(words_of(path.name)) for path in paths):
         return True
-    if flat and all(map(_is_named, specimens)) and not any(one.outlines for one in specimens):
-        return True
     if any(one.outlines for one in specimens):
         return has_scheme and flat
+    if flat and all(map(_is_named, specimens)):
+        return True
     count = Counter(len(one.labels) for one in specimens).most_common(1)[0][1]
     if 4 * count < 3 * len(specimens) or len(specimens) < 2:
         return False

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
+from statistics import mode
 
 import numpy as np
 
@@ -135,7 +135,7 @@ def _usable(
     if not marks:
         raise nobody_left(work)
     axes = {id: 2 if PointSet(one.points).flat else 3 for id, one in marks.items()}
-    usual = Counter(axes.values()).most_common(1)[0][0]
+    usual = mode(axes.values())
     for id in (id for id, own in axes.items() if own != usual):
         work.failures[id] = Issue.of("points_other_dimensions", own=axes[id], usual=usual)
     return {id: one for id, one in marks.items() if axes[id] == usual}

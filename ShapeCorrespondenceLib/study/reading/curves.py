@@ -52,9 +52,8 @@ def read_drawing(entry: Entry) -> Drawing:
 
 def match_with_markups(lists: Mapping[str, Landmarks], names: Sequence[str] | None) -> Matching:
     """`match_names`, with the points of lines and angles apart, as the rest may go by position."""
-    drawn = {name_key(x): x for own in lists.values() for x in own.names if is_markup_point(x)}
-    if names is not None:
-        drawn = {name_key(name): name for name in names if is_markup_point(name)}
+    every = [name for own in lists.values() for name in own.names] if names is None else names
+    drawn = {name_key(name): name for name in every if is_markup_point(name)}
     rest = None if names is None else [name for name in names if not is_markup_point(name)]
     plain = {
         id: own.taken([not is_markup_point(name) for name in own.names])
@@ -73,21 +72,15 @@ def place_curves(
     files: Mapping[str, Lazy[ShapeFile]], drawn: Mapping[str, Curves], work: Workers
 ) -> tuple[dict[str, Curves], dict[str, tuple[Issue, ...]]]:
     """Each subject's curves on its shape, spelt alike on all; and the issues of those left out."""
-    items = {id: (files[id], own) for id, own in drawn.items() if own and id in files}
+    items = {id: (files[id], own) for id, own in drawn.items() if own}
     placed = {id: x.load() for id, x in work.map("Checking inputs", _on_shape, items).items()}
     kinds = Counter((name_key(x.name), x.closed) for own, _ in placed.values() for x in own)
+    closed = {key: kinds[key, True] >= kinds[key, False] for key, _ in kinds}
     spelling: dict[str, str] = {}
     curves, issues = {}, {}
     for id, (own, found) in sorted(placed.items()):
-        keys = [name_key(curve.name) for curve in own]
-        own = [
-            replace(x, name=spelling.setdefault(k, x.name)) for k, x in zip(keys, own, strict=True)
-        ]
-        odd = [
-            curve.name
-            for key, curve in zip(keys, own, strict=True)
-            if curve.closed != (kinds[key, True] >= kinds[key, False])
-        ]
+        own = [replace(x, name=spelling.setdefault(name_key(x.name), x.name)) for x in own]
+        odd = [curve.name for curve in own if curve.closed != closed[name_key(curve.name)]]
         curves[id] = tuple(curve for curve in own if curve.name not in odd)
         issues[id] = (*found, Issue.of("curves_closure_differs", names=odd)) if odd else found
     return curves, issues

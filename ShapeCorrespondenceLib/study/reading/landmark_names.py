@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, lru_cache, partial
+from statistics import multimode
 
 from ...core.issues import Issue
 from ...core.text import name_key
@@ -67,10 +68,10 @@ def _numbered_in_part(labels: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[
     known = sum("1" in own for own in labels.values())
     if len(mixed) + known < max(2, len(labels) / 2):
         return dict(labels)
-    usual = max(Counter(map(len, mixed.values())).most_common(), key=lambda c: c[::-1], default=[0])
+    usual = max(multimode(map(len, mixed.values())), default=0)
     numbered = dict(labels)
     for id, own in mixed.items():
-        numbers = {place: str(n) for n, place in enumerate(own, 1) if len(own) == usual[0]}
+        numbers = {place: str(n) for n, place in enumerate(own, 1) if len(own) == usual}
         numbered[id] = tuple(
             numbers.get(place, "") if place in own else label
             for place, label in enumerate(labels[id])
@@ -132,8 +133,7 @@ def _common_names(labels: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
     ]
     if chosen or not labels:
         return _union(chosen)
-    counts = Counter(map(len, labels.values()))
-    count = max(counts, key=lambda count: (counts[count], count))
+    count = max(multimode(map(len, labels.values())))
     full = Counter(own for own in labels.values() if len(own) == count)
     usual, uses = full.most_common(1)[0]
     if len(set(usual)) == count and all(usual) and (uses > 1 or len(full) == 1):
@@ -155,17 +155,13 @@ def _translate(
     if not spelling or (all(labels) and not unmatched):
         return own, []
     stems = set(map(_stem, unmatched))
-    if any(own) and None not in stems and stems.isdisjoint(map(_stem, spelling)):
+    if any(own) and unmatched and None not in stems and stems.isdisjoint(map(_stem, spelling)):
         taken = set(own)
         free = [name for name in spelling.values() if name not in taken]
-        if (
-            unmatched
-            and len(free) == len(unmatched)
-            and all(name.isdigit() or _stem(name) for name in free)
-        ):
+        if len(free) == len(unmatched) and all(name.isdigit() or _stem(name) for name in free):
             rest = iter(free)
             return tuple(name or next(rest) for name in own), [Issue.of("landmarks_by_position")]
-        if unmatched and "1" in free:
+        if "1" in free:
             return own, [Issue.of("landmarks_unnamed", count=len(unmatched), usual=len(free))]
     if _list_name(labels) is not None:
         if len(labels) == len(spelling):

@@ -20,9 +20,9 @@ from ...wording import counted, some_of
 def usual_curves(lists: Mapping[str, PointList]) -> tuple[tuple[int, ...], list[str]]:
     """The number of points on each curve, where most specimens agree on them; and a remark."""
     counts = Counter(tuple(map(len, one.outlines)) for one in lists.values())
-    usual, uses = counts.most_common(1)[0] if counts else ((), 0)
     if not any(counts):
         return (), []
+    usual, uses = counts.most_common(1)[0]
     if usual and 2 * uses > len(lists):
         return usual, [
             f"The {sum(usual):,} points of the files' {counted(len(usual), 'curve')} follow the "

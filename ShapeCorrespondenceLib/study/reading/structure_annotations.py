@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
@@ -119,7 +120,7 @@ def _nearest(placed: Mapping[str, Mapping[str, Array]], files: Files) -> dict[st
             ends = np.cumsum([len(own[name]) for name in names])[:-1]
             for name, each in zip(names, np.split(gaps, ends, axis=1), strict=True):
                 votes.setdefault(name, []).append(list(files)[np.median(each, axis=1).argmin()])
-    return {name: Counter(own).most_common(1)[0][0] for name, own in votes.items()}
+    return {name: mode(own) for name, own in votes.items()}
 
 
 def _renamed(landmarks: Landmarks, names: Sequence[str]) -> Landmarks:
