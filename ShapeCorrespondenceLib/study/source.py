@@ -166,9 +166,9 @@ def _changed_options(results: Results, before: Inputs, rows: Mapping[str, Row]) 
     for id in results.covariates.index:
         if id not in rows and id in results.left_out:
             continue
-        options = rows[id].options if id in rows else {}
-        include = {"include": _inclusion_changed(id, options.get("include"), results) or None}
-        now = _options_of(options, rows[id].covariates if id in rows else {}) | include
+        row = rows.get(id, Row(id))
+        include = {"include": _inclusion_changed(id, row.options.get("include"), results) or None}
+        now = _options_of(row.options, row.covariates) | include
         if change := first_change({id: before.get(id, {})}, {id: now}):
             return change
     return None
@@ -190,10 +190,10 @@ def _changed_files(results: Results, entries: Mapping[str, Entry]) -> str | None
 
 def _changed_definitions(results: Results, places: Mapping[str, Path]) -> str | None:
     path = place_of("measurements", places)
-    now = as_tables(read_definitions(path) if path else ())
     # A file that is put away with the shapes leaves its measurements as they were.
-    same = not path or now == results.info.get("own_definitions", {})
-    return None if same else "The definitions of the measurements have changed since this run."
+    if not path or as_tables(read_definitions(path)) == results.info.get("own_definitions", {}):
+        return None
+    return "The definitions of the measurements have changed since this run."
 
 
 def _options_of(values: Mapping[str, Any], covariates: Mapping[str, str]) -> dict[str, Any]:

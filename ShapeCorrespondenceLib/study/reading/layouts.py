@@ -70,7 +70,7 @@ def find_files(
     `given` has the folder or file of some roles. The rest are looked for in `root`. A study of
     landmarks alone has no shapes. `others` are the places that the study uses besides.
     """
-    places = (_role_folders(root) if root else {}) | {role: [path] for role, path in given.items()}
+    places = _role_places(root, given)
     flat = "shape" not in places
     home = places.pop("shape", [root] if root else [])
     places = {role: paths for role, paths in places.items() if paths != home}
@@ -134,7 +134,7 @@ def inner_folders(root: Path | None, given: Mapping[str, Path]) -> dict[str, lis
         paths = (path for path in _files([folder]) if not _is_table(path))
         return any(format_of(path) in ROLES[role] for path in paths)
 
-    places = (_role_folders(root) if root else {}) | {role: [path] for role, path in given.items()}
+    places = _role_places(root, given)
     if any(has(place, "shape") for place in places.get("shape", ())):
         del places["shape"]
     inner = {role: [x for place in places.get(role, ()) for x in _folders(place)] for role in ROLES}
@@ -142,6 +142,10 @@ def inner_folders(root: Path | None, given: Mapping[str, Path]) -> dict[str, lis
         role: [path for path in paths if has(path, role) and not _holds_results(path)]
         for role, paths in inner.items()
     }
+
+
+def _role_places(root: Path | None, given: Mapping[str, Path]) -> dict[str, list[Path]]:
+    return (_role_folders(root) if root else {}) | {role: [path] for role, path in given.items()}
 
 
 def _role_folders(root: Path) -> dict[str, list[Path]]:
