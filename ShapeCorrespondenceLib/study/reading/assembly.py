@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
@@ -105,12 +105,12 @@ def assemble(
     }
     used, remarks = matching.names, compared.study_notes
     if names is None:
-        used = placed_names(used, compared.landmarks, remarks)
+        used = placed_names(used, [item.landmarks for item in inspected.values()], remarks)
     subjects = [
         Scan(
             id,
             _shape_of(files[id], id in compared.overruled),
-            compared.landmarks[id].ordered(used),
+            inspected[id].landmarks.ordered(used),
             beside.image if inspected[id].image_fits else None,
             beside.planes,
             beside.side,
@@ -193,10 +193,10 @@ def _of_one_kind(
 
 
 def placed_names(
-    names: Sequence[str], landmarks: Mapping[str, Landmarks], remarks: list[str]
+    names: Sequence[str], landmarks: Iterable[Landmarks], remarks: list[str]
 ) -> tuple[str, ...]:
     """The names that some subject has a point for. A sentence on the rest is added to `remarks`."""
-    placed = np.any([item.present for item in landmarks.values()], axis=0)
+    placed = np.any([item.present for item in landmarks], axis=0)
     if unplaced := list(compress(names, ~placed)):
         remarks.append(f"No subject has a usable point for {some_of(unplaced)}; they are left out.")
     return tuple(compress(names, placed))

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from ...core.issues import Issue
 from ...errors import ShapeCorrespondenceError
-from ...geometry.landmarks import Landmarks
 from ...wording import some_of
 from .inspection import Inspection
 
@@ -29,8 +28,6 @@ _WAVERING = 0.3  # Of the median bulge.
 @dataclass(frozen=True)
 class Comparison:
     issues: dict[str, list[Issue]]
-    landmarks: dict[str, Landmarks]
-    """Those that may steer the fit."""
     overruled: set[str]
     """The subjects whose winding or closure, as judged alone, must be reversed to suit the rest."""
     study_notes: list[str]
@@ -39,24 +36,20 @@ class Comparison:
 def compare(subjects: Inspections) -> Comparison:
     """Hold each of some subjects of one kind against the others."""
     issues = _own_issues(subjects)
-    study_notes: list[str] = []
-    landmarks = {id: item.landmarks for id, item in subjects.items()}
+    missized = dict(_size_flags(subjects)) | _scale_flags(subjects)
     reclosed = dict(_closure_flags(subjects))
-    for id, issue in (
-        *(dict(_size_flags(subjects)) | _scale_flags(subjects)).items(),
-        *reclosed.items(),
-    ):
+    for id, issue in (*missized.items(), *reclosed.items()):
         issues[id].append(issue)
     turned = {id for id, item in subjects.items() if item.bulge < 0}
     if _too_flat_to_orient(subjects):
-        study_notes.append(
+        note = (
             "The surfaces are too flat to tell their outer side, so their files' winding was kept. "
             "Check that all face the same way."
         )
-        return Comparison(issues, landmarks, turned, study_notes)
+        return Comparison(issues, turned, [note])
     for id in turned:
         issues[id].append(Issue.of("mesh_turned"))
-    return Comparison(issues, landmarks, set(reclosed), study_notes)
+    return Comparison(issues, set(reclosed), [])
 
 
 def common_kind(subjects: Inspections) -> str:

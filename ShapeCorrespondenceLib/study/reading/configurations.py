@@ -67,7 +67,7 @@ def load_configurations(
     matching = _matched(given, names)
     marks = {id: x.joined(semis[id]) for id, x in _usable(given, matching, work).items()}
     listed, remarks = next(iter(marks.values())).names, remarks + unused
-    used = tuple(names) if names else placed_names(listed, marks, remarks)
+    used = tuple(names) if names else placed_names(listed, marks.values(), remarks)
     shapes = {id: PointSet(one.ordered(used).points) for id, one in marks.items()}
     inspected = {id: _inspect(entries[id], lists[id], marks[id], shapes[id]) for id in marks}
     issues = _issues(inspected, matching)

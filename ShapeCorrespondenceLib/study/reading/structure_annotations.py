@@ -24,14 +24,14 @@ Annotations = Mapping[str, Companions]
 """By ID."""
 Files = Mapping[str, Mapping[str, Lazy[ShapeFile]]]
 """By structure, then by ID."""
-Known = Mapping[str, Sequence[str]]
+NamesByStructure = Mapping[str, Sequence[str]]
 """The names to match some structures' landmarks to."""
 
 _EXAMPLES = 5  # Enough to say which structure a landmark lies on.
 
 
 def share_out(
-    own: Mapping[str, Annotations], shared: Annotations, files: Files, known: Known
+    own: Mapping[str, Annotations], shared: Annotations, files: Files, known: NamesByStructure
 ) -> dict[str, Annotations]:
     """Each structure's `own` annotations, with its share of those of whole subjects."""
     curves = _curves_by_structure(own, shared, files)
@@ -51,7 +51,7 @@ def share_out(
 
 
 def _landmarks_by_structure(
-    own: Mapping[str, Annotations], shared: Annotations, files: Files, known: Known
+    own: Mapping[str, Annotations], shared: Annotations, files: Files, known: NamesByStructure
 ) -> tuple[dict[str, Matching], Matching]:
     """Each structure's landmarks, from its `own` lists and its share of those of whole subjects.
 

@@ -23,10 +23,10 @@ from .assembly import Cohort, assemble, nobody_left
 from .companions import Companions
 from .fields import check_fields
 from .rings import is_ring, lacking_wall, wall_file, wall_names
-from .structure_annotations import Annotations, Known, share_out
+from .structure_annotations import Annotations, NamesByStructure, share_out
 
 T = TypeVar("T")
-KnownNames = Sequence[str] | Mapping[str, Sequence[str]]
+KnownNames = Sequence[str] | NamesByStructure
 """The landmarks of a stored detector or run: by structure, if it has named ones."""
 
 _OUT_OF_PLANE = 0.05  # In RMS radii.
@@ -75,7 +75,7 @@ def _assemble_each(
     shared: Annotations,
     settings: Settings,
     work: Workers,
-    names: Known,
+    names: NamesByStructure,
 ) -> Cohort:
     files = {name: own.files for name, own in inputs.items()}
     annotated = {name: own.companions for name, own in inputs.items()}
