@@ -11,7 +11,7 @@ from ..geometry.arrays import Array, norms, unit
 from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
-from .specimen import Specimen
+from .specimen import Specimen, randoms
 
 PATCH = "patch"
 """The landmark on the outside of the socket, at the centre of the patients' thin patch."""
@@ -43,8 +43,8 @@ def joint(count: int = 16, seed: int = 0, thinning: float = 2.0) -> list[Specime
     covariate `flexion`, in degrees. Examples also have the socket's rim, as a closed curve.
     """
     specimens = []
-    for index in range(count):
-        random, patient = np.random.default_rng([seed, index]), index % 2 == 1
+    for index, random in enumerate(randoms(count, seed)):
+        patient = index % 2 == 1
         flexion = int(random.integers(-20, 21))
         body = _Joint(random, thinning * patient, flexion)
         specimens.append(

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from ..geometry.arrays import Array, norms, unit
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
-from .specimen import Specimen
+from .specimen import Specimen, randoms
 
 BUMP = "flank"
 """The landmark at the centre of the patients' bump."""
@@ -37,8 +37,8 @@ def organ(
     effect.
     """
     specimens = []
-    for index in range(count):
-        random, patient = np.random.default_rng([seed, index]), index % 2 == 1
+    for index, random in enumerate(randoms(count, seed)):
+        patient = index % 2 == 1
         body = _Organ(random, bump * patient, 1 - shrinkage * patient)
         labels, grey = body.images(random)
         covariates = {

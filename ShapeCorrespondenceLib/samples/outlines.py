@@ -8,7 +8,7 @@ from ..geometry.arrays import Array
 from ..geometry.contour import Contour
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
-from .specimen import Specimen
+from .specimen import Specimen, randoms
 
 _WIDTH, _HEIGHT = 100.0, 40.0
 _CORNER = np.array([20.0, 20.0])
@@ -21,7 +21,7 @@ def two_peaks(count: int = 12, seed: int = 0) -> list[Specimen]:
     The small peak carries so little of the shapes' variance that description length neglects it.
     """
     specimens = []
-    for index, random in enumerate(_randoms(count, seed)):
+    for index, random in enumerate(randoms(count, seed)):
         large, small = random.uniform([18, 58], [32, 84])
         high, low = random.uniform([19, 3.8], [21, 4.2])
         tips = np.array([[large, _HEIGHT + high], [small, _HEIGHT + low]])
@@ -36,7 +36,7 @@ def textured_edge(count: int = 12, seed: int = 0) -> list[Specimen]:
     """Boxes whose landmark is a bright spot on the top edge. The first is the only example."""
     specimens = []
     x, y = np.meshgrid(np.arange(140.0), np.arange(80.0))
-    for index, random in enumerate(_randoms(count, seed)):
+    for index, random in enumerate(randoms(count, seed)):
         spot = _CORNER + np.array([random.uniform(35, 65), _HEIGHT])
         shape = _box([], random)
         low, high = shape.points.min(axis=0), shape.points.max(axis=0)
@@ -53,16 +53,12 @@ def box_and_bump(count: int = 24, seed: int = 0) -> list[Specimen]:
     """Boxes that differ only in where a round bump sits on top. None is an example."""
     specimens = []
     arc = np.linspace(0, np.pi, 41)
-    for index, random in enumerate(_randoms(count, seed)):
+    for index, random in enumerate(randoms(count, seed)):
         middle = random.uniform(30, 70)
         top = np.column_stack([middle + 12 * np.cos(arc), _HEIGHT + 12 * np.sin(arc)])
         truth = Landmarks(("bump",), top[[len(arc) // 2]] + _CORNER)
         specimens.append(Specimen(f"box{index + 1:02}", _box(list(top), random), truth))
     return specimens
-
-
-def _randoms(count: int, seed: int) -> list[np.random.Generator]:
-    return [np.random.default_rng([seed, index]) for index in range(count)]
 
 
 def _box(top: list, random: np.random.Generator) -> Contour:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
@@ -21,3 +23,8 @@ class Specimen:
     planes: tuple[Plane, ...] = ()
     covariates: dict[str, str] = field(default_factory=dict)
     curves: tuple[Curve, ...] = ()
+
+
+def randoms(count: int, seed: int) -> list[np.random.Generator]:
+    """Each subject's own random numbers, which do not depend on how many subjects there are."""
+    return [np.random.default_rng([seed, index]) for index in range(count)]

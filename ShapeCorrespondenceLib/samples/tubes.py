@@ -9,7 +9,7 @@ from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
 from ..geometry.plane import Plane
 from ..geometry.surface import Surface
-from .specimen import Specimen
+from .specimen import Specimen, randoms
 
 # A place on a tube is (along, around): 0 to 1 between the planes, and an angle.
 # Each feature is a place, a height in mm, and widths along and around.
@@ -35,10 +35,8 @@ def tubes(count: int = 16, seed: int = 0) -> list[Specimen]:
 
     All have 18 landmarks, which stray more the lower their confidence, and two cutting planes.
     """
-    return [
-        _specimen(f"ear{index + 1:02}", np.random.default_rng([seed, index]))
-        for index in range(count)
-    ]
+    numbered = enumerate(randoms(count, seed), 1)
+    return [_specimen(f"ear{number:02}", random) for number, random in numbered]
 
 
 class _Tube:
