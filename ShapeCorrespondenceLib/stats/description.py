@@ -125,7 +125,8 @@ def amount(value: float, facts: Facts) -> str:
 
 
 def _findings(facts: Facts) -> list[str]:
-    if is_diffuse(facts) and (facts["of_values"] or facts["kind"] == "landmarks"):
+    # A test of format version 1 does not say its kind.
+    if is_diffuse(facts) and (facts["of_values"] or facts.get("kind") == "landmarks"):
         return [
             "The map as a whole differs, but no single place does so clearly. The effect is shown "
             "everywhere to suggest its pattern; no part of it is a finding alone."

@@ -83,3 +83,11 @@ def test_a_stored_test_describes_itself_and_is_computed_again(tmp_path):
     (new,) = stored_tests(results)
     assert "wild bootstrap" in " ".join(new.describe())
     assert new.maps()["effect"] == pytest.approx(effect, abs=1e-6)
+
+
+def test_a_stored_test_in_which_only_the_whole_shape_differs_does_not_stop_the_next(tmp_path):
+    shutil.unpack_archive(STORED / "peaks-results-1.zip", tmp_path)
+    (path,) = tmp_path.glob("tests/*/summary.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"p": 0.01}))
+    sc.group_test(tmp_path, "age", "age", permutations=99)
+    assert "The whole shape differs, but" in (tmp_path / "report.html").read_text("utf-8")
