@@ -13,7 +13,7 @@ from ..geometry.arrays import Array
 from ..settings import SPACES
 from .bootstrap import shape_test
 from .design.formula import Term
-from .design.matrix import build_design, plan_matrices
+from .design.matrix import plan_matrices
 from .design.plan import SIZE, Request
 from .prepared import Prepared
 from .regression import coefficients, regressions
@@ -76,11 +76,9 @@ def allometry(
     )
     prepared = Prepared.of(choose_response(sample, on, structure), request)
     plan, (columns, present) = prepared.plan, prepared.shapes.compact
-    design = build_design(plan)
-    prepared.check_independent(design)
-    design, _ = prepared.allowing(plan, design)
+    design, _, _ = prepared.design()
     found = shape_test(regressions(design, present), columns, prepared.flips(design))
-    slope, table = _regression(prepared, plan_matrices(plan, plan.terms), _LOG_SIZE)
+    slope, table = _regression(prepared, plan_matrices(plan), _LOG_SIZE)
     sizes, scores, predicted = table.to_numpy().T[1:].astype(float)
     mean, slope = prepared.points_of(0), slope @ prepared.geometry.turn
     return Allometry(plan.ids, sizes, scores, predicted, mean, slope, found.explained, found.p)
@@ -111,7 +109,7 @@ def remove_covariates(
     request = Request(f"{formula} + {keep}" if keep else formula, space=space)
     prepared = Prepared.of(choose_response(sample), request)
     plan, shapes = prepared.plan, prepared.shapes
-    matrices, removed = plan_matrices(plan, plan.terms), plan.terms_of(formula)
+    matrices, removed = plan_matrices(plan), plan.terms_of(formula)
     model = np.hstack(list(matrices.values()))
     chosen = np.concatenate([[term in removed] * x.shape[1] for term, x in matrices.items()])
     slopes = coefficients(model, shapes.offsets, shapes.valid)[1:]

@@ -30,7 +30,7 @@ _AT_ONCE = 2_000_000  # Numbers in a batch of permutations.
 def run_anova(prepared: Prepared) -> Analysis:
     """The table of a plan's terms, with the pairwise tests and disparity of its categories."""
     plan, (columns, present) = prepared.plan, prepared.shapes.compact
-    matrices = plan_matrices(plan, plan.terms)
+    matrices = plan_matrices(plan)
     model = np.hstack(list(matrices.values()))
     notes = prepared.check_independent(Design(model[:, :0], model, plan.persons))
     total = (residuals(model[:, :0], columns, present) ** 2).sum()
@@ -119,7 +119,7 @@ def _term_design(
     design, done = prepared.allowing(plan, design_of(plan, lower))
     if not higher:
         return design, done
-    fit = Regression(design, np.ones(len(plan.ids), bool), np.empty(0))
+    fit = Regression(design)
     ones = np.full(len(plan.ids), len(plan.ids) ** -0.5)
     known = np.column_stack([ones, standardised(np.hstack([design.tested, design.nuisance]))])
     more = standardised(np.hstack(higher))

@@ -16,7 +16,6 @@ from ..geometry.arrays import Array, dots, norms
 from ..geometry.shape import Shape
 from .analysis import Analysis
 from .description import LEVEL, acquisition_sentences, basis_of, subject_sentences
-from .design.matrix import build_design
 from .design.plan import Request, too_few
 from .discriminant import Discriminant
 from .prepared import Prepared
@@ -47,9 +46,7 @@ def run_classification(prepared: Prepared) -> Analysis:
     assert isinstance(request, ClassificationRequest)
     by, levels, persons = plan.tested[0], plan.levels[plan.tested[0]], plan.persons
     groups = np.array([levels.index(level) for level in plan.values(by)])
-    design = build_design(plan)
-    notes = prepared.check_independent(design)
-    design, acquisition = prepared.allowing(plan, design)
+    design, acquisition, notes = prepared.design()
     rows, nuisance = _rows(prepared), standardised(design.nuisance)
     folds = _folds(groups, persons, request.random_state)
     most = min(rows.shape[1], len(rows) - np.bincount(folds).max() - len(levels) - len(nuisance.T))

@@ -14,7 +14,7 @@ from .allometry import allometry_table
 from .analysis import Analysis
 from .comparison import compare
 from .description import describe
-from .design.matrix import build_design, contrast_labels, term_matrices
+from .design.matrix import contrast_labels, term_matrices
 from .findings import Rates, estimates, find_patches, point_maps, rates_of_change
 from .groups import compare_groups
 from .movement import movement_table
@@ -56,9 +56,7 @@ class GroupTest(Analysis):
 def run_plan(prepared: Prepared) -> GroupTest:
     """Test the term of a plan, for the whole shape and at each point."""
     plan, shapes, response = prepared.plan, prepared.shapes, prepared.response
-    design = build_design(plan)
-    notes = prepared.check_independent(design)
-    design, acquisition = prepared.allowing(plan, design)
+    design, acquisition, notes = prepared.design()
     robust = plan.request.alignment == "robust" and response.values is None
     found = compare(shapes, design, prepared.flips(design), robust=robust)
 

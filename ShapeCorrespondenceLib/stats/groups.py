@@ -150,8 +150,7 @@ class _Groups:
         design = replace(self._design, tested=tested, nuisance=nuisance)
         if not (tested.size and (fits := regressions(design, self._free))):
             return np.nan
-        scans = Design(tested, nuisance, np.arange(len(tested)))
-        contrasts = Regression(scans, np.ones(len(tested), bool), np.empty(0)).tested
+        contrasts = Regression(Design(tested, nuisance, np.arange(len(tested)))).tested
         inflation = max(np.vdot(contrasts @ self._shared, contrasts) / len(contrasts), 1)
         return shape_test(fits, self._distances, self._prepared.flips(design), 1 / inflation).p
 

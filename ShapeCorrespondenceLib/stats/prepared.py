@@ -15,6 +15,7 @@ from ..settings import POSE
 from .aligned import Aligned
 from .bootstrap import Flips
 from .design.acquisition import allow_for_acquisition
+from .design.matrix import build_design
 from .design.plan import Plan, Request
 from .design.repeats import check_independent, with_correlation
 from .landmark_sample import spans_a_joint
@@ -81,6 +82,12 @@ class Prepared:
 
     def shape_of(self, offsets: Array | float) -> Shape:
         return self.response.sample.shape_of(self.points_of(offsets))
+
+    def design(self) -> tuple[Design, dict[str, str], list[str]]:
+        """The checked design of the plan's term, what was done about acquisition, and any notes."""
+        design = build_design(self.plan)
+        notes = self.check_independent(design)
+        return *self.allowing(self.plan, design), notes
 
     def check_independent(self, design: Design) -> list[str]:
         return check_independent(self.plan, design, self.geometry, self._made)

@@ -21,6 +21,7 @@ Compared = Literal["between", "within", "mixed"]
 # Of a standardised column, less than this left over means that the others explain it.
 _COLLINEAR = 1e-7
 _POINTS_AT_ONCE = 512  # A batch of draws by this many points fits in the processor's cache.
+_NONE = np.empty(0, int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ class Design:
 class Regression:
     """Least squares for the `points` that exactly the `present` scans, (n,), have.
 
-    Its rows are people if they are compared "between", and otherwise scans.
+    Its rows are people if they are compared "between", and otherwise scans. Given only a design,
+    it is of all scans, and serves for any values.
 
     Attributes:
         persons: Each row's person.
@@ -53,7 +55,8 @@ class Regression:
         estimable: Whether the contrasts can be told from the nuisance, with freedom to spare.
     """
 
-    def __init__(self, design: Design, present: Array, points: Array) -> None:
+    def __init__(self, design: Design, present: Array | None = None, points: Array = _NONE) -> None:
+        present = np.ones(len(design.persons), bool) if present is None else present
         self.points, self.contrasts = points, design.tested.shape[1]
         self._to_rows, self.persons = _rows(design, present)
         self._scans = self._to_rows if design.compared == "between" else _only(present)

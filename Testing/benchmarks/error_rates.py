@@ -151,7 +151,7 @@ def released(design, heights, random):
     """The family-wise p-values of 0.1.0, which refused a term of the "mixed" kind."""
     if design.compared == "mixed":
         return np.ones(heights.shape[1])
-    fit = Regression(design, np.ones(len(heights), bool), np.empty(0))
+    fit = Regression(design)
     residuals = fit.residuals(heights)
     residuals = (residuals / np.linalg.norm(residuals, axis=0)).astype(np.float32)
     strata = fit.persons * (design.compared == "within")

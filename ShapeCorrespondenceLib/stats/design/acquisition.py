@@ -30,8 +30,8 @@ def allow_for_acquisition(
     plan: Plan, design: Design, shapes: Aligned, made: Sequence[Acquisition | None]
 ) -> tuple[Design, dict[str, str]]:
     """The design with each factor that could bias it, and what was done about each."""
-    everyone, done = np.ones(len(made), bool), {}
-    first = fit = Regression(design, everyone, np.empty(0))
+    first = fit = Regression(design)
+    done = {}
     for name, values, harmless in _factors(shapes, [one or Acquisition() for one in made], first):
         if _difference(fit, values) <= harmless:
             continue
@@ -39,7 +39,7 @@ def allow_for_acquisition(
             done[name] = "ignored"
             continue
         design = replace(design, nuisance=np.column_stack([design.nuisance, values]))
-        fit = Regression(design, everyone, np.empty(0))
+        fit = Regression(design)
         kept = np.linalg.svd(fit.tested @ first.tested.T)[1].min() ** 2 if fit.estimable else 0
         if kept < _SEPARABLE:
             raise ShapeCorrespondenceError(

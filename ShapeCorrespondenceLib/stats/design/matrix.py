@@ -28,11 +28,12 @@ def build_design(plan: Plan) -> Design:
     """A plan's design. One that cannot be estimated is refused, with the reason."""
     # Each person has an intercept already.
     own = (plan.block.name,) if plan.block and plan.compared == "within" else None
-    return design_of(plan, plan_matrices(plan, [term for term in plan.terms if term != own]))
+    return design_of(plan, plan_matrices(plan, without=own))
 
 
-def plan_matrices(plan: Plan, terms: Sequence[Term]) -> dict[Term, Array]:
-    """The columns of some of a plan's terms, if they can all be estimated."""
+def plan_matrices(plan: Plan, without: Term | None = None) -> dict[Term, Array]:
+    """The columns of a plan's terms, if they can all be estimated."""
+    terms = [term for term in plan.terms if term != without]
     check_terms(terms, plan.columns, plan.levels, plan.ids, plan.left_out)
     matrices = term_matrices(terms, plan.tested, plan.columns, plan.levels, plan.ids)
     check_apart(matrices)
@@ -45,7 +46,7 @@ def design_of(plan: Plan, matrices: Mapping[Term, Array]) -> Design:
     others = [matrix for term, matrix in matrices.items() if term != tested]
     nuisance = np.hstack([np.empty((len(plan.ids), 0)), *others])
     design = Design(matrices[tested], nuisance, plan.persons, plan.compared)
-    if not Regression(design, np.ones(len(plan.ids), bool), np.empty(0)).estimable:
+    if not Regression(design).estimable:
         raise too_few(
             f"With each person counted once, {':'.join(tested)} cannot be told from the other "
             "terms, or too few people are left.",
