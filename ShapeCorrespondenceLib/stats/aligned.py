@@ -73,6 +73,16 @@ class Aligned:
             other.mean, other.weights, other.cells = self.mean[:1], np.ones(1), None
         return other
 
+    @property
+    def of_vectors(self) -> bool:
+        """Whether offsets count in every direction, as landmarks' do, and not as `heights`."""
+        return self.cells is None and self.offsets.shape[2] > 1
+
+    @property
+    def to_rms(self) -> float:
+        """The factor from the root of a sum of squares in `compact` to an RMS distance."""
+        return self.length / np.sqrt(len(self.mean))
+
     @cached_property
     def compact(self) -> tuple[Array, Array]:
         """Columns that give every sum of squares of the weighted offsets, and who has each.

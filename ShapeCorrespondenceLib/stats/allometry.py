@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from pandas import DataFrame
 
 from ..core.sample import ShapeSample
 from ..geometry.arrays import Array
@@ -19,9 +19,6 @@ from .prepared import Prepared
 from .regression import coefficients, regressions
 from .response import choose_response
 from .shape_model import ShapeModel
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _LOG_SIZE = f"log({SIZE})"
 _MOSTLY = 0.5
@@ -79,7 +76,7 @@ def allometry(
     design, _, _ = prepared.design()
     found = shape_test(regressions(design, present), columns, prepared.flips(design))
     slope, table = _regression(prepared, plan_matrices(plan), _LOG_SIZE)
-    sizes, scores, predicted = table.to_numpy().T[1:].astype(float)
+    sizes, scores, predicted = table[[SIZE, "score", "predicted"]].to_numpy().T
     mean, slope = prepared.points_of(0), slope @ prepared.geometry.turn
     return Allometry(plan.ids, sizes, scores, predicted, mean, slope, found.explained, found.p)
 
@@ -146,8 +143,6 @@ def _regression(
     prepared: Prepared, matrices: Mapping[Term, Array], name: str
 ) -> tuple[Array, DataFrame]:
     """The slope on a size, (p, d), and everyone's size and scores (Drake and Klingenberg, 2008)."""
-    from pandas import DataFrame
-
     plan, shapes = prepared.plan, prepared.shapes
     model = np.hstack([matrices[name,], *(x for term, x in matrices.items() if term != (name,))])
     fitted = coefficients(model, shapes.offsets, shapes.valid)

@@ -114,7 +114,7 @@ class _Statistic:
         scores = (self.fit.by_person @ (row[:, None] * residuals) for row in self.weights)
         return sum((x**2).sum(axis=0) for x in scores) + self.pooled @ residuals**2
 
-    def observed(self, residuals: Array, axes: int = 1) -> Array:
+    def observed(self, residuals: Array, axes: int) -> Array:
         fitted = self.fit.basis @ residuals
         variance = self.own(residuals) - (fitted * (self.refit @ residuals)).sum(axis=0)
         squares = (fitted[: self.fit.contrasts] ** 2).sum(axis=0)
@@ -240,7 +240,7 @@ def _sizes(fit: Regression, residuals: Array, axes: int) -> tuple[Array, Array, 
     return norms(moves), np.array([own[0][row] for row, own in enumerate(errors)]), errors[0][1]
 
 
-def _drawn(statistic: _Statistic, signs: Array, residuals: Array, axes: int = 1) -> Array:
+def _drawn(statistic: _Statistic, signs: Array, residuals: Array, axes: int) -> Array:
     """The statistic for each draw and point, of residuals whose `own` variance is one."""
     variances = np.ones((len(signs), residuals.shape[1] // axes), np.float32)
     squares = np.zeros_like(variances)

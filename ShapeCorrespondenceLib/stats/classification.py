@@ -140,12 +140,12 @@ def _rows(prepared: Prepared) -> Array:
 
 def _folds(groups: Array, persons: Array, random_state: int) -> Array:
     """Each scan's fold. Many people are dealt out in turn, group by group."""
-    people, firsts, codes = np.unique(persons, return_index=True, return_inverse=True)
+    people, codes = np.unique(persons, return_inverse=True)
     if len(people) <= _MOST_LEFT_OUT_SINGLY:
         return codes
     rarest = np.full(len(people), np.inf)
     np.minimum.at(rarest, codes, np.bincount(groups)[groups] + groups / (groups.max() + 1))
-    order = np.lexsort([np.random.default_rng(random_state).random(len(firsts)), rarest])
+    order = np.lexsort([np.random.default_rng(random_state).random(len(people)), rarest])
     return (np.argsort(order) % _FOLDS)[codes]
 
 

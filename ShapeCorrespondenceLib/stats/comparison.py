@@ -46,8 +46,7 @@ def compare(
 
     `tolerance`, (p,), is a bias that the outward effect may have, and which is no evidence.
     """
-    vectors = shapes.cells is None and shapes.offsets.shape[2] > 1
-    scales, heights = shapes.scales, shapes.offsets if vectors else shapes.heights
+    scales, heights = shapes.scales, shapes.offsets if shapes.of_vectors else shapes.heights
     fits = regressions(design, scales.present(shapes.valid))
     size = len(shapes.mean)
     own = [fit.of_points(fit.points[fit.points < size]) for fit in fits if fit.points[0] < size]
@@ -68,7 +67,7 @@ def compare(
     realigned = robust and bool(np.nanmin(points.p_fwe) <= _PILOT_LEVEL)
     if realigned:
         changes, noises = moves_of(own, shapes.offsets), np.nanmedian(points.errors, axis=1)
-        normals = None if vectors else shapes.normals
+        normals = None if shapes.of_vectors else shapes.normals
         motions = SmallMotions(shapes.mean, normals, shapes.weights, shapes.bodies)
         steady = np.min(list(map(motions.steadiness, changes, noises)), axis=0)
         heights = motions.heights(shapes.offsets, shapes.valid * steady, scaling=shapes.scaling)
@@ -87,7 +86,7 @@ def compare(
         )
         counted = max(1 - bias / effect, 0) if effect else 0
     whole = shape_test(regressions(design, present), columns, flips, counted)
-    moves = moves_of(own, heights) if vectors else None
+    moves = moves_of(own, heights) if shapes.of_vectors else None
     heights = heights if moves is None else along_largest(heights, moves)
     return Comparison(whole, points, p_fdr, widths, heights, realigned, moves)
 

@@ -1,13 +1,13 @@
-"""A test's maps, its significant patches, and each person's rate of change."""
+"""What a test found: its maps, patches, landmark moves, and each person's rate of change."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pandas import DataFrame
 from scipy.sparse.csgraph import connected_components
 
 from ..core.sample import ShapeSample
@@ -15,23 +15,11 @@ from ..geometry.arrays import Array, norms
 from .aligned import Aligned
 from .comparison import Comparison
 from .description import LEVEL
+from .design.plan import Plan
 from .regression import membership
 from .scales import edge_graph
 
 _IN_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12, "year": 1, "age": 1, "date": 1}
-
-
-@dataclass(frozen=True, eq=False)
-class Rates:
-    """Each person's own slope of outward displacement on a column that changes between scans."""
-
-    column: str
-    per: str
-    """"a year" if the column's name shows that it is a time, and otherwise "per unit of" it."""
-    people: list[str]
-    scans: Array
-    values: Array
-    """(people, p). NaN where fewer than two of a person's scans have the point."""
 
 
 def point_maps(found: Comparison, labels: Sequence[str], valid: Array) -> dict[str, Array]:
@@ -98,19 +86,54 @@ def estimates(found: Comparison, labels: Sequence[str]) -> list[dict[str, Any]]:
     ]
 
 
+def movement_table(
+    found: Comparison, labels: Sequence[str], shapes: Aligned, sample: ShapeSample
+) -> dict[str, DataFrame]:
+    """The table "landmarks", if the points are: each one's move for each contrast, in LPS."""
+    if found.moves is None:
+        return {}
+    tests, moves = found.points, found.moves @ shapes.turn
+    reach = tests.margins
+    lps = dict(zip("xyz", (moves * [-1, -1, 1][: moves.shape[2]]).transpose(2, 0, 1), strict=False))
+    columns = {
+        "landmark": np.array(sample.point_names, object),
+        "contrast": np.array(labels, object)[:, None],
+        "distance": tests.effects,
+        "low": np.maximum(tests.effects - reach, 0),
+        "high": tests.effects + reach,
+        **lps,
+        "p": tests.p,
+        "p_fwe": tests.p_fwe,
+    }
+    rows = {name: np.broadcast_to(x, reach.shape).T.ravel() for name, x in columns.items()}
+    return {"landmarks": DataFrame(rows)}
+
+
 def rates_of_change(
-    heights: Array, valid: Array, column: str, times: Array, persons: Array, names: Sequence[str]
-) -> Rates:
-    """The rates of those whose `times`, (n,), differ. `names` are the persons' own, by scan."""
+    found: Comparison, shapes: Aligned, plan: Plan
+) -> tuple[dict[str, Array], dict[str, Any] | None]:
+    """Each person's own slope of outward displacement, (p,), and what summary.json says of them.
+
+    There are none unless the term has a column that changes between a person's scans. Slopes are
+    for a year if its name shows that it is a time, and NaN where under two scans have the point.
+    """
+    if not (column := plan.time()):
+        return {}, None
     words = re.findall(r"[a-z]+", column.lower())
     steps = [steps for name, steps in _IN_A_YEAR.items() if {name, f"{name}s"} & set(words)]
-    sums, times = membership(persons), times / (steps[0] if steps else 1)
+    persons, valid = plan.persons, shapes.valid
+    sums, times = membership(persons), plan.values(column) / (steps[0] if steps else 1)
     means = sums @ (valid * times[:, None]) / np.maximum(sums @ valid.astype(float), 1)
     centred = (times[:, None] - means[persons]) * valid
     spreads = sums @ centred**2
     spreads[spreads <= 1e-12 * times.var()] = np.nan
-    values = sums @ (centred * heights) / spreads
-    _, firsts, scans = np.unique(persons, return_index=True, return_counts=True)
-    kept = np.isfinite(values).any(axis=1)
+    slopes = sums @ (centred * found.heights) / spreads
+
+    rates, people = {}, []
+    for (name, scans), own in zip(plan.people(), slopes, strict=True):
+        if np.isfinite(own).any():
+            known = np.isfinite(own) * shapes.weights
+            rates[name], mean = own, float(np.nansum(own * known) / known.sum())
+            people.append({"person": name, "scans": scans, "mean_rate": mean})
     per = "a year" if steps else f"per unit of {column}"
-    return Rates(column, per, [names[row] for row in firsts[kept]], scans[kept], values[kept])
+    return rates, {"column": column, "per": per, "people": people}

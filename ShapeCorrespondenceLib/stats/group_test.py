@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from pandas import DataFrame
 
 from ..geometry.arrays import Array
 from ..geometry.shape import Shape
@@ -15,14 +16,10 @@ from .analysis import Analysis
 from .comparison import compare
 from .description import describe
 from .design.matrix import contrast_labels, term_matrices
-from .findings import Rates, estimates, find_patches, point_maps, rates_of_change
+from .findings import estimates, find_patches, movement_table, point_maps, rates_of_change
 from .groups import compare_groups
-from .movement import movement_table
 from .prepared import Prepared
 from .summary import summarise
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class GroupTest(Analysis):
@@ -35,7 +32,7 @@ class GroupTest(Analysis):
         *,
         tables: Mapping[str, DataFrame] = {},
         maps: Mapping[str, Array] = {},
-        rates: Rates | None = None,
+        rates: Mapping[str, Array] = {},
     ) -> None:
         super().__init__(summary, mean, tables=tables, maps=maps)
         self._rates = rates
@@ -47,7 +44,7 @@ class GroupTest(Analysis):
 
     def rates(self) -> dict[str, Array]:
         """Each person's rate of change at each point. It is empty unless the term has a time."""
-        return dict(zip(self._rates.people, self._rates.values, strict=True)) if self._rates else {}
+        return dict(self._rates)
 
     def describe(self) -> list[str]:
         return [*describe(self.summary), *self.remarks]
@@ -65,28 +62,16 @@ def run_plan(prepared: Prepared) -> GroupTest:
     tables, compared = compare_groups(prepared, {plan.tested: design}, model)
     if set(plan.sizes) & set(plan.tested):
         tables |= allometry_table(prepared, matrices)
-    labels, rates = contrast_labels(plan.tested, plan.levels), None
+    labels = contrast_labels(plan.tested, plan.levels)
+    tables |= movement_table(found, labels, shapes, response.sample)
+    rates, of_rates = rates_of_change(found, shapes, plan)
     summary = summarise(prepared, found, notes) | {
         "acquisition": acquisition,
         "patches": find_patches(found, labels, shapes, response.sample) if response.mapped else [],
         "estimates": [] if response.mapped else estimates(found, labels),
         "findings": compared,
-        "rates": None,
+        "rates": of_rates,
         "arguments": asdict(plan.request),
     }
-    if time := plan.time():
-        times, names = plan.values(time), plan.person_names()
-        rates = rates_of_change(found.heights, shapes.valid, time, times, plan.persons, names)
-        known = np.isfinite(rates.values) * shapes.weights
-        means = np.nansum(rates.values * known, axis=1) / known.sum(axis=1)
-        people = zip(rates.people, rates.scans.tolist(), means.tolist(), strict=True)
-        summary["rates"] = {
-            "column": time,
-            "per": rates.per,
-            "people": [{"person": name, "scans": n, "mean_rate": x} for name, n, x in people],
-        }
-    if found.moves is not None:
-        moves, names = found.moves @ shapes.turn, response.sample.point_names
-        tables["landmarks"] = movement_table(found.points, moves, names, labels)
     maps = point_maps(found, labels, shapes.valid) if response.mapped else {}
     return GroupTest(summary, prepared.mean, tables=tables, maps=maps, rates=rates)

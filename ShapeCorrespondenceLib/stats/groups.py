@@ -105,7 +105,7 @@ class _Groups:
         self._shared = leaves**2 / np.maximum(np.outer(free, free), 1e-12)
         self._free = free[:, None] > 1e-6
         self._distances = _normal_scores(self._squares / np.maximum(free, 1e-9), free > 1e-6)
-        self._size = shapes.length / np.sqrt(len(shapes.mean))
+        self._to_rms = shapes.to_rms
 
     def pairwise(self) -> list[dict[str, Any]]:
         columns, present = self._prepared.shapes.compact
@@ -120,7 +120,7 @@ class _Groups:
             found = shape_test(fits, columns, self._prepared.flips(design)) if fits else None
             rows.append(
                 {"term": self.term, "first": self.names[pair[0]], "second": self.names[pair[1]]}
-                | {"distance": distance, "rms": distance * self._size}
+                | {"distance": distance, "rms": distance * self._to_rms}
                 | {"z": found.z if found else np.nan, "p": found.p if found else np.nan}
                 | {"p_holm": np.nan, "disparity_p": self._spread_p(second, others)}
             )
@@ -141,7 +141,7 @@ class _Groups:
                 "n": int(members.sum()),
                 "people": len(set(self._design.persons[members])),
                 "variance": variance,
-                "rms": np.sqrt(variance) * self._size,
+                "rms": np.sqrt(variance) * self._to_rms,
                 "p": p,
             }
 

@@ -30,7 +30,6 @@ class Alignment:
     """(p, d), turned as the first subject is."""
     sizes: Array
     """(n,): centroid sizes before any scaling, as RMS distances from the centre."""
-    scaling: bool
 
 
 def align(
@@ -68,7 +67,7 @@ def align(
     back = _rotations(mean[None], shapes[0], shares)[0]
     for shape, linear in zip(shapes, maps @ back, strict=True):
         shape[:] = shape @ linear
-    return Alignment(shapes, mean @ back, sizes, scaling)
+    return Alignment(shapes, mean @ back, sizes)
 
 
 def pairwise_distances(points: Array, *, scaling: bool) -> Array:
@@ -133,7 +132,7 @@ def _align_bodies(
             shape[:] = pose(shape)
         shapes[:, rows] = own.points
     shapes -= shares @ shapes.mean(axis=0)
-    return Alignment(shapes, shapes.mean(axis=0), sizes, scaling)
+    return Alignment(shapes, shapes.mean(axis=0), sizes)
 
 
 def _move(shapes: Array, target: Array, shares: Array, bodies: Array, body: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -30,9 +31,8 @@ from .description import (
 from .design.covariates import sorted_levels
 from .design.plan import Request
 from .design.visits import other_visits
-from .findings import estimates, find_patches, point_maps
+from .findings import estimates, find_patches, movement_table, point_maps
 from .mirror import Pairing, find_pairing
-from .movement import movement_table
 from .prepared import Prepared
 from .regression import Design
 from .symmetry_anova import Sides
@@ -84,8 +84,8 @@ def run_symmetry(prepared: Prepared) -> Analysis:
     kind = request.kind or ("paired" if len(set(labels.values())) > 1 else "object")
     measured = prepared.response.sample.measurements
     visits = other_visits(prepared.plan, labels if kind == "paired" else {}, measured)
-    for column, scans in visits.items():
-        prepared = prepared.without(scans, f"its person has a scan with another {column}")
+    for column, ids in visits.items():
+        prepared = prepared.without(ids, f"its person has a scan with another {column}")
     halves = _paired(prepared, labels) if kind == "paired" else _reflected(prepared)
     prepared, shapes, design = halves.prepared, halves.shapes, halves.design
     persons, sides, flips = design.persons, design.tested[:, 0].astype(int), prepared.flips(design)
@@ -94,8 +94,6 @@ def run_symmetry(prepared: Prepared) -> Analysis:
     whole = Sides(*shapes.compact, persons, sides)
     rows, terms = whole.rows(found.shape, flips, halves.blocks), whole.terms()
 
-    # From a sum of squares in the table's unit to an RMS distance.
-    unit = shapes.length / np.sqrt(len(shapes.mean))
     error = terms["error"][2] if terms["error"][0] else None
     fluctuating = 2 * max(terms["person:side"][2] - (error or 0), 0) / whole.repeats
     sample, mapped = prepared.response.sample, prepared.response.mapped
@@ -108,9 +106,9 @@ def run_symmetry(prepared: Prepared) -> Analysis:
         "contrasts": contrasts,
         "terms": [dict(zip(COLUMNS, row, strict=True)) for row in rows if len(row) == len(COLUMNS)],
         "p": found.shape.p,
-        "directional": float(np.linalg.norm(whole.directional) * unit),
-        "fluctuating": float(np.sqrt(fluctuating) * unit),
-        "measurement_error": None if error is None else float(np.sqrt(error) * unit),
+        "directional": float(np.linalg.norm(whole.directional) * shapes.to_rms),
+        "fluctuating": float(np.sqrt(fluctuating) * shapes.to_rms),
+        "measurement_error": None if error is None else float(np.sqrt(error) * shapes.to_rms),
         "points": len(shapes.mean),
         "significant_points": int((found.points.p_fwe <= LEVEL).sum()),
         "patches": [x for x in patches if halves.lists(x)],
@@ -128,17 +126,14 @@ def run_symmetry(prepared: Prepared) -> Analysis:
     if 2.0 ** (1 - facts["people"]) > LEVEL:
         facts["notes"].append(f"With under six people, the side cannot reach p = {LEVEL}.")
 
-    names = np.array(prepared.plan.person_names())
-    names = names[np.unique(prepared.plan.persons, return_index=True)[1]]
+    names, scans = zip(*prepared.plan.people(), strict=True)
     shares = np.array([shapes.valid[persons == x].any(axis=0) for x in range(len(names))])
-    each = unit / np.sqrt(shares @ shapes.weights / shapes.weights.sum())
-    people = {"person": names, "scans": np.bincount(prepared.plan.persons)}
+    each = shapes.to_rms / np.sqrt(shares @ shapes.weights / shapes.weights.sum())
+    people: dict[str, Any] = {"person": names, "scans": scans}
     people |= {"asymmetry": norms(whole.differences) * each}
     people |= {"fluctuating": norms(whole.fluctuating) * each}
     tables = {"anova": anova_table(rows), "people": DataFrame(people)}
-    if found.moves is not None:
-        moves, marks = found.moves @ shapes.turn, sample.point_names
-        tables["landmarks"] = movement_table(found.points, moves, marks, contrasts)
+    tables |= movement_table(found, contrasts, shapes, sample)
     maps = point_maps(found, contrasts, shapes.valid) if mapped else {}
     maps |= _person_maps(shapes, persons, sides, names) if mapped else {}
     return Analysis(facts, prepared.mean, tables=tables, maps=maps)
@@ -228,14 +223,15 @@ def _without_found(prepared: Prepared) -> Prepared:
     return prepared.without(np.array(prepared.plan.ids)[found].tolist(), reason)
 
 
-def _person_maps(shapes: Aligned, persons: Array, sides: Array, names: Array) -> dict[str, Array]:
+def _person_maps(
+    shapes: Aligned, persons: Array, sides: Array, names: Sequence[str]
+) -> dict[str, Array]:
     """Each person's difference between the sides, and its standard deviation between people."""
-    vectors = shapes.cells is None and shapes.offsets.shape[2] > 1
-    values = shapes.offsets if vectors else shapes.heights[..., None]
+    values = shapes.offsets if shapes.of_vectors else shapes.heights[..., None]
     size, axes = values.shape[1:]
     own = Sides(values.reshape(len(values), -1), shapes.valid.repeat(axes, 1), persons, sides)
     both = np.where(own.both[:, ::axes], 1, np.nan)
-    each = norms(own.differences.reshape(-1, size, axes)) if vectors else own.differences
+    each = norms(own.differences.reshape(-1, size, axes)) if shapes.of_vectors else own.differences
     squares = (own.fluctuating**2).sum(axis=0).reshape(size, axes).sum(axis=1)
     others = own.both[:, ::axes].sum(axis=0) - 1
     maps = {"fluctuating": np.sqrt(squares / np.where(others > 0, others, np.nan))}

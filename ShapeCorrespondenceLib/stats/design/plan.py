@@ -193,6 +193,12 @@ class Plan:
         cells = self._table[self.block.name] if self.block else {}
         return [cells[key].strip() if key in named else key for key in self.ids]
 
+    def people(self) -> list[tuple[str, int]]:
+        """The name and the number of scans of each code in `persons`."""
+        names = self.person_names()
+        _, firsts, scans = np.unique(self.persons, return_index=True, return_counts=True)
+        return [(names[row], int(count)) for row, count in zip(firsts, scans, strict=True)]
+
     def groups(self) -> dict[str, dict[str, int]]:
         """For each level of the term: its scans (`n`), its `people`, and the scans `lost`."""
         names = [name for name in self.tested if name in self.levels]
