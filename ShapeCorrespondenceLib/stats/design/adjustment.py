@@ -13,7 +13,7 @@ from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ..norms import FEWEST
 from .covariates import Column, check_codes, find_name, logarithm, read_column, sorted_levels
-from .formula import parse_formula, with_logs, with_lower_terms, without_casts
+from .formula import parse_formula, with_lower_terms, without_calls
 from .matrix import check_apart, check_terms, term_matrices
 from .plan import SIZE
 
@@ -29,8 +29,7 @@ class Adjustment:
     def __init__(self, formula: str, cohort: ShapeSample, sizes: Array) -> None:
         table = {SIZE: dict(zip(cohort.ids, map(str, sizes), strict=True))} | as_text(cohort.table)
         self._usual_size = float(np.mean(sizes))
-        formula, cast = without_casts(formula, table)
-        formula, self._logs = with_logs(formula, table)
+        formula, cast, self._logs = without_calls(formula, table)
         self._terms = with_lower_terms(parse_formula(formula, [*table, *self._logs]))
         self.formula = " + ".join(map(":".join, self._terms))
         declared = {find_name(name, table) for name in cast}

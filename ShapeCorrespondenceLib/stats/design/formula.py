@@ -24,31 +24,27 @@ _LOG = re.compile(r"(?<![^\s+*:(~])(?:log|ln)\s*\(\s*(`[^`]+`|[^()]+)\s*\)", re.
 _ADVICE = 'Write column names joined by + * : and brackets, such as "group * sex + log(age)".'
 
 
-def without_casts(text: str, columns: Collection[str]) -> tuple[str, list[str]]:
-    """The formula with C(site) and factor(site) as plain columns, and the columns so marked."""
-    marked = []
+def without_calls(text: str, columns: Collection[str]) -> tuple[str, list[str], dict[str, str]]:
+    """A formula in which C(site) and factor(site) are plain columns, and log(age) is a new one.
 
-    def plain(cast: re.Match[str]) -> str:
-        if name_key(cast[0]) in map(name_key, columns):
-            return cast[0]
-        marked.append(cast[1].strip("` "))
-        return f"`{marked[-1]}`"
+    Also gives the columns so marked as categories, and the column that each logarithm is of.
+    """
+    known, categorical, logs = set(map(name_key, columns)), [], {}
 
-    return _CAST.sub(plain, text), marked
+    def category(call: re.Match[str]) -> str:
+        if name_key(call[0]) in known:
+            return call[0]
+        categorical.append(call[1].strip("` "))
+        return f"`{categorical[-1]}`"
 
-
-def with_logs(text: str, columns: Collection[str]) -> tuple[str, dict[str, str]]:
-    """The formula with each log(age) as a column of that name, and the column that each is of."""
-    logs = {}
-
-    def named(call: re.Match[str]) -> str:
-        if name_key(call[0]) in map(name_key, columns):
+    def logarithm(call: re.Match[str]) -> str:
+        if name_key(call[0]) in known:
             return call[0]
         column = find_name(call[1].strip("` "), columns)
         logs[f"log({column})"] = column
         return f"`log({column})`"
 
-    return _LOG.sub(named, text), logs
+    return _LOG.sub(logarithm, _CAST.sub(category, text)), categorical, logs
 
 
 def parse_formula(text: str, columns: Collection[str]) -> list[Term]:

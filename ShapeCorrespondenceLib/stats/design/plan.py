@@ -26,7 +26,7 @@ from .covariates import (
     read_column,
     sorted_levels,
 )
-from .formula import Term, find_term, parse_formula, with_logs, with_lower_terms, without_casts
+from .formula import Term, find_term, parse_formula, with_lower_terms, without_calls
 
 SIZE = "centroid_size"
 PERMUTATION_RANGE = (19, 1_000_000)
@@ -96,9 +96,8 @@ class Plan:
     ) -> None:
         self.request, self._table = request, table
         known = [*table, *([] if SIZE in table else [SIZE])]
-        formula, cast = without_casts(request.formula or "", known)
-        formula, logs = with_logs(formula, known)
-        tested, more = with_logs(without_casts(request.term or "", known)[0], known)
+        formula, cast, logs = without_calls(request.formula or "", known)
+        tested, _, more = without_calls(request.term or "", known)
         self._known = known = [*known, *(logs | more)]
         written = [] if request.formula is None else parse_formula(formula, known)
         self.terms = with_lower_terms(written)
@@ -161,7 +160,7 @@ class Plan:
 
     def terms_of(self, formula: str) -> list[Term]:
         """Those of `terms` that a part of the formula names or implies."""
-        plain = with_logs(without_casts(formula, self._table)[0], [*self._table, SIZE])[0]
+        plain = without_calls(formula, [*self._table, SIZE])[0]
         named = list(map(set, with_lower_terms(parse_formula(plain, self._known))))
         return [term for term in self.terms if set(term) in named]
 
