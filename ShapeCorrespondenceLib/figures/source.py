@@ -17,8 +17,7 @@ from ..geometry.surface import Surface
 from ..stats.analysis import Analysis
 from ..stats.chosen_shapes import ChosenShapes, choose_shapes
 from ..study.analysis.export import take_up_edits
-from ..study.analysis.group_test import stored_tests
-from ..study.analysis.stored import StoredAnalysis, stored_analyses
+from ..study.analysis.stored_test import stored_analyses
 from ..study.results import Results, as_results
 from .effects import listed
 
@@ -65,9 +64,9 @@ class Source:
             if (own := given.summary["analysis"]) != kind:
                 raise ShapeCorrespondenceError(f"This figure is of a {kind}, and not of a {own}.")
             return given
-        stored: list[StoredAnalysis] = stored_analyses(self.run, kind)
-        if kind == "test":
-            stored = [test for test in stored_tests(self.run) if given or test.summary["mapped"]]
+        stored = stored_analyses(self.run, kind)
+        if kind == "test" and not given:
+            stored = [test for test in stored if test.summary["mapped"]]
         if not stored:
             raise ShapeCorrespondenceError(
                 f"{self.run.folder} holds no {kind} to draw. Run {_COMMANDS[kind]} first."

@@ -15,7 +15,7 @@ from ..geometry.arrays import Array
 from ..io.files import write_bytes
 from ..stats.description import LEVEL
 from ..study.analysis.stored import all_analyses
-from ..study.analysis.stored_test import StoredTest
+from ..study.analysis.stored_test import stored_analyses
 from ..study.result_files import REPORT
 from ..study.results import Results
 from .analyses import analysis_sections, overview
@@ -40,12 +40,7 @@ def write_report(results: Results, draft: Path | None = None) -> Path:
     draft = draft or results.folder
     stored = all_analyses(results.folder, draft)
     problems = [one.summary["error"] for one in stored if "error" in one.summary]
-    analyses = [
-        StoredTest(one.folder, one.summary) if kind == "test" else one
-        for kind in _ORDER
-        for one in stored
-        if one.summary["analysis"] == kind and "error" not in one.summary
-    ]
+    analyses = [one for kind in _ORDER for one in stored_analyses(results, kind, draft)]
     packer, parts = Packer(bool(results.info.get("y_up"))), _structure_points(results)
     subjects, names = subject_table(results), results.info["landmark_names"]
     ids = [row.id for row in subjects.rows]

@@ -9,7 +9,8 @@ import pytest
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.report.page import write_report
 from ShapeCorrespondenceLib.samples.tubes import tubes
-from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, stored_tests
+from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests
+from ShapeCorrespondenceLib.study.analysis.stored_test import stored_analyses
 from Testing.helpers import ROOT, peak_specimens
 from Testing.meshes import lobed
 
@@ -75,12 +76,14 @@ def test_a_stored_detector_whose_examples_frames_reflect_is_as_good_as_it_was():
 def test_a_stored_test_describes_itself_and_is_computed_again(tmp_path):
     for name in ("peaks-results-1.zip", "tubes-results-1.zip"):
         shutil.unpack_archive(STORED / name, tmp_path / name)
-    (old,) = (test for path in tmp_path.iterdir() for test in stored_tests(sc.Results(path)))
+    (old,) = (
+        test for path in tmp_path.iterdir() for test in stored_analyses(sc.Results(path), "test")
+    )
     results, effect = sc.Results(old.folder.parents[1]), old.maps()["effect"]
     assert "permutations, which assume" in " ".join(old.describe())
     assert "Freedman and Lane" in write_report(results).read_text("utf-8")
     assert rerun_tests(results) == []
-    (new,) = stored_tests(results)
+    (new,) = stored_analyses(results, "test")
     assert "wild bootstrap" in " ".join(new.describe())
     assert new.maps()["effect"] == pytest.approx(effect, abs=1e-6)
 

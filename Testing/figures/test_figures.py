@@ -8,7 +8,7 @@ from pandas import DataFrame
 from PIL import Image
 
 import ShapeCorrespondenceLib as sc
-from ShapeCorrespondenceLib.study.analysis.group_test import stored_tests
+from ShapeCorrespondenceLib.study.analysis.stored_test import stored_analyses
 from Testing.configurations.landmark_studies import SLIDERS, configurations, tps_study
 from Testing.figures.runs import ODD, a_run
 from Testing.helpers import shapecorr
@@ -81,7 +81,7 @@ def test_a_slope_is_drawn_for_a_step_that_occurs(contours):
 
 def test_a_landmarks_arrow_points_the_way_that_it_moves(landmarks):
     (arrows,) = [x for x in sc.figure(landmarks, "map").axes[0].collections if hasattr(x, "U")]
-    table = stored_tests(landmarks)[0].tables()["landmarks"]
+    table = stored_analyses(landmarks, "test")[0].tables()["landmarks"]
     move = table.loc[table["distance"].idxmax(), ["x", "y"]].to_numpy(float)
     drawn = np.array([arrows.U[0], arrows.V[0]])
     assert drawn / np.linalg.norm(drawn) == pytest.approx(move / np.linalg.norm(move))

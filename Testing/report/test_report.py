@@ -12,7 +12,8 @@ from ShapeCorrespondenceLib.report import subjects
 from ShapeCorrespondenceLib.report.page import write_report
 from ShapeCorrespondenceLib.stats.design.plan import Request
 from ShapeCorrespondenceLib.study.analysis.apply import score_subjects
-from ShapeCorrespondenceLib.study.analysis.group_test import run_test, stored_tests
+from ShapeCorrespondenceLib.study.analysis.group_test import run_test
+from ShapeCorrespondenceLib.study.analysis.stored_test import stored_analyses
 from ShapeCorrespondenceLib.study.results import Results
 from Testing.configurations.landmark_studies import SLIDERS, configurations, tps_study
 from Testing.figures.runs import IDS, NAMES, ODD, a_run
@@ -92,7 +93,7 @@ def saved(page, button):
 
 
 def test_hovering_reads_the_effect_whether_or_not_it_is_significant(show, run):
-    page, maps = show(run), stored_tests(run)[0].maps()
+    page, maps = show(run), stored_analyses(run, "test")[0].maps()
     effect, p = maps["effect"], maps["p_fwe"]
     for point in (effect.argmax(), np.abs(effect * (p > 0.05)).argmax()):
         tip = hover(page, "map", point)

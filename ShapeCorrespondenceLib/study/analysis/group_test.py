@@ -26,7 +26,7 @@ from .naming import place_of
 from .own_table import load_own_table, make_plan, read_covariates, save_own_table, used_by
 from .sensitivity import standing_alone, with_outliers
 from .stored import StoredAnalysis, all_analyses, start_analysis, write_analysis
-from .stored_test import StoredTest, all_tests, write_test
+from .stored_test import StoredTest, write_test
 
 _REQUESTS = {"classification": ClassificationRequest, "symmetry": SymmetryRequest}
 
@@ -75,11 +75,6 @@ def run_test(
     own = used_by(prepared.plan, added)
     place = place_of(prepared.plan, own, name, results.folder, draft)
     return _store(results, prepared, own, draft / place, progress)
-
-
-def stored_tests(results: Results) -> list[StoredTest]:
-    """The folder's finished tests of one term, by name."""
-    return [test for test in all_tests(results.folder) if "error" not in test.summary]
 
 
 def rerun_tests(

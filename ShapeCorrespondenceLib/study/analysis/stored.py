@@ -19,7 +19,6 @@ from ...io.tables import read_own_table, write_table
 from ...stats.analysis import Analysis
 from ...work.atomic import DRAFT_PREFIX
 from ..result_files import ANALYSIS_FOLDERS, TEST_FILES
-from ..results import Results
 
 SUMMARY, POINTS, MAP, OWN_TABLE = TEST_FILES
 PATCHES, RATES, RATE_MAPS = "patches.csv", "rates.csv", "rates.vtp"
@@ -108,12 +107,6 @@ def all_analyses(*folders: Path) -> list[StoredAnalysis]:
                     summary = {"analysis": "test"} | json.loads(path.read_bytes())
                 found[path.parent.relative_to(folder).parts] = StoredAnalysis(path.parent, summary)
     return [found[place] for place in sorted(found)]
-
-
-def stored_analyses(results: Results, kind: str, draft: Path | None = None) -> list[StoredAnalysis]:
-    """The finished analyses of a kind: "anova", "classification" or "symmetry"."""
-    found = all_analyses(results.folder, *filter(None, [draft]))
-    return [one for one in found if one.summary["analysis"] == kind and "error" not in one.summary]
 
 
 def _shape_files(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ from ...io.shapes import write_shape
 from ...io.tables import write_table
 from ...stats.description import unit_of
 from ...stats.group_test import GroupTest
+from ..results import Results
 from .stored import POINTS, RATE_MAPS, RATES, StoredAnalysis, all_analyses, write_analysis
 
 _OF_FORMAT_1: dict[str, Any] = {
@@ -62,7 +63,14 @@ def write_test(folder: Path, test: GroupTest, mean: Shape | None) -> None:
         write_shape(folder / RATE_MAPS, mean, each)
 
 
-def all_tests(*folders: Path) -> list[StoredTest]:
-    """The tests of one term, as `all_analyses` finds them."""
-    tests = (one for one in all_analyses(*folders) if one.summary["analysis"] == "test")
-    return [StoredTest(one.folder, one.summary) for one in tests]
+def stored_analyses(results: Results, kind: str, draft: Path | None = None) -> list[StoredAnalysis]:
+    """The finished analyses of a kind: "test", "anova", "classification" or "symmetry".
+
+    Those in a `draft` replace the results' own. A test of one term is a `StoredTest`.
+    """
+    stored_as = StoredTest if kind == "test" else StoredAnalysis
+    return [
+        stored_as(one.folder, one.summary)
+        for one in all_analyses(results.folder, *filter(None, [draft]))
+        if one.summary["analysis"] == kind and "error" not in one.summary
+    ]

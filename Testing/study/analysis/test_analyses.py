@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 import ShapeCorrespondenceLib as sc
 from ShapeCorrespondenceLib.stats.design.plan import Request
 from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, run_test
-from ShapeCorrespondenceLib.study.analysis.stored import stored_analyses
+from ShapeCorrespondenceLib.study.analysis.stored_test import stored_analyses
 from Testing.helpers import shapecorr
 from Testing.stats.cohorts import bump_on, cohort, ellipse
 from Testing.study.known_results import known_results

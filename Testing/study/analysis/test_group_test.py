@@ -9,7 +9,8 @@ from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import dots
 from ShapeCorrespondenceLib.stats.design.plan import Request
 from ShapeCorrespondenceLib.stats.displacement import outward_normals
-from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, run_test, stored_tests
+from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, run_test
+from ShapeCorrespondenceLib.study.analysis.stored_test import stored_analyses
 from Testing.stats.cohorts import bump_on, cohort, ellipse, ellipsoid
 from Testing.study.known_results import known_results
 
@@ -185,11 +186,11 @@ def test_a_rerun_recomputes_tests_and_leaves_nothing_stale(tmp_path):
 
     results = planted(tmp_path, ROWS % 2, columns={"age": COLUMNS["age"]})
     assert "mine can no longer be computed" in rerun_tests(results)[0]
-    assert stored_tests(results) == []
+    assert stored_analyses(results, "test") == []
     assert {path.name for path in test.folder.iterdir()} == {"summary.json", "figure.png"}
 
     assert rerun_tests(planted(tmp_path, ROWS % 2)) == []
-    assert [again.summary for again in stored_tests(results)] == [test.summary]
+    assert [again.summary for again in stored_analyses(results, "test")] == [test.summary]
 
 
 def test_a_cancelled_test_leaves_the_earlier_one(null):
@@ -199,7 +200,7 @@ def test_a_cancelled_test_leaves_the_earlier_one(null):
     earlier = quickly(null, name="kept")
     with pytest.raises(Cancelled):
         quickly(null, "age", "age", name="kept", progress=stop)
-    assert earlier.summary in [test.summary for test in stored_tests(null)]
+    assert earlier.summary in [test.summary for test in stored_analyses(null, "test")]
 
 
 def test_each_contrast_of_an_interaction_has_its_own_label(tmp_path):
@@ -244,7 +245,7 @@ def test_a_test_s_own_table_can_leave_subjects_out(tmp_path):
     first = quickly(results, covariates=tmp_path / "mine.csv").summary
     assert first["left_out"] == {"s0000": "left out by include = no"}
     rerun_tests(results)
-    assert [test.summary["n"] for test in stored_tests(results)] == [23]
+    assert [test.summary["n"] for test in stored_analyses(results, "test")] == [23]
 
 
 def test_only_left_and_right_are_sides(tmp_path):
