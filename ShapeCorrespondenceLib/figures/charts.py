@@ -84,8 +84,10 @@ def draw_variance(page: Page, cohort: ChosenShapes) -> Figure:
     return figure
 
 
-def draw_plot(page: Page, plot: Plot, caption: str, names: Sequence[str] = ()) -> Figure:
-    """A plot of subjects, with `names` beside them. Groups in a plane have hulls."""
+def draw_plot(page: Page, plot: Plot, caption: str, sample: ShapeSample, labels: str) -> Figure:
+    """A plot of a sample's subjects, with `labels` beside them. Groups in a plane have hulls."""
+    if plot.rows:
+        caption += " Bars are medians."
     points, column = np.column_stack([plot.x, plot.y]), plot.column
     aspect = min(0.2 + 0.08 * len(plot.rows), 1) if plot.rows else 0.66
     figure, axes = start_chart(page, plot.title, caption, aspect)
@@ -107,7 +109,7 @@ def draw_plot(page: Page, plot: Plot, caption: str, names: Sequence[str] = ()) -
             axes.vlines(np.median(plot.x[rows == row]), row - 0.35, row + 0.35, INK, lw=1)
     if plot.fitted is not None:
         _fitted(axes, plot, plot.fitted)
-    label_subjects(axes, points, names)
+    label_subjects(axes, points, subject_names(sample, plot.ids, labels))
     return figure
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from ..core.covariates import as_text, person_column
 from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
+from ..stats.chosen_shapes import check_mode
+from ..stats.description import Facts
 from ..stats.design.covariates import Column, read_column
 from ..stats.shape_model import ShapeModel
 from ..wording import counted
@@ -23,16 +25,18 @@ def who_is_in(sample: ShapeSample) -> str:
     return who(len(sample), len(set(sample.persons)))
 
 
+def who_of(facts: Facts) -> str:
+    """`who`, from an analysis's summary. One of format version 1 does not count people."""
+    return who(facts["n"], facts.get("people") or facts["n"])
+
+
 def check_modes(model: ShapeModel, modes: Sequence[int] = ()) -> None:
-    if not (count := len(model.modes_)):
+    if not len(model.modes_):
         raise ShapeCorrespondenceError(
             "The subjects do not vary, so the model has no modes to draw. Add subjects."
         )
-    if wrong := [mode for mode in modes if not 1 <= mode <= count]:
-        raise ShapeCorrespondenceError(
-            f"There is no mode {wrong[0]}, as the model has {counted(count, 'mode')}. They count "
-            "from 1."
-        )
+    for mode in modes:
+        check_mode(mode, len(model.modes_))
 
 
 def default_category(sample: ShapeSample) -> str | None:

@@ -22,13 +22,14 @@ from ..stats.allometry import allometry
 from ..stats.analysis import Analysis
 from ..stats.description import amount
 from ..stats.design.covariates import find_name
+from ..stats.response import numeric_fields
 from ..wording import some_of
 from . import charts, shapes
-from .cohort import default_category, who, who_is_in
+from .cohort import default_category, who_is_in, who_of
 from .effects import listed
 from .maps import maps_of
 from .page import Page
-from .plots import Plot, allometry_plot, canonical_plot, measurement_plot
+from .plots import allometry_plot, canonical_plot, measurement_plot
 from .source import Source
 from .views import Sides
 
@@ -75,7 +76,7 @@ def _stored_map(
         maps[find_name(map, maps, "map") if map else next(iter(maps))],
         mean,
         title=facts["title"],
-        caption=f"{who(facts['n'], facts.get('people', facts['n']))}. {caption}",
+        caption=f"{who_of(facts)}. {caption}",
         unit=facts.get("length_unit", facts["unit"]) or "file units",
         rows=_rows(source, structure, mean),
         **more,
@@ -111,18 +112,12 @@ def _classification(
     facts = (found := source.analysis("classification", name)).summary
     plot = canonical_plot(found)
     caption = (
-        f"{who(facts['n'], facts['people'])}. Accuracy {facts['accuracy']:.0%} (95% confidence "
+        f"{who_of(facts)}. Accuracy {facts['accuracy']:.0%} (95% confidence "
         f"interval {facts['accuracy_low']:.0%} to {facts['accuracy_high']:.0%}); the largest group "
         f"is {facts['chance']:.0%}. Each score comes from a rule that was learned without that "
-        f"person.{_on_bars(plot)}"
+        f"person."
     )
-    return charts.draw_plot(
-        page, plot, caption, charts.subject_names(source.sample, plot.ids, labels)
-    )
-
-
-def _on_bars(plot: Plot) -> str:
-    return " Bars are medians." if plot.rows else ""
+    return charts.draw_plot(page, plot, caption, source.sample, labels)
 
 
 def _axis(page: Page, source: Source, name: str | Analysis | None = None, **more: Any) -> Figure:
@@ -149,15 +144,14 @@ def _allometry(
         "root-mean-square displacement at the mean size. Lines are the fitted values."
     )
     plot = replace(plot, title=f"Allometry: {chosen.what} against size")
-    return charts.draw_plot(page, plot, caption, charts.subject_names(sample, plot.ids, labels))
+    return charts.draw_plot(page, plot, caption, sample, labels)
 
 
 def _field(
     page: Page, source: Source, on: str | None = None, structure: str | None = None, **more: Any
 ) -> Figure:
     chosen = source.shapes(structure=structure)
-    fields = chosen.sample.fields.items()
-    names = [name for name, x in fields if x.kind in ("length", "scalar") and x.values.ndim == 2]
+    names = list(numeric_fields(chosen.sample))
     if not (asked := [name for name in names if name not in (*FIT_FIELDS, "radius90")]) and not on:
         raise ShapeCorrespondenceError(
             "The run has no values at its points. Run it with --field, such as --field thickness."
@@ -177,8 +171,8 @@ def _measurement(
     plot = measurement_plot(name, unit, own, charts.colouring(sample, by))
     if not plot.ids:
         raise ShapeCorrespondenceError(f"No subject has a value of {name}. Choose another.")
-    caption = f"{who_is_in(sample[np.isin(sample.ids, plot.ids)])}.{_on_bars(plot)}"
-    return charts.draw_plot(page, plot, caption, charts.subject_names(sample, plot.ids, labels))
+    caption = f"{who_is_in(sample[np.isin(sample.ids, plot.ids)])}."
+    return charts.draw_plot(page, plot, caption, sample, labels)
 
 
 def _landmarks(

@@ -21,7 +21,7 @@ from ..stats.design.covariates import Column, find_name
 from ..stats.displacement import outward_part
 from ..stats.group_means import field_mean, group_mean, members, sample_column
 from ..wording import counted, some_of
-from .cohort import MOST_GROUPS, check_modes, default_category, unit_of, who, who_is_in
+from .cohort import MOST_GROUPS, check_modes, default_category, unit_of, who_is_in, who_of
 from .effects import THRESHOLDS
 from .maps import Map, magnification, magnified
 from .page import Page
@@ -188,7 +188,7 @@ def draw_axis(
         page,
         panels,
         title=f"{facts['title']}: shapes along canonical axis {axis}",
-        caption=f"{who(facts['n'], facts['people'])}. These are the shapes expected at the lowest "
+        caption=f"{who_of(facts)}. These are the shapes expected at the lowest "
         f"and the highest score.{_faint('The mean', mean)}{_named_by(views)}",
         unit=unit,
         scale=_outward_scale("the mean", unit, panels, limit),

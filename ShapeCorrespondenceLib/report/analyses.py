@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.covariates import as_text
-from ..figures.cohort import readable_columns, who
+from ..figures.cohort import readable_columns, who_of
 from ..figures.effects import ShownTest
 from ..figures.maps import Map, maps_of
 from ..figures.plots import Plot, plot_of
@@ -75,7 +75,7 @@ def _section(
         f"{folder.parent.name}/{folder.name}" if within else folder.name,
         facts["title"],
         _result(facts),
-        who(facts["n"], facts.get("people", facts["n"])),
+        who_of(facts),
         (test or analysis).describe(),
         analysis_tables(analysis.tables()),
         plot,

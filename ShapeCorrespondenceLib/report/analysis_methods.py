@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..figures.cohort import who
+from ..figures.cohort import who_of
 from ..figures.effects import listed
 from ..stats.analysis import Analysis
 from ..stats.description import ACQUISITION, Facts, basis_of
@@ -51,7 +51,7 @@ def _effect(facts: Facts) -> str:
     others = [_words(x) for x in facts["formula"].split(" + ") if x != facts["term"]]
     adjusted = f", adjusted for {listed(others)}" if others else ""
     exchanged = _EXCHANGED.get(facts["exchanged"], "").format(block=facts["block"])
-    return f"of {_words(facts['term'])} on {_data(facts)}{adjusted}{exchanged} ({_who(facts)})"
+    return f"of {_words(facts['term'])} on {_data(facts)}{adjusted}{exchanged} ({who_of(facts)})"
 
 
 def _test(facts: Facts) -> Iterator[str]:
@@ -70,7 +70,7 @@ def _anova(facts: Facts) -> Iterator[str]:
     terms = listed(map(_words, facts["formula"].split(" + ")))
     method = "An ANOVA" if facts["of_values"] else "A Procrustes ANOVA (Goodall, 1991)"
     yield (
-        f"{method} of {_who(facts)} divided the variation in {_data(facts)} among {terms}, with "
+        f"{method} of {who_of(facts)} divided the variation in {_data(facts)} among {terms}, with "
         "each term adjusted for all others that do not contain it."
     )
     for term, factors in facts["acquisition"].items():
@@ -84,7 +84,7 @@ def _classification(facts: Facts) -> Iterator[str]:
         held = f"cross-validation over people in {facts['folds']} folds"
     adjusted = f", and {facts['adjusted_for']} regressed out," if facts["adjusted_for"] else ""
     yield (
-        f"We predicted {facts['by']} from {_data(facts)} ({_who(facts)}) by linear discriminant "
+        f"We predicted {facts['by']} from {_data(facts)} ({who_of(facts)}) by linear discriminant "
         f"analysis with equal priors and {rule}. Its accuracy was estimated by {held}, with the "
         f"rule learned anew{adjusted} within each fold."
     )
@@ -99,8 +99,9 @@ def _symmetry(facts: Facts) -> Iterator[str]:
     if facts["measurement_error"] is not None:
         error = "The error of measurement was estimated from repeated scans."
     yield (
-        f"We divided the differences in {_data(facts)} {what} ({_who(facts)}) into directional and "
-        f"fluctuating asymmetry, by an ANOVA of person and side (Klingenberg et al., 2002). {error}"
+        f"We divided the differences in {_data(facts)} {what} ({who_of(facts)}) into directional "
+        "and fluctuating asymmetry, by an ANOVA of person and side (Klingenberg et al., 2002). "
+        f"{error}"
     )
     yield from _acquisition("side", facts["acquisition"])
 
@@ -123,10 +124,6 @@ def _acquisition(term: str, factors: dict[str, str]) -> Iterator[str]:
     for name, done in factors.items():
         adjusted = "not adjusted" if done == "ignored" else "adjusted"
         yield f"The test of {term} was {adjusted} for {ACQUISITION[name]}, with which it went."
-
-
-def _who(facts: Facts) -> str:
-    return who(facts["n"], facts.get("people") or facts["n"])
 
 
 def _data(facts: Facts) -> str:

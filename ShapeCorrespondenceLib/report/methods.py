@@ -58,7 +58,7 @@ def _values(results: Results) -> list[str]:
     if guiding := [x["name"] for x in results.info.get("labels", ()) if x["guides"]]:
         sentences.append(
             f"Points were then slid along each shape until the boundaries of the labels "
-            f"{listed(list(dict.fromkeys(guiding)))} corresponded."
+            f"{listed(dict.fromkeys(guiding))} corresponded."
         )
     where = f"{abs(depth):g} {unit} {'under' if depth > 0 else 'outside'}" if depth else "on"
     taken = {
@@ -70,7 +70,7 @@ def _values(results: Results) -> list[str]:
         own = (
             taken.get((x, results.fields.get(x, "")), f"the mesh's values of {x}") for x in names
         )
-        sentences.append(f"At each point we took {listed(list(own))}.")
+        sentences.append(f"At each point we took {listed(own)}.")
     return sentences
 
 

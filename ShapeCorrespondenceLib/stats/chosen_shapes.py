@@ -9,6 +9,7 @@ from ..core.sample import ShapeSample
 from ..errors import ShapeCorrespondenceError
 from ..geometry.shape import Shape
 from ..settings import POSE, SPACES
+from ..wording import counted
 from .allometry import remove_covariates
 from .design.covariates import find_name
 from .response import LANDMARKS, POINTS, choose_response
@@ -65,3 +66,12 @@ def choose_shapes(
         what += f", with {adjust} removed"
     same = sample is whole and space == usual
     return ChosenShapes(sample, space == "shape", what, model if same else None)
+
+
+def check_mode(mode: int, count: int) -> None:
+    """Refuse the number of a mode that is not among a model's `count`."""
+    if not 1 <= mode <= count:
+        raise ShapeCorrespondenceError(
+            f"There is no mode {mode}, as the model has {counted(count, 'mode')}. They count "
+            "from 1."
+        )

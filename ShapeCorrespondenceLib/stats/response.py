@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.field import Field
 from ..core.sample import ShapeSample
 from ..core.text import name_key
 from ..errors import ShapeCorrespondenceError
@@ -56,11 +57,7 @@ def choose_response(
                 "shape for each scan, and no closed curve. Leave that option out."
             )
         sample = sample.part(structure)
-    fields = {
-        name: field
-        for name, field in sample.fields.items()
-        if field.kind in ("length", "scalar") and field.values.ndim == 2
-    }
+    fields = numeric_fields(sample)
     name = find_name(on, [POINTS, LANDMARKS, *fields, *sample.measurements], "set of data")
     if name == POINTS:
         return Response(sample)
@@ -75,3 +72,9 @@ def choose_response(
         return Response(sample, name, column, unit, mapped=False)
     field = fields[name]
     return Response(sample, name, field.values, None if field.kind == "length" else "")
+
+
+def numeric_fields(sample: ShapeSample) -> dict[str, Field]:
+    """The fields that have one number at each point, and so can be tested and averaged."""
+    fields = sample.fields.items()
+    return {name: x for name, x in fields if x.kind in ("length", "scalar") and x.values.ndim == 2}

@@ -12,11 +12,10 @@ from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...io.names import extension
 from ...io.shapes import write_shape
-from ...stats.chosen_shapes import ChosenShapes, choose_shapes
+from ...stats.chosen_shapes import ChosenShapes, check_mode, choose_shapes
 from ...stats.design.covariates import find_name
 from ...stats.displacement import outward_part
 from ...stats.group_means import group_mean, members, sample_column
-from ...wording import counted
 from ..results import Results
 
 MESH_FORMATS = ("ply", "stl", "vtp")
@@ -82,11 +81,7 @@ def _scores(text: str, modes: int) -> Array:
     _, *parts = _MODE.split(text)
     for mode, written in zip(map(int, parts[::2]), parts[1::2], strict=True):
         value = number(written.strip(" ,;"))
-        if not 1 <= mode <= modes:
-            raise ShapeCorrespondenceError(
-                f"There is no mode {mode}, as the model has {counted(modes, 'mode')}. They count "
-                "from 1."
-            )
+        check_mode(mode, modes)
         if value is None or not abs(value) <= _FURTHEST or np.isfinite(scores[mode - 1]):
             raise ShapeCorrespondenceError(
                 f"'{text}' does not give mode {mode} one score from -{_FURTHEST} to {_FURTHEST} "
