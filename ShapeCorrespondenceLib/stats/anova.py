@@ -121,7 +121,7 @@ def _term_design(
         return design, done
     fit = Regression(design)
     ones = np.full(len(plan.ids), len(plan.ids) ** -0.5)
-    known = np.column_stack([ones, standardised(np.hstack([design.tested, design.nuisance]))])
+    known = np.column_stack([ones, standardised(design.columns)])
     more = standardised(np.hstack(higher))
     more -= known @ np.linalg.lstsq(fit.rows(known), fit.rows(more), 1e-7)[0]
     return replace(design, nuisance=np.hstack([design.nuisance, more])), done

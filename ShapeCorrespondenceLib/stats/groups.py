@@ -21,7 +21,15 @@ from .design.formula import Term
 from .design.repeats import with_correlation
 from .landmark_sample import FEWEST_LANDMARKS, posed_landmarks
 from .prepared import Prepared
-from .regression import Design, Regression, membership, regressions, residuals, span, standardised
+from .regression import (
+    Design,
+    Regression,
+    membership,
+    regressions,
+    residuals,
+    standardised,
+    unexplained,
+)
 from .reliability import ERROR_SQUARES
 
 _MOST_GROUPS = 30  # They make 435 pairs.
@@ -89,8 +97,8 @@ class _Groups:
         own = zip(*(plan.values(name).tolist() for name in term), strict=True)
         self._members = membership(np.array([cells.index(cell) for cell in own])).toarray().T
         # The lower terms of an interaction are differences between its cells.
-        basis, others = span(standardised(self._members)), standardised(design.nuisance)
-        apart = np.linalg.norm(others - basis.T @ (basis @ others), axis=0) > 1e-6
+        others = unexplained(self._members, standardised(design.nuisance))
+        apart = np.linalg.norm(others, axis=0) > 1e-6
         self._design = replace(design, nuisance=design.nuisance[:, apart])
         if len(term) > 1 and design.compared == "within":  # Some cells differ between people.
             self._design = with_correlation(replace(self._design, compared="mixed"), shapes.heights)
@@ -98,8 +106,7 @@ class _Groups:
         shares = shapes.valid @ shapes.weights / shapes.weights.sum()
         self._squares = (residuals(model, *shapes.compact) ** 2).sum(axis=1) / shares
         # A small group lies close to its own mean, which is no sign that it varies less.
-        basis = span(standardised(model))
-        leaves = np.eye(len(model)) - 1 / len(model) - basis.T @ basis
+        leaves = unexplained(model, np.eye(len(model)))
         free = leaves.diagonal()
         # It also shares that mean's error, so its members' distances are correlated.
         self._shared = leaves**2 / np.maximum(np.outer(free, free), 1e-12)

@@ -40,6 +40,11 @@ class Design:
     correlation: float = 0.0
     """Of one person's scans, for "mixed". It decides only the weights, not the error rate."""
 
+    @property
+    def columns(self) -> Array:
+        """Those of the whole formula, without the intercept."""
+        return np.hstack([self.tested, self.nuisance])
+
 
 class Regression:
     """Least squares for the `points` that exactly the `present` scans, (n,), have.
@@ -175,6 +180,12 @@ def residuals(columns: Array, values: Array, valid: Array) -> Array:
     """What least squares on columns, (n, k), leaves of values, (n, p). It is 0 unless `valid`."""
     fitted = coefficients(columns, values, valid)
     return (values - fitted[0] - columns @ fitted[1:]) * valid
+
+
+def unexplained(columns: Array, values: Array) -> Array:
+    """The `residuals` of values that every scan has, by projection."""
+    basis = span(standardised(columns))
+    return values - values.mean(axis=0) - basis.T @ (basis @ values)
 
 
 def standardised(columns: Array) -> Array:

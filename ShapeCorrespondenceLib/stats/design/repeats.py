@@ -15,7 +15,7 @@ from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ...wording import some_of
 from ..aligned import Aligned
-from ..regression import Design, membership, span, standardised
+from ..regression import Design, membership, unexplained
 from .plan import Plan
 
 _MOST_CORRELATION = 0.95  # At 1, the differences between people would not count at all.
@@ -33,7 +33,7 @@ def with_correlation(design: Design, heights: Array) -> Design:
     """A "mixed" design with the correlation of one person's scans, pooled over the shape."""
     if design.compared != "mixed":
         return design
-    rows, sums = _residuals(design, heights), membership(design.persons)
+    rows, sums = unexplained(design.columns, heights), membership(design.persons)
     means = sums @ rows / sums.sum(axis=1)[:, None]
     within = ((rows - means[design.persons]) ** 2).sum() / (len(rows) - len(means))
     total = max((rows**2).sum() / (len(rows) - 1), np.finfo(float).tiny)
@@ -58,7 +58,8 @@ def check_independent(
         # Along a shape, its points slide with the correspondence.
         values = shapes.heights if shapes.cells else shapes.offsets
         step = max(len(shapes.mean) // _POINTS, 1)
-        sets = near_twins(_residuals(design, values[:, ::step].reshape(len(values), -1)))
+        # Less the whole formula, so that a group's own likeness is not taken for a person's.
+        sets = near_twins(unexplained(design.columns, values[:, ::step].reshape(len(values), -1)))
     listed = some_of((" and ".join(plan.ids[row] for row in rows) for rows in sets), 3)
     remedy = (
         "Add a column 'person' that says whose each scan is. If they are all different people, "
@@ -118,9 +119,3 @@ def near_twins(rows: Array) -> list[list[int]]:
         if all(set(order[other, :size]) == members for other in members):
             found.add(members)
     return sorted(sorted(one) for one in found if not any(one < other for other in found))
-
-
-def _residuals(design: Design, values: Array) -> Array:
-    """What the whole formula leaves, so that a group's own likeness is not taken for a person's."""
-    basis = span(standardised(np.hstack([design.tested, design.nuisance])))
-    return values - values.mean(axis=0) - basis.T @ (basis @ values)
