@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import AbstractContextManager
 
 from ..core.estimator import Estimator
+from ..errors import DoubtfulSubject
 from ..settings import Settings
 from ..study.writing.verdicts import Verdict
 from ..work.workers import Progress, Workers, scratch_workers
-from .inputs import warn_of_doubts
 
 
 class ShapeEstimator(Estimator):
@@ -39,4 +40,6 @@ class ShapeEstimator(Estimator):
 
     def _record(self, verdicts: list[Verdict]) -> None:
         self.verdicts_ = verdicts
-        warn_of_doubts(verdicts)
+        for verdict in verdicts:
+            if verdict.status != "ok":
+                warnings.warn(verdict.message, DoubtfulSubject, stacklevel=3)

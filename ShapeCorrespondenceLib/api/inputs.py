@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from ..errors import DoubtfulSubject, ShapeCorrespondenceError
+from ..errors import ShapeCorrespondenceError
 from ..geometry.curve import Curve
 from ..geometry.image import Image
 from ..geometry.landmarks import Landmarks
@@ -20,7 +19,6 @@ from ..study.reading.cohort import load_cohort
 from ..study.reading.in_memory import cohort_of
 from ..study.reading.structures import KnownNames
 from ..study.study import Study
-from ..study.writing.verdicts import Verdict
 from ..work.workers import Workers
 
 T = TypeVar("T")
@@ -85,12 +83,6 @@ def gather(
         names=names,
         curves=_by_id(curves, ids, "curves", list | tuple),
     )
-
-
-def warn_of_doubts(verdicts: Sequence[Verdict]) -> None:
-    for verdict in verdicts:
-        if verdict.status != "ok":
-            warnings.warn(verdict.message, DoubtfulSubject, stacklevel=4)
 
 
 def _by_id(values: PerSubject[T] | None, ids: list[str], what: str, kind: Any) -> dict[str, T]:

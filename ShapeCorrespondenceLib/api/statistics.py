@@ -28,29 +28,44 @@ from ..study.writing.subjects import covariate_table, write_covariates
 from ..work.workers import Progress
 
 
-class _Options(TypedDict, total=False):
+class _Shared(TypedDict, total=False):
     name: str | None
-    block: str | None
-    space: str
-    permutations: int
-    covariates: str | Path | None
-    categorical: Sequence[str]
-    reference: Mapping[str, object] | None
-    alignment: str
-    ignore_acquisition: bool
-    random_state: int
     on: str
     structure: str | None
+    covariates: str | Path | None
+    ignore_acquisition: bool
+    random_state: int
     progress: Progress | None
 
 
+class _Testing(_Shared, total=False):
+    block: str | None
+    space: str
+    permutations: int
+    categorical: Sequence[str]
+    reference: Mapping[str, object] | None
+    alignment: str
+
+
+class _Classifying(_Shared, total=False):
+    space: str | None
+    adjust: str | None
+    components: int | None
+
+
+class _Mirroring(_Shared, total=False):
+    space: str | None
+    kind: str | None
+    permutations: int
+
+
 @overload
 def group_test(
-    results: ShapeSample, formula: str, term: str, **options: Unpack[_Options]
+    results: ShapeSample, formula: str, term: str, **options: Unpack[_Testing]
 ) -> GroupTest: ...
 @overload
 def group_test(
-    results: Results | str | Path, formula: str, term: str, **options: Unpack[_Options]
+    results: Results | str | Path, formula: str, term: str, **options: Unpack[_Testing]
 ) -> StoredTest: ...
 def group_test(
     results: ShapeSample | Results | str | Path,
@@ -108,13 +123,13 @@ def group_test(
 
 
 @overload
-def anova(results: ShapeSample, formula: str, **options: Unpack[_Options]) -> Analysis: ...
+def anova(results: ShapeSample, formula: str, **options: Unpack[_Testing]) -> Analysis: ...
 @overload
 def anova(
-    results: Results | str | Path, formula: str, **options: Unpack[_Options]
+    results: Results | str | Path, formula: str, **options: Unpack[_Testing]
 ) -> StoredAnalysis: ...
 def anova(
-    results: ShapeSample | Results | str | Path, formula: str, **options: Unpack[_Options]
+    results: ShapeSample | Results | str | Path, formula: str, **options: Unpack[_Testing]
 ) -> Analysis:
     """Procrustes ANOVA: test every term, each adjusted for all that do not contain it.
 
@@ -125,27 +140,6 @@ def anova(
     named, levels = _categories(given.pop("categorical", ()), given.pop("reference", None))
     request = Request(formula, categorical=named, reference=levels, **given)
     return _carry_out(results, request, *others)
-
-
-class _Shared(TypedDict, total=False):
-    name: str | None
-    space: str | None
-    on: str
-    structure: str | None
-    covariates: str | Path | None
-    ignore_acquisition: bool
-    random_state: int
-    progress: Progress | None
-
-
-class _Classifying(_Shared, total=False):
-    adjust: str | None
-    components: int | None
-
-
-class _Mirroring(_Shared, total=False):
-    kind: str | None
-    permutations: int
 
 
 @overload

@@ -65,14 +65,16 @@ def evaluate(
     scope = _Scope(anatomy, definitions, -1 if left else 1)
     columns = dict(scope.sizes)
     for definition in definitions:
-        made = scope.find(definition.name, definition)
-        if definition.kind in ("sphere", "circle"):
-            made = scope.find(name := f"{definition.name}_diameter", definition)
-        else:
-            name = definition.name
-        if isinstance(made, Value):
-            columns[name] = replace(made, definition=str(definition))
+        for name in _names(definition):
+            if isinstance(made := scope.find(name, definition), Value):
+                columns[name] = replace(made, definition=str(definition))
     return columns
+
+
+def _names(definition: Definition) -> list[str]:
+    """All that a definition defines: itself, and the diameter of a sphere or a circle."""
+    name = definition.name
+    return [name, f"{name}_diameter"] if definition.kind in ("sphere", "circle") else [name]
 
 
 class _Scope:
@@ -95,8 +97,7 @@ class _Scope:
         self._defined: dict[str, Definition] = {}
         taken = {*RESERVED, *map(name_key, self.sizes)}
         for each in definitions:
-            diameter = [f"{each.name}_diameter"] if each.kind in ("sphere", "circle") else []
-            for name in (each.name, *diameter):
+            for name in _names(each):
                 if name_key(name) in taken:
                     raise each.refusal(f"needs another name, since '{name}' is taken")
                 taken.add(name_key(name))

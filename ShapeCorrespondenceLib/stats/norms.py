@@ -140,14 +140,12 @@ class _Spread:
         # The expected shape is an estimate too, which widens a newcomer's spread about it.
         widening = np.sqrt(1 + design @ self._covariance @ design)
         offsets = (heights - design @ self._slopes) * self._scored / widening
-        distance = float(np.sqrt(self._squares(offsets * self._roots))) / self._typical
+        row = offsets * self._roots
+        squares = (row**2).sum() - (row @ self._axes.T) ** 2 @ self._shrinkage
+        distance = float(np.sqrt(max(squares, 0) / self._ridge)) / self._typical
         count = len(self._left_out)
         p = np.interp(distance, self._left_out, np.arange(count, 0, -1) / (count + 1), left=1)
         return Score(distance, _limit(self._left_out), float(p), offsets / self._deviations)
-
-    def _squares(self, rows: Array) -> Array:
-        inside = (rows @ self._axes.T) ** 2 @ self._shrinkage
-        return np.maximum((rows**2).sum(axis=-1) - inside, 0) / self._ridge
 
 
 def _left_out(products: Array, kept: Array) -> Array:

@@ -183,17 +183,12 @@ def _write_csv(chosen: Exported, path: Path) -> list[Path]:
 
 
 def _write_particles(chosen: Exported, folder: Path) -> list[Path]:
-    results = chosen.results
-    paths = {
-        subject: [
-            folder / f"{file_stem(subject)}_{frame}.particles" for frame in ("local", "world")
-        ]
-        for subject in results.ids
-    }
-    for subject, (local, world) in paths.items():
-        for path, points in ((local, chosen.own(subject)), (world, chosen.aligned(subject))):
-            write_bytes(path, _lines(to_lps(as_points(points))).encode())
-    return [path for pair in paths.values() for path in pair]
+    paths = []
+    for subject in chosen.ids:
+        for frame, points in (("local", chosen.own(subject)), ("world", chosen.aligned(subject))):
+            paths.append(folder / f"{file_stem(subject)}_{frame}.particles")
+            write_bytes(paths[-1], _lines(to_lps(as_points(points))).encode())
+    return paths
 
 
 def _subjects(chosen: Exported) -> Iterator[tuple[str, Array, Array]]:

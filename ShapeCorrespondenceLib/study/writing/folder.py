@@ -135,7 +135,11 @@ def check_claim(path: Path, command: str, study: Path, inputs: Collection[Path])
     """Refuse a folder in which results would replace anything but their own kind."""
     _check_apart(path, study, inputs)
     if (path / MANIFEST).is_file():
-        _check_command(path, command)
+        if (earlier := read_manifest(path)["command"]) != command:
+            raise ShapeCorrespondenceError(
+                f"{path} holds the results of '{earlier}', which '{command}' would destroy. "
+                "Choose another folder."
+            )
     elif not (path / PRIVATE).is_dir():
         check_empty(path, study)
 
@@ -179,12 +183,3 @@ def _check_apart(path: Path, study: Path, inputs: Collection[Path]) -> None:
                 f"The results would be written over the input {source}. Choose another folder "
                 "for the results."
             )
-
-
-def _check_command(path: Path, command: str) -> None:
-    earlier = read_manifest(path)["command"]
-    if earlier != command:
-        raise ShapeCorrespondenceError(
-            f"{path} holds the results of '{earlier}', which '{command}' would destroy. "
-            "Choose another folder."
-        )
