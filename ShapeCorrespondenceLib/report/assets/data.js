@@ -26,6 +26,12 @@ const largest = (values) =>
 const rounded = (value) =>
   Math.abs(value) >= 999.5 ? Math.round(value).toLocaleString("en") : `${+value.toPrecision(3)}`;
 const pointAt = (points, i) => [points[3 * i], points[3 * i + 1], points[3 * i + 2]];
+const pointsOf = (points) =>
+  Array.from({ length: points.length / 3 }, (_, i) => pointAt(points, i));
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+// The first of the items that cost the least.
+const least = (items, cost) =>
+  items.reduce((best, item) => (cost(item) < cost(best) ? item : best), items[0]);
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 const cross = (a, b) => [
   a[1] * b[2] - a[2] * b[1],
@@ -82,6 +88,12 @@ function menu(id, options, fallback = 0, dependants = []) {
   select.onchange = () =>
     choose({ [id]: select.value, ...Object.fromEntries(dependants.map((name) => [name, null])) });
   return select.selectedIndex;
+}
+
+// A menu of things with a `name`, and perhaps a `label`. Gives the chosen one.
+function menuOf(id, items, ...more) {
+  const options = items.map(({ name, label }) => [name, label]);
+  return items[menu(id, options, ...more)];
 }
 
 // Opens a subject, a landmark or an analysis, in a way that Back undoes.

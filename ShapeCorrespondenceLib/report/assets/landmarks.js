@@ -32,9 +32,8 @@ function landmarkSection() {
       Object.assign(mark, { always: true, open: () => reveal("subject", mark.id) });
     }
     all.sort((a, b) => b.doubtful - a.doubtful || b.away - a.away);
-    const away = (i) => Math.hypot(...minus(pointAt(base.points, i), usual));
-    let nearest = 0;
-    for (let i = 1; i < base.points.length / 3; i++) if (away(i) < away(nearest)) nearest = i;
+    const points = pointsOf(base.points);
+    const nearest = least([...points.keys()], (i) => Math.hypot(...minus(points[i], usual)));
     const facing = pointAt(base.normals, nearest);
     const sides = data.views
       .map((_, i) => i)

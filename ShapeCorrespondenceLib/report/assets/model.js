@@ -1,14 +1,6 @@
 // The shape model: its modes, the subjects' scores, and its quality.
 
-const currentModel = () =>
-  data.models[
-    menu(
-      "part",
-      data.models.map(({ name, label }) => [name, label]),
-      0,
-      ["at", "across", "up"],
-    )
-  ];
+const currentModel = () => menuOf("part", data.models, 0, ["at", "across", "up"]);
 
 // A scene on a scan's fine surface, as geometry/detail.py gives it. `rough` is quicker to draw.
 function inDetail(rough, { triangles, corners, weights, offsets }) {
@@ -110,13 +102,9 @@ function modelSection() {
       byId("model-charts").hidden = byId("reset").hidden = !modes.length;
       if (modes.length) showQuality(model);
     }
-    field =
-      model.fields[
-        menu("tint", [
-          ["", "Movement from the mean"],
-          ...model.fields.map(({ name, label }) => [name, label]),
-        ]) - 1
-      ];
+    const movement = { name: "", label: "Movement from the mean" };
+    const tint = menuOf("tint", [movement, ...model.fields]);
+    field = tint === movement ? undefined : tint;
     const weights = (chosen().get("at") ?? "").split("_");
     sliders.forEach((slider, m) => (slider.value = +weights[m] || 0));
     const plainer = menu(

@@ -115,14 +115,8 @@ function paintLines(context, { shape, values, scale, significant, marks }, pane,
     ...shape.edges.subarray(2 * e, 2 * e + 2),
   ]).filter(([i]) => pane.shows(i));
   const points = Array.from({ length: count }, (_, i) => i).filter(pane.shows);
-  for (const edge of ghost ? edges : [])
-    stroke(
-      context,
-      grey,
-      1,
-      edge.map((i) => pointAt(ghost, i)),
-      [2, 4],
-    );
+  const ends = (edge, own) => edge.map((i) => pointAt(own, i));
+  for (const edge of ghost ? edges : []) stroke(context, grey, 1, ends(edge, ghost), [2, 4]);
   if (shape.kind === "contour" && values) {
     const halves = edges
       .flatMap(([i, j]) => [
@@ -134,16 +128,10 @@ function paintLines(context, { shape, values, scale, significant, marks }, pane,
       stroke(context, significant?.[i] ? ink : grey, significant?.[i] ? 11 : 6, half);
     for (const [i, half] of halves) stroke(context, colour(i), significant?.[i] ? 8 : 5, half);
   } else {
-    for (const edge of edges)
-      stroke(
-        context,
-        ink,
-        1.2,
-        edge.map((i) => pointAt(at, i)),
-      );
+    for (const edge of edges) stroke(context, ink, 1.2, ends(edge, at));
   }
   if (shape.kind === "landmarks") {
-    const radius = Math.min(Math.max(pane.width / 15 / Math.sqrt(count), 1.5), 5);
+    const radius = clamp(pane.width / 15 / Math.sqrt(count), 1.5, 5);
     for (const i of ghost ? points : []) {
       stroke(context, grey, 1, [pointAt(ghost, i), pointAt(at, i)]);
       spot(context, pointAt(ghost, i), radius / 3, grey, grey);
@@ -165,10 +153,7 @@ function paintLines(context, { shape, values, scale, significant, marks }, pane,
   return {
     sees: () => true,
     pick(x, y) {
-      const nearest = points.reduce(
-        (best, i) => (away(i, x, y) < away(best, x, y) ? i : best),
-        points[0],
-      );
+      const nearest = least(points, (i) => away(i, x, y));
       return away(nearest, x, y) < 20 ? nearest : -1;
     },
   };
@@ -211,8 +196,8 @@ function paintMarks(context, marks, pane) {
     const [wide, high] = [context.measureText(label).width / 2 + 2, 7];
     const tried = [4, 14, 28].flatMap((reach) =>
       [...CORNERS, ...SIDES].map(([a, b]) => {
-        const left = Math.min(Math.max(x + a * (wide + reach), wide), pane.width - wide);
-        const top = Math.min(Math.max(y + b * (high + reach), high), pane.height - high);
+        const left = clamp(x + a * (wide + reach), wide, pane.width - wide);
+        const top = clamp(y + b * (high + reach), high, pane.height - high);
         const hidden = taken.reduce(
           (sum, [u, v, w, h]) =>
             sum +
@@ -222,14 +207,11 @@ function paintMarks(context, marks, pane) {
         return [hidden + reach / 4, left, top];
       }),
     );
-    const [, left, top] = tried.reduce((best, one) => (one[0] < best[0] ? one : best));
+    const [, left, top] = least(tried, ([cost]) => cost);
     taken.push([left, top, wide, high]);
     stroke(context, ink, 0.5, [
       [x, y],
-      [
-        Math.min(Math.max(x, left - wide), left + wide),
-        Math.min(Math.max(y, top - high), top + high),
-      ],
+      [clamp(x, left - wide, left + wide), clamp(y, top - high, top + high)],
     ]);
     context.fillStyle = "#ffffffc0";
     context.fillRect(left - wide, top - high, 2 * wide, 2 * high);

@@ -61,8 +61,7 @@ function chosenColouring(fit, status) {
   ];
   // Colour would distract from the landmarks, unless it shows what is wrong with the subject.
   const bare = names.length && !colourings[0].first && (status === "ok" || fit?.doubtful.length);
-  const options = colourings.map(({ name, label }) => [name, label]);
-  return colourings[menu("paint", options, bare ? colourings.length - 1 : 0)];
+  return menuOf("paint", colourings, bare ? colourings.length - 1 : 0);
 }
 
 function listMarks(marks) {
@@ -111,9 +110,7 @@ function subjectScene(id, fit, message, { name, label, ...range }) {
   const key = numbered
     ? `Landmarks: ${marks.map((mark) => `${mark.label} ${mark.name}`).join("; ")}.`
     : "";
-  const curves = fit.curves
-    .map(unpack)
-    .map((points) => Array.from({ length: points.length / 3 }, (_, i) => pointAt(points, i)));
+  const curves = fit.curves.map(unpack).map(pointsOf);
   return {
     title: `Subject ${id}`,
     caption: `${message} ${key}`.trim(),

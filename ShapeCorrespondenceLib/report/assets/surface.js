@@ -21,9 +21,7 @@ function palette(scale) {
   );
   return (value, strong = true) => {
     const place = Math.round((256 * (value - scale.low)) / (scale.high - scale.low));
-    return Number.isNaN(place)
-      ? unknown
-      : (strong ? full : pale)[Math.min(Math.max(place, 0), 256)];
+    return Number.isNaN(place) ? unknown : (strong ? full : pale)[clamp(place, 0, 256)];
   };
 }
 

@@ -44,9 +44,9 @@ function arrange(scene, camera, width, height) {
     shows = (i) => !camera.part || parts[i] === camera.part;
   const drawn = [points, scene.ghost, scene.arrows?.map((x, i) => x + points[i])]
     .filter(Boolean)
-    .flatMap((own) => Array.from({ length: own.length / 3 }, (_, i) => shows(i) && pointAt(own, i)))
+    .flatMap((own) => pointsOf(own).filter((_, i) => shows(i)))
     .concat(camera.part ? [] : (scene.marks ?? []).map((mark) => mark.point))
-    .filter((point) => point && Number.isFinite(point[0]));
+    .filter((point) => Number.isFinite(point[0]));
   const [low, high] = [Math.min, Math.max].map((end) =>
     [0, 1, 2].map((a) => drawn.reduce((x, point) => end(x, point[a]), drawn[0][a])),
   );
@@ -55,9 +55,7 @@ function arrange(scene, camera, width, height) {
     length = Math.max(...minus(high, low));
   const panes = camera.sides.map((side) => {
     const axes = product(side === null ? scene.shape.flat : data.views[side].axes, camera.turn);
-    const nearest = data.views.reduce((best, view) =>
-      dot(view.axes[2], axes[2]) > dot(best.axes[2], axes[2]) ? view : best,
-    );
+    const nearest = least(data.views, (view) => -dot(view.axes[2], axes[2]));
     const name =
       side === null
         ? ""
@@ -81,9 +79,8 @@ function arrange(scene, camera, width, height) {
         Math.max(((height * columns) / panes.length - head) / 2 - pad, 4) / reach[1],
       ]),
     );
-  camera.columns ??= [1, 2, 3, 6]
-    .filter((n) => panes.length % n === 0)
-    .reduce((best, n) => (fit(n) > fit(best) ? n : best));
+  const even = [1, 2, 3, 6].filter((n) => panes.length % n === 0);
+  camera.columns ??= least(even, (n) => -fit(n));
   const { columns } = camera;
   camera.fitted = Math.min(camera.fitted ?? fit(columns) / (scene.room ?? 1), fit(columns));
   const [wide, tall] = [width / columns, (height * columns) / panes.length];
@@ -221,7 +218,7 @@ class Viewer {
   }
 
   magnify(factor) {
-    this.camera.zoom = Math.min(Math.max(this.camera.zoom * factor, 1), 30);
+    this.camera.zoom = clamp(this.camera.zoom * factor, 1, 30);
     if (this.camera.zoom === 1) this.camera.shift = [0, 0, 0];
     this.draw();
   }
