@@ -26,20 +26,25 @@ TABLES = ("names.csv", *(f"{name}.csv" for name in FILES.values()))
 
 @dataclass(frozen=True, eq=False)
 class Exported:
-    """Corresponding points, which are read a subject at a time."""
+    """Corresponding points. A run's own are read a subject at a time."""
 
     results: Results
     landmarks: ShapeSample | None = None
     """The sample, if the points are landmarks."""
     facts: tuple[str, ...] = ()
     """What a file's comment says of them."""
+    sample: ShapeSample | None = None
+    """What holds the points, if they are not the run's own."""
 
     @property
     def ids(self) -> list[str]:
-        return self.results.ids
+        return (self.sample or self.results).ids
 
     def points(self, subject: str) -> tuple[Array, Array]:
         """On the model's side and in the study's unit, (p, d); and which are valid, (p,)."""
+        if self.sample:
+            row = self.sample.ids.index(subject)
+            return self.sample.points[row], self.sample.valid[row]
         (points,), (valid,) = self.results.points([subject])
         return points, valid
 
@@ -68,10 +73,6 @@ class _Landmarks(Exported):
 
     landmarks: ShapeSample
 
-    def points(self, subject: str) -> tuple[Array, Array]:
-        row = self.landmarks.ids.index(subject)
-        return self.landmarks.points[row], self.landmarks.valid[row]
-
     def own(self, subject: str) -> Array:
         points = self.points(subject)[0]
         own = self.results.listed_landmarks(subject).ordered(list(self.landmarks.landmarks))
@@ -92,21 +93,6 @@ class _Landmarks(Exported):
         return model.align(marks.points)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Adjusted(Exported):
-    """Aligned points from which covariates have been removed."""
-
-    sample: ShapeSample
-
-    @property
-    def ids(self) -> list[str]:
-        return self.sample.ids
-
-    def points(self, subject: str) -> tuple[Array, Array]:
-        row = self.sample.ids.index(subject)
-        return self.sample.points[row], self.sample.valid[row]
-
-
 def choose_points(
     results: Results, on: str, adjust: str | None = None, keep: str | None = None
 ) -> Exported:
@@ -120,9 +106,10 @@ def choose_points(
             _log.warning(f"Left out, with no value to adjust for: {', '.join(lacking)}")
         marks = sample if sample.of_landmarks else None
         facts = (*(slid if marks else ()), "aligned", "covariates removed")
-        return _Adjusted(results, marks, facts, sample=sample)
+        return Exported(results, marks, facts, sample)
     if on == "landmarks":
-        return _Landmarks(results, results.placed_landmarks(), unslid)
+        placed = results.placed_landmarks()
+        return _Landmarks(results, placed, unslid, placed)
     if results.kind == "landmarks":
         return Exported(results, results.sample, slid)
     return Exported(results)
