@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from pandas import DataFrame
 
 from ..core.sample import ShapeSample
 from ..geometry.arrays import Array
 from ..settings import SPACES
 from .bootstrap import shape_test
 from .design.formula import Term
-from .design.matrix import build_design, plan_matrices
+from .design.matrix import plan_matrices
 from .design.plan import SIZE, Request
 from .prepared import Prepared
 from .regression import coefficients, regressions
 from .response import choose_response
 from .shape_model import ShapeModel
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _LOG_SIZE = f"log({SIZE})"
 _MOSTLY = 0.5
@@ -76,12 +73,10 @@ def allometry(
     )
     prepared = Prepared.of(choose_response(sample, on, structure), request)
     plan, (columns, present) = prepared.plan, prepared.shapes.compact
-    design = build_design(plan)
-    prepared.check_independent(design)
-    design, _ = prepared.allowing(plan, design)
+    design, _, _ = prepared.design()
     found = shape_test(regressions(design, present), columns, prepared.flips(design))
-    slope, table = _regression(prepared, plan_matrices(plan, plan.terms), _LOG_SIZE)
-    sizes, scores, predicted = table.to_numpy().T[1:].astype(float)
+    slope, table = _regression(prepared, plan_matrices(plan), _LOG_SIZE)
+    sizes, scores, predicted = table[[SIZE, "score", "predicted"]].to_numpy().T
     mean, slope = prepared.points_of(0), slope @ prepared.geometry.turn
     return Allometry(plan.ids, sizes, scores, predicted, mean, slope, found.explained, found.p)
 
@@ -111,7 +106,7 @@ def remove_covariates(
     request = Request(f"{formula} + {keep}" if keep else formula, space=space)
     prepared = Prepared.of(choose_response(sample), request)
     plan, shapes = prepared.plan, prepared.shapes
-    matrices, removed = plan_matrices(plan, plan.terms), plan.terms_of(formula)
+    matrices, removed = plan_matrices(plan), plan.terms_of(formula)
     model = np.hstack(list(matrices.values()))
     chosen = np.concatenate([[term in removed] * x.shape[1] for term, x in matrices.items()])
     slopes = coefficients(model, shapes.offsets, shapes.valid)[1:]
@@ -148,8 +143,6 @@ def _regression(
     prepared: Prepared, matrices: Mapping[Term, Array], name: str
 ) -> tuple[Array, DataFrame]:
     """The slope on a size, (p, d), and everyone's size and scores (Drake and Klingenberg, 2008)."""
-    from pandas import DataFrame
-
     plan, shapes = prepared.plan, prepared.shapes
     model = np.hstack([matrices[name,], *(x for term, x in matrices.items() if term != (name,))])
     fitted = coefficients(model, shapes.offsets, shapes.valid)

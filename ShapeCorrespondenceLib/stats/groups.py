@@ -21,7 +21,15 @@ from .design.formula import Term
 from .design.repeats import with_correlation
 from .landmark_sample import FEWEST_LANDMARKS, posed_landmarks
 from .prepared import Prepared
-from .regression import Design, Regression, membership, regressions, residuals, span, standardised
+from .regression import (
+    Design,
+    Regression,
+    membership,
+    regressions,
+    residuals,
+    standardised,
+    unexplained,
+)
 from .reliability import ERROR_SQUARES
 
 _MOST_GROUPS = 30  # They make 435 pairs.
@@ -89,8 +97,8 @@ class _Groups:
         own = zip(*(plan.values(name).tolist() for name in term), strict=True)
         self._members = membership(np.array([cells.index(cell) for cell in own])).toarray().T
         # The lower terms of an interaction are differences between its cells.
-        basis, others = span(standardised(self._members)), standardised(design.nuisance)
-        apart = np.linalg.norm(others - basis.T @ (basis @ others), axis=0) > 1e-6
+        others = unexplained(self._members, standardised(design.nuisance))
+        apart = np.linalg.norm(others, axis=0) > 1e-6
         self._design = replace(design, nuisance=design.nuisance[:, apart])
         if len(term) > 1 and design.compared == "within":  # Some cells differ between people.
             self._design = with_correlation(replace(self._design, compared="mixed"), shapes.heights)
@@ -98,14 +106,13 @@ class _Groups:
         shares = shapes.valid @ shapes.weights / shapes.weights.sum()
         self._squares = (residuals(model, *shapes.compact) ** 2).sum(axis=1) / shares
         # A small group lies close to its own mean, which is no sign that it varies less.
-        basis = span(standardised(model))
-        leaves = np.eye(len(model)) - 1 / len(model) - basis.T @ basis
+        leaves = unexplained(model, np.eye(len(model)))
         free = leaves.diagonal()
         # It also shares that mean's error, so its members' distances are correlated.
         self._shared = leaves**2 / np.maximum(np.outer(free, free), 1e-12)
         self._free = free[:, None] > 1e-6
         self._distances = _normal_scores(self._squares / np.maximum(free, 1e-9), free > 1e-6)
-        self._size = shapes.length / np.sqrt(len(shapes.mean))
+        self._to_rms = shapes.to_rms
 
     def pairwise(self) -> list[dict[str, Any]]:
         columns, present = self._prepared.shapes.compact
@@ -120,7 +127,7 @@ class _Groups:
             found = shape_test(fits, columns, self._prepared.flips(design)) if fits else None
             rows.append(
                 {"term": self.term, "first": self.names[pair[0]], "second": self.names[pair[1]]}
-                | {"distance": distance, "rms": distance * self._size}
+                | {"distance": distance, "rms": distance * self._to_rms}
                 | {"z": found.z if found else np.nan, "p": found.p if found else np.nan}
                 | {"p_holm": np.nan, "disparity_p": self._spread_p(second, others)}
             )
@@ -141,7 +148,7 @@ class _Groups:
                 "n": int(members.sum()),
                 "people": len(set(self._design.persons[members])),
                 "variance": variance,
-                "rms": np.sqrt(variance) * self._size,
+                "rms": np.sqrt(variance) * self._to_rms,
                 "p": p,
             }
 
@@ -150,8 +157,7 @@ class _Groups:
         design = replace(self._design, tested=tested, nuisance=nuisance)
         if not (tested.size and (fits := regressions(design, self._free))):
             return np.nan
-        scans = Design(tested, nuisance, np.arange(len(tested)))
-        contrasts = Regression(scans, np.ones(len(tested), bool), np.empty(0)).tested
+        contrasts = Regression(Design(tested, nuisance, np.arange(len(tested)))).tested
         inflation = max(np.vdot(contrasts @ self._shared, contrasts) / len(contrasts), 1)
         return shape_test(fits, self._distances, self._prepared.flips(design), 1 / inflation).p
 

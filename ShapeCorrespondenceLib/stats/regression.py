@@ -21,6 +21,7 @@ Compared = Literal["between", "within", "mixed"]
 # Of a standardised column, less than this left over means that the others explain it.
 _COLLINEAR = 1e-7
 _POINTS_AT_ONCE = 512  # A batch of draws by this many points fits in the processor's cache.
+_NONE = np.empty(0, int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +40,17 @@ class Design:
     correlation: float = 0.0
     """Of one person's scans, for "mixed". It decides only the weights, not the error rate."""
 
+    @property
+    def columns(self) -> Array:
+        """Those of the whole formula, without the intercept."""
+        return np.hstack([self.tested, self.nuisance])
+
 
 class Regression:
     """Least squares for the `points` that exactly the `present` scans, (n,), have.
 
-    Its rows are people if they are compared "between", and otherwise scans.
+    Its rows are people if they are compared "between", and otherwise scans. Given only a design,
+    it is of all scans, and serves for any values.
 
     Attributes:
         persons: Each row's person.
@@ -53,7 +60,8 @@ class Regression:
         estimable: Whether the contrasts can be told from the nuisance, with freedom to spare.
     """
 
-    def __init__(self, design: Design, present: Array, points: Array) -> None:
+    def __init__(self, design: Design, present: Array | None = None, points: Array = _NONE) -> None:
+        present = np.ones(len(design.persons), bool) if present is None else present
         self.points, self.contrasts = points, design.tested.shape[1]
         self._to_rows, self.persons = _rows(design, present)
         self._scans = self._to_rows if design.compared == "between" else _only(present)
@@ -172,6 +180,12 @@ def residuals(columns: Array, values: Array, valid: Array) -> Array:
     """What least squares on columns, (n, k), leaves of values, (n, p). It is 0 unless `valid`."""
     fitted = coefficients(columns, values, valid)
     return (values - fitted[0] - columns @ fitted[1:]) * valid
+
+
+def unexplained(columns: Array, values: Array) -> Array:
+    """The `residuals` of values that every scan has, by projection."""
+    basis = span(standardised(columns))
+    return values - values.mean(axis=0) - basis.T @ (basis @ values)
 
 
 def standardised(columns: Array) -> Array:
