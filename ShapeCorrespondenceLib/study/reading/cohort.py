@@ -153,7 +153,8 @@ def _read(
         path, segment, closed, specimen, scale, _ = steps[id]
         chosen = segment, closed, scale, specimen if shared[entries[id].shape] > 1 else None
         if (first := firsts.setdefault((hashes[id]["shape"], *chosen), id)) != id:
-            subjects[id] = replace(subjects[id], issues=(Issue.of("identical_file", other=first),))
+            issues = *subjects[id].issues, Issue.of("identical_file", other=first)
+            subjects[id] = replace(subjects[id], issues=issues)
     return Inputs(files, subjects), segments
 
 

@@ -177,6 +177,14 @@ def test_parts_that_most_masks_have_are_no_fault(tmp_path, work):
     assert only_flag(cohort).code == "mask_parts" and codes(cohort)["s0"] == ["mask_parts_usual"]
 
 
+def test_a_copy_of_a_solid_mask_among_hollow_ones_has_both_flags(tmp_path, work):
+    masks = [ball(9) - ball(inner) for inner in (6, 5, 6, 0)]
+    masks_study(tmp_path, work, masks[:3])
+    for id in ("s3", "s4"):
+        save_image(tmp_path / f"{id}.nrrd", masks[3])
+    assert codes(loaded(work, tmp_path))["s4"] == ["mask_not_hollow", "identical_file"]
+
+
 def test_inner_walls_are_kept_when_most_masks_have_them(tmp_path, work):
     masks = [ball(9) - ball(inner) for inner in (6, 5, 6, 2.5, 0)]
     cohort = masks_study(tmp_path / "hollow", work, masks)
