@@ -112,6 +112,8 @@ class Settings:
         ):
             if not isinstance(getattr(self, name), kind):
                 raise _refusal(name, getattr(self, name), wanted)
+        if self.region and self.region.strip().casefold() == OUTER:
+            object.__setattr__(self, "region", OUTER)
         for name, value in self.confidence.items():
             _check_number(f"confidence of {name}", value, 0.01, 1)
         check_structure_names(self.structures)

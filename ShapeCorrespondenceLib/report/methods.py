@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..core.covariates import as_text, person_codes, person_column
 from ..figures.effects import listed
-from ..settings import GAP, INTENSITY, THICKNESS, Restoration
+from ..settings import GAP, INTENSITY, OUTER, THICKNESS, Restoration
 from ..stats.analysis import Analysis
 from ..stats.response import LANDMARKS
 from ..study.results import Results
@@ -190,7 +190,7 @@ def _cohort(results: Results) -> list[str]:
     if results.kind == "surface" and any(role.startswith("planes") for x in inputs for role in x):
         sentences.append("Cutting planes bounded the region of interest.")
     if region := results.settings.region:
-        part = "what can be seen from outside" if region == "outer" else f"the region {region}"
+        part = "what can be seen from outside" if region == OUTER else f"the region {region}"
         sentences.append(f"Only {part} was modelled.")
     if reflected := int((results.subjects["reflected"] == "yes").sum()):
         sentences.append(f"We reflected {counted(reflected, 'scan')} of the other side.")

@@ -98,6 +98,24 @@ def test_the_outer_surface_lacks_a_thin_inner_wall_that_shows_through_a_hole():
     assert norms(seen.points).min() > 0.995
 
 
+def test_the_region_outer_is_modelled_without_the_inner_wall_however_it_is_typed():
+    walls = [cut(knobbly(seed)[0], 7) for seed in range(2)]
+    shapes = [
+        sc.Surface(
+            np.vstack([wall.points, 0.8 * wall.points]),
+            np.vstack([wall.triangles, wall.triangles[:, ::-1] + len(wall.points)]),
+        )
+        for wall in walls
+    ]
+    settings = sc.Settings(points=400, region=" Outer", groupwise=False)
+    assert settings.region == "outer"
+    fits = sc.Correspondence(settings, jobs=1).fit(shapes).fits_.values()
+    for wall, fit in zip(walls, fits, strict=True):
+        gaps = norms(Locator(wall).closest(fit.shape.points).points - fit.shape.points)
+        assert np.quantile(gaps, 0.98) < 0.01 * wall.radius
+        assert fit.shape.areas.sum() == pytest.approx(wall.areas.sum(), rel=0.1)
+
+
 def test_a_fragment_has_its_region_measured_but_not_its_size(tmp_path):
     shape, landmarks, curves = ridged(0, 2500)
     found = sc.LandmarkDetector(jobs=1).fit([shape], curves=[[by_hand(x, 0) for x in curves]])

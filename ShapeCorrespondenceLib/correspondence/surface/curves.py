@@ -55,7 +55,7 @@ def region_of(
     surface: Surface, curves: Sequence[Curve], region: str, exposed: float = _EXPOSED
 ) -> Surface:
     """The part of a subject that is modelled."""
-    if name_key(region) == OUTER:
+    if region == OUTER:
         return outer_surface(surface, exposed)
     curve = next(curve for curve in curves if name_key(curve.name) == name_key(region))
     if not len((part := Division(surface, curve).part(curve.hand)).triangles):

@@ -10,7 +10,6 @@ import numpy as np
 from ...core.fit import Fit
 from ...core.scan import Scan
 from ...core.structures import structure_rows
-from ...core.text import name_key
 from ...correspondence.surface.curves import region_of
 from ...geometry.detail import detailed
 from ...geometry.joining import joined, part_of
@@ -43,7 +42,7 @@ def write_detail(draft: Results, scans: Sequence[Scan], fits: Mapping[str, Lazy[
     mirrored, rows = fit.placement.mirrored, structure_rows(fit)
     mean, pieces, triangles = reflected_if(draft.mean.points, mirrored), [], []
     for name, shape in zip(scan.structures or [""], shapes, strict=True):
-        if name_key(draft.settings.region or "") == OUTER:  # Inner walls lie too near to be told.
+        if draft.settings.region == OUTER:  # Inner walls lie too near to be told.
             shape = region_of(shape, (), OUTER)
         own_rows, whole = rows.get(name, np.arange(len(mean))), cast(Surface, fit.shape)
         shape = coarsen(shape, _MOST_POINTS * len(shape.points) // count)

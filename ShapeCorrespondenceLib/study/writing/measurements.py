@@ -13,7 +13,6 @@ from pandas import DataFrame
 from ...core.fit import Fit, Placement
 from ...core.scan import Scan
 from ...core.structures import structure_rows
-from ...core.text import name_key
 from ...geometry.arrays import Array
 from ...io.tables import write_table
 from ...measurements.anatomy import SubjectShapes
@@ -80,7 +79,7 @@ def write_measurements(
 
 def _modelled_sizes(job: Job) -> tuple[str, ...]:
     """What is measured of the corresponding mesh, where it is a part that no curve bounds."""
-    if name_key(job.settings.region or "") == OUTER:
+    if job.settings.region == OUTER:
         return ("area",)
     return ("volume", "area") if any(scan.planes for scan in job.cohort.subjects) else ()
 
