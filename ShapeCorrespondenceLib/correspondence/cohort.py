@@ -24,7 +24,7 @@ from ..geometry.arrays import Array
 from ..geometry.landmarks import Landmarks
 from ..geometry.medoids import medoids
 from ..landmarks.atlases import learn_atlases
-from ..landmarks.consistency import check_landmarks
+from ..landmarks.consistency import check_landmarks, doubted
 from ..registration.matcher import Match, Matcher, Votes
 from ..settings import OUTER
 from ..stats.procrustes import pairwise_distances
@@ -251,19 +251,19 @@ def _place(
     matches, votes = reference.matcher.register(scans, work), {}
     issues = newcomer_issues(matches, reference.misfits, reference.matcher.parameters.decisions)
     issues = _sides_asked(reference.matcher, matches, issues)
-    if reference.atlases:
-        votes = reference.atlases.votes(reference.matcher, matches, work)
-        matches, issues = _checked(reference, matches, votes, issues)
     for id in issues.keys() & known.keys():
         flags = tuple(issue for issue in known[id] if issue.flag)
         issues[id] = flags + tuple(issue for issue in issues[id] if not issue.flag)
+    if reference.atlases:
+        votes = reference.atlases.votes(reference.matcher, matches, work)
+        matches, issues = _checked(reference, matches, votes, issues)
     return matches, _placements(reference, matches, votes, issues, work)
 
 
 def _checked(
     reference: Reference, matches: Mapping[str, Match], votes: Mapping[str, Votes], issues: Issues
 ) -> tuple[dict[str, Match], Issues]:
-    """The matches without the landmarks that disagree, unless confirmed; and all the issues."""
+    """The matches without the landmarks that their issues doubt, unless confirmed; and those."""
     assert reference.atlases
     usual, tolerance = reference.atlases.disagreement, reference.atlases.parameters.tolerance
     kept = {id: as_voted(matches[id], own, reference.matcher) for id, own in votes.items()}
@@ -272,12 +272,9 @@ def _checked(
         scan = match.scan
         # Votes on a subject that fits badly are no evidence against its landmarks.
         if scan.landmarks.present.any() and not any(issue.flag for issue in issues[id]):
-            wrong, own = check_landmarks(match, votes[id], usual, tolerance, reference.matcher)
-            issues[id] += own
-            if wrong.any() and not scan.accepted:
-                kept[id] = replace(
-                    match, scan=replace(scan, landmarks=scan.landmarks.without(wrong))
-                )
+            issues[id] += check_landmarks(match, votes[id], usual, tolerance, reference.matcher)
+        if (wrong := doubted(scan.landmarks, issues[id])).any() and not scan.accepted:
+            kept[id] = replace(match, scan=replace(scan, landmarks=scan.landmarks.without(wrong)))
     return kept, issues
 
 

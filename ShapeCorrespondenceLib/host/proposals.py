@@ -26,7 +26,7 @@ from ..geometry.landmarks import Landmarks
 from ..geometry.sides import reflected_if
 from ..geometry.similarity import nearest_rotations
 from ..landmarks.atlases import learn_atlases, select_atlases
-from ..landmarks.consistency import check_landmarks
+from ..landmarks.consistency import check_landmarks, doubted
 from ..methods import method_for
 from ..registration.contour.outline import as_pairs, even_arcs
 from ..registration.matcher import Match, Votes
@@ -245,11 +245,11 @@ class _Structure:
     ) -> tuple[Array, tuple[Issue, ...]]:
         assert reference.atlases
         limits = reference.atlases.disagreement, reference.atlases.parameters.tolerance
-        wrong, issues = check_landmarks(match, votes, *limits, reference.matcher)
+        issues = check_landmarks(match, votes, *limits, reference.matcher)
         kept = np.isin(
             match.scan.landmarks.names, self._placed.get(match.scan.id, Annotation()).kept
         )
-        return wrong & ~kept, issues
+        return doubted(match.scan.landmarks, issues) & ~kept, issues
 
     def propose(self, ids: Sequence[str]) -> dict[str, Proposal]:
         """Those of the subjects that do not fail."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core.issues import Issue
 from ..geometry.arrays import Array, norms
+from ..geometry.landmarks import Landmarks
 from ..registration.matcher import Match, Matcher, Votes
 
 _LEAST_TOLERANCE = 36  # In `least_error`: nearer than this, people disagree among themselves.
@@ -35,8 +36,8 @@ def usual_disagreement(examples: Sequence[tuple[Array, Votes]], matcher: Matcher
 
 def check_landmarks(
     match: Match, votes: Votes, usual: Array, tolerance: float, matcher: Matcher
-) -> tuple[Array, tuple[Issue, ...]]:
-    """Which of a subject's placed landmarks disagree with the votes, and the issues naming them."""
+) -> tuple[Issue, ...]:
+    """The issues that name those of a subject's placed landmarks that disagree with the votes."""
     marks, positions = match.scan.landmarks, matcher.positions(match)
     distances = _distances(np.where(marks.found[:, None], np.nan, positions), votes, matcher)
     own, names = distances.diagonal(), np.array(marks.names)
@@ -47,14 +48,21 @@ def check_landmarks(
     misnamed = (_CLEAR_SWAP * distances[np.arange(len(own)), nearest] < own) & (own > limits / 3)
     swapped = misnamed & misnamed[nearest] & (nearest[nearest] == np.arange(len(own)))
     if (misnamed & ~swapped).sum() > max(2, np.isfinite(own).sum() / 3):
-        return marks.present, (Issue.of("landmarks_shuffled"),)
+        return (Issue.of("landmarks_shuffled"),)
     issues = []
     if pairs := [(names[a], names[b]) for a, b in enumerate(nearest) if swapped[a] and a < b]:
         issues.append(Issue.of("landmarks_swapped", pairs=pairs))
     if (slipped := wrong & ~swapped).any():
         distance = own[slipped].max() * matcher.in_world(match, positions)[1]
         issues.append(Issue.of("landmarks_disagree", names=names[slipped], distance=distance))
-    return wrong | swapped, tuple(issues)
+    return tuple(issues)
+
+
+def doubted(landmarks: Landmarks, issues: Sequence[Issue]) -> Array:
+    """Which placed landmarks these issues say were not used, (landmarks,)."""
+    named = np.isin(landmarks.names, [name for issue in issues for name in issue.doubted])
+    shuffled = any(issue.code == "landmarks_shuffled" for issue in issues)
+    return landmarks.present & ~landmarks.found & (named | shuffled)
 
 
 def tolerances(expected: Array | float, tolerance: float, matcher: Matcher) -> Array:

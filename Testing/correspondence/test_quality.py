@@ -3,11 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ShapeCorrespondenceLib.core.issues import Issue
+from ShapeCorrespondenceLib.correspondence import cohort
 from ShapeCorrespondenceLib.correspondence.quality import isolation
 from ShapeCorrespondenceLib.geometry.contour import Contour
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.samples.specimen import Specimen
-from Testing.outlines import blobs, flags, run
+from ShapeCorrespondenceLib.work.workers import Workers
+from Testing.methods import train
+from Testing.outlines import blobs, flags, run, subjects
 
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 
@@ -59,3 +63,16 @@ def test_a_persons_other_scans_do_not_make_their_shape_usual():
     points[8:, :10] += 0.5
     assert (isolation(points, np.arange(11))[1][8:] < 1.7).all()
     assert (isolation(points, np.arange(11).clip(max=8))[1][8:] > 1.7).all()
+
+
+def test_a_left_out_subject_loses_exactly_the_landmarks_that_its_flag_names():
+    # Judged again without itself among the examples, it could get another verdict.
+    *examples, last = subjects(blobs(4, 4))
+    points = last.landmarks.points.copy()
+    points[3] = last.shape.load().points[260]
+    slipped = replace(last, landmarks=last.landmarks.with_points(points))
+    flag = Issue.of("landmarks_disagree", names=["ear"], distance=1.0)
+    with Workers(jobs=1) as work:
+        placed = cohort._place(train(examples), [slipped], {last.id: (flag,)}, work)[1][last.id]
+    assert placed.issues == (flag,)
+    assert placed.landmarks.taken(placed.landmarks.found).names == ("ear",)
