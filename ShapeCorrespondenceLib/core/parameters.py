@@ -122,7 +122,7 @@ class LandmarkParameters(Record):
     """For each landmark. Each adds to every subject's time, and more gain little."""
     outlying_vote: float = 4.0
     """A vote this many expected errors from the central one counts half."""
-    tolerance: float = 6.0
+    tolerance: float = 5.5
     """How many times the usual distance from the other examples makes a landmark disagree."""
     tails: float = 3.0
     """Student's degrees of freedom in a detector: one odd feature must not veto the right point."""

@@ -249,7 +249,8 @@ def _add(
         learned.atlases.parameters,
     )
     drawn, on = {name_key(curve.name): curve for curve in match.scan.curves}, found.on
-    radii = learned.calibration.radius90(found.uncertainty) if learned.calibration else np.empty(0)
+    known = learned.calibration
+    radii = known.radius90(found.uncertainty, votes.unlikeness) if known else np.empty(0)
     curves, doubted = [], []
     for course, rows in learned.rows():
         samples = found.samples[rows]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,13 +30,20 @@ class AtlasSet(Record):
     disagreement: Array
     """(landmarks,): how far each usually lies from the other examples' nearest vote, or NaN."""
     parameters: LandmarkParameters
+    misfit: Array | float = np.nan
+    """(landmarks,): the median `Votes.misfit` on the examples, or NaN."""
 
     def votes(
         self, matcher: Matcher, matches: Mapping[str, Match], work: Workers
     ) -> dict[str, Votes]:
         items = {id: (match,) for id, match in matches.items()}
         found = work.map(_STAGE, _votes, items, matcher, self.atlases)
-        return {id: votes.load() for id, votes in found.items()}
+        return {id: self.compared(votes.load(), matcher) for id, votes in found.items()}
+
+    def compared(self, votes: Votes, matcher: Matcher) -> Votes:
+        """The votes with their `unlikeness`. A misfit alone says little: a sharp tip has more."""
+        ratios = votes.misfit(matcher.least_error) / self.misfit
+        return replace(votes, unlikeness=np.nan_to_num(ratios, nan=1))
 
 
 def learn_atlases(
@@ -52,7 +60,10 @@ def learn_atlases(
     for row, id in enumerate(selected):
         votes[id].weights[row] = 0
     tested = [(matcher.positions(x), votes[x.scan.id]) for x in examples if x.scan.id in votes]
-    return replace(found, disagreement=usual_disagreement(tested, matcher)), selected, votes
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        misfit = np.nanmedian([votes[id].misfit(matcher.least_error) for id in selected], axis=0)
+    found = replace(found, disagreement=usual_disagreement(tested, matcher), misfit=misfit)
+    return found, selected, {id: found.compared(own, matcher) for id, own in votes.items()}
 
 
 def select_atlases(examples: Sequence[Match], count: int) -> list[Match]:

@@ -14,9 +14,6 @@ BORROWED = 8.0
 """How many errors' worth a landmark borrows from the others, and all of them from the guess."""
 TAILS = 5.0
 """The most degrees of freedom granted: real errors are heavy-tailed however many are seen."""
-# Past the disagreement that the examples showed, errors grow faster than it does, by these powers:
-# of the landmark's own, as where its feature is absent, and of the whole subject's.
-_UNLIKE_POWERS = (0.75, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +50,15 @@ class Calibration(Record):
         freedom = np.minimum(counts + BORROWED, TAILS)
         return cls(usual, np.sqrt(own * fdtri(dimensions, dimensions * freedom, 0.9)), floor)
 
-    def radius90(self, disagreements: Array) -> Array:
-        """The radii on a subject with these `disagreements`, (landmarks,)."""
-        # One landmark's votes can agree by luck on a subject that is unlike all the examples.
+    def radius90(self, disagreements: Array, unlikeness: Array | float = 1.0) -> Array:
+        """The radii on a subject with these `disagreements` and this `Votes.unlikeness`."""
+        # Errors grow faster than the disagreement does. They also grow where the subject is unlike
+        # the examples, as where a cusp is absent, for there all the votes can be wrong together.
         ratios = np.hypot(disagreements, self.floor) / np.hypot(self.usual, self.floor)
-        known = np.isfinite(ratios)
-        unlike = np.exp(np.log(ratios[known]).sum() / max(known.sum(), 1))
-        own, whole = _UNLIKE_POWERS
-        return self.radii(disagreements) * np.fmax(ratios, 1) ** own * max(unlike, 1) ** whole
+        whole = np.exp(np.log(unlikeness).mean())
+        return self.radii(disagreements) * np.sqrt(
+            np.nan_to_num(ratios, nan=1) * unlikeness * whole
+        )
 
     def radii(self, disagreements: Array) -> Array:
         """The same, if each landmark is judged alone."""

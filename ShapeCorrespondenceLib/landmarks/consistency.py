@@ -41,9 +41,9 @@ def check_landmarks(
     marks, positions = match.scan.landmarks, matcher.positions(match)
     distances = _distances(np.where(marks.found[:, None], np.nan, positions), votes, matcher)
     own, names = distances.diagonal(), np.array(marks.names)
-    # Where the votes are themselves unsure, as on an unusual subject, more is allowed.
+    # More is allowed where the votes are unsure, and where the anatomy is unlike the examples'.
     expected = np.fmax(usual, np.where(votes.weights > 0, votes.errors, np.inf).min(axis=0))
-    limits = tolerances(expected, tolerance, matcher)
+    limits = tolerances(expected * np.fmax(votes.unlikeness, 1), tolerance, matcher)
     wrong, nearest = own > limits, np.nan_to_num(distances, nan=np.inf).argmin(axis=1)
     misnamed = (_CLEAR_SWAP * distances[np.arange(len(own)), nearest] < own) & (own > limits / 3)
     swapped = misnamed & misnamed[nearest] & (nearest[nearest] == np.arange(len(own)))

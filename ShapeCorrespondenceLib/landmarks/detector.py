@@ -115,10 +115,8 @@ def learn_detector(
     kind: Any = {"contour": ContourRefiner, "surface": SurfaceRefiner}[matcher.kind]
     refiner, held_out = kind.learn(examples, matcher, parameters)
     calibration = calibrate(examples, held_out, matcher)
-    radii = np.median(
-        [_radii(calibration, x.match, e, matcher) for x, e in zip(examples, held_out, strict=True)],
-        axis=0,
-    )
+    rows = zip(matches, votes, held_out, strict=True)
+    radii = np.median([_radii(*row, calibration, matcher) for row in rows], axis=0)
     summaries = summarise(matches, refiner.features(matcher), radii)
     return MultiAtlasDetector(refiner, calibration, summaries, parameters)
 
@@ -159,10 +157,12 @@ def left_out(
     return TrainingExample(match, truth, estimate, voted & match.scan.landmarks.present)
 
 
-def _radii(calibration: Calibration, match: Match, estimate: Estimate, matcher: Matcher) -> Array:
+def _radii(
+    match: Match, votes: Votes, estimate: Estimate, calibration: Calibration, matcher: Matcher
+) -> Array:
     """Each landmark's `radius90`, in the subject's units."""
-    radii = np.hypot(calibration.radius90(estimate.uncertainty), estimate.further_radius)
-    return radii * matcher.in_world(match, estimate.positions)[1]
+    radii = calibration.radius90(estimate.uncertainty, votes.unlikeness)
+    return np.hypot(radii, estimate.further_radius) * matcher.in_world(match, estimate.positions)[1]
 
 
 def _detect(
@@ -170,5 +170,5 @@ def _detect(
 ) -> Detection:
     estimate = detector.refiner.refine(match, fuse(votes, matcher, detector.parameters), matcher)
     points = matcher.in_world(match, estimate.positions)[0]
-    radii = _radii(detector.calibration, match, estimate, matcher)
+    radii = _radii(match, votes, estimate, detector.calibration, matcher)
     return match.scan.landmarks.completed(points, radii), estimate.issues

@@ -33,7 +33,7 @@ def fuse(votes: Votes, matcher: Matcher, parameters: LandmarkParameters) -> Esti
     # Start from the vote nearest to the rest, so that a stray one is seen as such.
     central = np.where(cast, np.einsum("abl,bl->al", norms(gaps), weights), np.inf).argmin(axis=0)
     offsets = gaps[:, central, columns]
-    variances = np.sum(weights * votes.errors**2, axis=0) + matcher.least_error**2
+    variances = votes.misfit(matcher.least_error) ** 2
     shares = weights / (1 + dots(offsets, offsets) / (parameters.outlying_vote**2 * variances))
     shift = np.sum(shares[..., None] * offsets, axis=0) / shares.sum(axis=0)[:, None]
     # Near atlases count for more than far ones, but one heavy vote must not hide the scatter.

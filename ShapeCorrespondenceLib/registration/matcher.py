@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
+import numpy as np
+
 from ..core.issues import Issue
 from ..core.scan import Scan
 from ..geometry.arrays import Array
@@ -57,6 +59,13 @@ class Votes(Record):
     """(atlases, landmarks): higher where the atlas is more like the subject."""
     errors: Array
     """(atlases, landmarks): a guess at each vote's RMS error."""
+    unlikeness: Array | float = 1.0
+    """(landmarks,): the atlases' `misfit` round each, over what it is on each other."""
+
+    def misfit(self, floor: float) -> Array:
+        """(landmarks,): the weighted RMS of `errors`, at least `floor`. NaN where nobody votes."""
+        totals = np.where(self.weights.any(axis=0), self.weights.sum(axis=0), np.nan)
+        return np.sqrt(np.sum(self.weights / totals * self.errors**2, axis=0) + floor**2)
 
 
 class Matcher(Protocol):

@@ -23,10 +23,17 @@ def test_with_nothing_left_out_a_disagreement_is_taken_at_its_word():
     assert 1.6 < radii[0] < 2.5 and radii[1] == pytest.approx(2 * radii[0])
 
 
-def test_a_radius_grows_faster_than_a_disagreement_that_no_example_showed():
+def test_a_radius_grows_faster_than_its_disagreement():
+    usual = np.ones((5, 3))
+    fitted = Calibration.fit(usual, usual, floor=1e-6, dimensions=2)
+    disagreements = np.array([4.0, 1, 0.25])
+    assert fitted.radius90(disagreements) / fitted.radii(disagreements) == pytest.approx(
+        [2, 1, 0.5]
+    )
+
+
+def test_unlike_anatomy_widens_its_own_radius_most_and_the_others_a_little():
     usual = np.ones((5, 10))
     fitted = Calibration.fit(usual, usual, floor=1e-6, dimensions=2)
-    one_odd = np.array([4.0, *[1] * 9])
-    growth = fitted.radius90(one_odd) / fitted.radii(one_odd)
+    growth = fitted.radius90(usual[0], np.array([4.0, *[1] * 9])) / fitted.radius90(usual[0])
     assert growth[0] > 2 and (growth[1:] > 1).all() and (growth[1:] < 1.2).all()
-    assert fitted.radius90(usual[0] / 2) == pytest.approx(fitted.radii(usual[0] / 2))

@@ -12,7 +12,7 @@ from ShapeCorrespondenceLib.geometry.image import Image
 from ShapeCorrespondenceLib.geometry.landmarks import Landmarks
 from ShapeCorrespondenceLib.work.archive import Lazy
 from Testing.io.figures import pebble
-from Testing.knobs import AXES, cut, knobbly, posed, sphere
+from Testing.knobs import AXES, HEIGHTS, cut, knobbly, posed, sphere
 from Testing.methods import codes, place, stored, train
 
 NAMES = tuple("abcde")
@@ -43,6 +43,33 @@ def test_landmarks_are_found_on_the_surface_within_their_radius(detector, mirror
     assert errors.max() < CLOSE * scale and found.radius90.max() < 3 * CLOSE * scale
     assert (errors < found.radius90).sum() >= 4
     assert Locator(one.shape.load()).closest(found.points).distances.max() < 1e-9 * scale
+
+
+def without_knob(seed, row):
+    """A subject on which one knob is worn flat, and the tips that it had."""
+    surface, tips = knobbly(seed)
+    near = np.exp(-(norms(sphere().points - unit(tips[row] / AXES)) ** 2) / 0.07)
+    worn = surface.with_points(surface.points / (1 + HEIGHTS[row] * near[:, None]))
+    return Scan("worn", Lazy.of(worn), Landmarks.missing(NAMES)), tips
+
+
+def blind(detector):
+    """The detector, with no knowledge of how well its examples fit each other."""
+    return replace(detector, atlases=replace(detector.atlases, misfit=np.nan))
+
+
+def test_a_landmark_whose_knob_is_absent_gets_a_wider_radius(detector):
+    worn = without_knob(10, 1)[0]
+    growth = np.divide(*(place(x, worn).landmarks.radius90 for x in (detector, blind(detector))))
+    assert growth.argmax() == 1 and growth[1] > 2
+
+
+def test_a_landmark_may_lie_further_off_where_its_knob_is_absent(detector):
+    worn, tips = without_knob(10, 1)
+    tips[1:2] = Locator(worn.shape.load()).closest(tips[1:2] + np.array([12, 0, 0])).points
+    marked = replace(worn, landmarks=Landmarks(NAMES, tips))
+    assert not codes(place(detector, marked))
+    assert codes(place(blind(detector), marked)) == ["landmarks_disagree"]
 
 
 def test_placed_landmarks_stay_where_they_are(detector):

@@ -59,7 +59,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "mesh": (Surface, "points triangles"),
     "landmarks": (Landmarks, "names points confidence found radius90"),
     "side rule": (SideRule, "needed_gain template_side"),
-    "atlas set": (AtlasSet, "names atlases disagreement parameters"),
+    "atlas set": (AtlasSet, "names atlases disagreement parameters | misfit"),
     "multi-atlas detector": (MultiAtlasDetector, "refiner calibration summaries parameters"),
     "calibration": (Calibration, "usual_uncertainty gains least_error"),
     "landmark summary": (LandmarkSummary, "name examples features radius90 reliability"),
