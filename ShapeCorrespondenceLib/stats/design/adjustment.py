@@ -15,7 +15,7 @@ from ..norms import FEWEST
 from .covariates import Column, check_codes, find_name, logarithm, read_column, sorted_levels
 from .formula import parse_formula, with_lower_terms, without_calls
 from .matrix import check_apart, check_terms, term_matrices
-from .plan import SIZE
+from .plan import SIZE, too_few
 
 
 class Adjustment:
@@ -40,9 +40,13 @@ class Adjustment:
         }
         for column in self._columns.values():
             check_codes(column)
-        self.rows = np.flatnonzero(
-            [all(key in x.values for x in self._columns.values()) for key in cohort.ids]
-        )
+        self._left_out = {
+            key: f"no value for {self._logs.get(name, name)}"
+            for name, column in self._columns.items()
+            for key in cohort.ids
+            if key not in column.values
+        }
+        self.rows = np.flatnonzero([key not in self._left_out for key in cohort.ids])
         ids = [cohort.ids[row] for row in self.rows]
         self._require(len(set(cohort.persons[self.rows])), FEWEST)
         values = {name: [x.values[key] for key in ids] for name, x in self._columns.items()}
@@ -53,9 +57,9 @@ class Adjustment:
             name: (min(x), max(x)) for name, x in values.items() if name not in self._levels
         }
         self._centres = {name: float(np.mean(values[name])) for name in self._ranges}
-        check_terms(self._terms, self._columns, self._levels, ids)
+        check_terms(self._terms, self._columns, self._levels, ids, self._left_out)
         matrices = term_matrices(self._terms, (), self._columns, self._levels, ids)
-        check_apart(matrices)
+        check_apart(matrices, self._left_out)
         self.matrix = np.hstack(list(matrices.values()))
         self._require(len(set(cohort.persons[self.rows])), FEWEST + 2 * self.matrix.shape[1])
 
@@ -103,7 +107,9 @@ class Adjustment:
 
     def _require(self, people: int, fewest: int) -> None:
         if people < fewest:
-            raise ShapeCorrespondenceError(
+            raise too_few(
                 f"Adjusting for {self.formula} takes {fewest} people with those values, and the "
-                f"run has {people}. Adjust for less, or add subjects to the run."
+                f"run has {people}.",
+                "Adjust for less, or add subjects to the run.",
+                self._left_out,
             )

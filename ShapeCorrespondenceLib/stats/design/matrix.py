@@ -13,7 +13,6 @@ from itertools import product
 import numpy as np
 from pandas import Categorical, DataFrame
 
-from ...errors import ShapeCorrespondenceError
 from ...geometry.arrays import Array
 from ..regression import Design, Regression, span, standardised
 from .covariates import Column
@@ -36,7 +35,7 @@ def plan_matrices(plan: Plan, without: Term | None = None) -> dict[Term, Array]:
     terms = [term for term in plan.terms if term != without]
     check_terms(terms, plan.columns, plan.levels, plan.ids, plan.left_out)
     matrices = term_matrices(terms, plan.tested, plan.columns, plan.levels, plan.ids)
-    check_apart(matrices)
+    check_apart(matrices, plan.left_out)
     return matrices
 
 
@@ -61,7 +60,7 @@ def check_terms(
     columns: Mapping[str, Column],
     levels: Levels,
     ids: Sequence[str],
-    left_out: Mapping[str, str] = {},
+    left_out: Mapping[str, str],
 ) -> None:
     """Refuse a column that is constant, or more coefficients than subjects."""
     for name in dict.fromkeys(name for term in terms for name in term):
@@ -132,7 +131,7 @@ def _width(term: Term, levels: Levels) -> int:
     return math.prod(len(levels[name]) - 1 for name in term if name in levels)
 
 
-def check_apart(matrices: Mapping[Term, Array]) -> None:
+def check_apart(matrices: Mapping[Term, Array], left_out: Mapping[str, str]) -> None:
     """Refuse terms of which one determines another."""
 
     def independent(terms: Sequence[Term]) -> bool:
@@ -145,12 +144,16 @@ def check_apart(matrices: Mapping[Term, Array]) -> None:
     place = next(place for place in range(len(terms)) if not independent(terms[: place + 1]))
     term, earlier = terms[place], terms[:place]
     if len(term) > 1:
-        raise ShapeCorrespondenceError(
+        raise too_few(
             f"The interaction {':'.join(term)} cannot be estimated: some combination of "
-            f"{' and '.join(term)} has too few subjects. Leave it out, or merge levels."
+            f"{' and '.join(term)} has too few subjects.",
+            "Leave it out, or merge levels.",
+            left_out,
         )
     twins = [other for other in earlier if not independent([other, term])] or earlier
-    raise ShapeCorrespondenceError(
+    raise too_few(
         f"The effect of {term[0]} cannot be told from that of {', '.join(map(':'.join, twins))}: "
-        "among these subjects, one determines the other. Leave one of them out of the formula."
+        "among these subjects, one determines the other.",
+        "Leave one of them out of the formula.",
+        left_out,
     )

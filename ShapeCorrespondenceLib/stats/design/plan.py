@@ -245,9 +245,10 @@ class Plan:
         self.left_out |= dict.fromkeys(subjects, reason)
         self.ids = [subject for subject in self.ids if subject not in self.left_out]
         if not self.ids:
-            raise ShapeCorrespondenceError(
-                f"No subject is left to test: {reason}. Fill in the table, with the IDs of "
-                "subjects.csv."
+            raise too_few(
+                "No subject is left to test.",
+                "Check that the table has the IDs of subjects.csv.",
+                self.left_out,
             )
 
     def _persons(self) -> Array:

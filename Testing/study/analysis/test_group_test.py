@@ -7,6 +7,7 @@ from pandas import DataFrame, read_csv
 
 from ShapeCorrespondenceLib.errors import Cancelled, ShapeCorrespondenceError
 from ShapeCorrespondenceLib.geometry.arrays import dots
+from ShapeCorrespondenceLib.stats.design.adjustment import Adjustment
 from ShapeCorrespondenceLib.stats.design.plan import Request
 from ShapeCorrespondenceLib.stats.displacement import outward_normals
 from ShapeCorrespondenceLib.study.analysis.group_test import rerun_tests, run_test
@@ -122,6 +123,25 @@ def test_a_refusal_names_the_group_that_was_flagged_away(tmp_path):
     results = planted(tmp_path, ROWS % 2, rows={"status": np.where(ROWS % 2, "check", "ok")})
     with pytest.raises(ShapeCorrespondenceError, match=r"flagged for checking: s0001, .* 7 more"):
         quickly(results)
+
+
+@pytest.mark.parametrize(
+    ("blank", "formula", "cause"),
+    [(ROWS > 11, "group + mixed + age", "mixed cannot be told"), (ROWS > 0, "group + age", "left")],
+)
+def test_a_refusal_names_those_who_lack_a_value(tmp_path, blank, formula, cause):
+    columns = COLUMNS | {"age": np.where(blank, "", COLUMNS["age"].astype(str))}
+    rows = {"status": np.where(ROWS, "ok", "check")}
+    results = planted(tmp_path, ROWS % 2, columns=columns, rows=rows)
+    with pytest.raises(ShapeCorrespondenceError, match=f"{cause}.*s0000.*no value for age: s00"):
+        quickly(results, formula)
+
+
+def test_a_refusal_to_adjust_names_those_who_lack_a_value(tmp_path):
+    columns = COLUMNS | {"age": np.where(ROWS > 2, "", COLUMNS["age"].astype(str))}
+    sample = planted(tmp_path, ROWS % 2, columns=columns).sample
+    with pytest.raises(ShapeCorrespondenceError, match=r"has 3\. .*no value for age: s0003, "):
+        Adjustment("age", sample, np.ones(24))
 
 
 def test_a_level_with_one_subject_is_pointed_out(tmp_path):
