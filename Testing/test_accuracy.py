@@ -26,12 +26,20 @@ RELEASED = {
 ROUNDING = 1.005  # Another processor's arithmetic can move a figure by this factor.
 
 
-@pytest.mark.parametrize(("task", "cohort"), RELEASED)
-def test_the_error_is_no_larger_than_it_was(data, task, cohort):
+def score(data, *arguments):
     if not (script := data.parent / "score.py").is_file():
         pytest.skip("score.py is not beside the data")
-    command = [sys.executable, script, task, cohort, "--data", data, "--", "--jobs", "1"]
-    figures = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=ROOT).stdout)
+    command = [sys.executable, script, *arguments, "--data", data, "--", "--jobs", "1"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True, cwd=ROOT).stdout)
+
+
+@pytest.mark.parametrize(("task", "cohort"), RELEASED)
+def test_the_error_is_no_larger_than_it_was(data, task, cohort):
+    figures = score(data, task, cohort)
     for name, released in RELEASED[task, cohort].items():
         assert figures[name] <= 1.02 * ROUNDING * released
     assert figures.get("coverage", 100) >= 80 and not figures["failed"]
+
+
+def test_correcting_the_least_certain_tenth_helps_as_much_as_it_did(data):
+    assert score(data, "landmarks", "teeth", "--correct", "0.1")["error"] <= 1.02 * 7.327
