@@ -37,13 +37,18 @@ def test_a_held_out_score_owes_nothing_to_that_examples_landmark():
     assert not np.array_equal(before[1], after[1])
 
 
+def test_noise_is_not_chosen_over_a_good_prior():
+    sure = [Candidates(s.at, s.features, s.distances + 0.02, s.prior * 1000) for s in labelled(8)]
+    assert len(learn_detector(sure)[0].columns) == 0
+
+
 def test_noise_gains_little_weight_beside_a_good_prior():
     def weight(seed, **parameters):
         noisy = labelled(8, seed=seed)
         sure = [Candidates(s.at, s.features, s.distances + 0.02, s.prior * 1000) for s in noisy]
         return scoring.learn_detector(sure, LandmarkParameters(**parameters))[0].weights.sum()
 
-    # Among sixty features, one often helps by chance, so a single seed would prove nothing.
+    # Among sixty features, one often helps by chance, so this sums over several seeds.
     assert sum(map(weight, range(10))) < sum(weight(x, least_gain=0) for x in range(10)) / 4
 
 
