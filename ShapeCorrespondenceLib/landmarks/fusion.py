@@ -28,7 +28,7 @@ class Estimate:
 def fuse(votes: Votes, matcher: Matcher, parameters: LandmarkParameters) -> Estimate:
     """A weighted mean in which a vote far from the rest counts for little."""
     cast, columns = votes.weights > 0, np.arange(votes.weights.shape[1])
-    weights = votes.weights / np.where(cast.any(axis=0), votes.weights.sum(axis=0), np.nan)
+    weights = votes.relative_weights
     gaps = np.nan_to_num(matcher.difference(votes.positions[:, None], votes.positions))
     # Start from the vote nearest to the rest, so that a stray one is seen as such.
     central = np.where(cast, np.einsum("abl,bl->al", norms(gaps), weights), np.inf).argmin(axis=0)

@@ -62,10 +62,14 @@ class Votes(Record):
     unlikeness: Array | float = 1.0
     """(landmarks,): the atlases' `misfit` round each, over what it is on each other."""
 
+    @property
+    def relative_weights(self) -> Array:
+        """The `weights`, summing to 1 for each landmark. NaN where nobody votes."""
+        return self.weights / np.where(self.weights.any(axis=0), self.weights.sum(axis=0), np.nan)
+
     def misfit(self, floor: float) -> Array:
         """(landmarks,): the weighted RMS of `errors`, at least `floor`. NaN where nobody votes."""
-        totals = np.where(self.weights.any(axis=0), self.weights.sum(axis=0), np.nan)
-        return np.sqrt(np.sum(self.weights / totals * self.errors**2, axis=0) + floor**2)
+        return np.sqrt(np.sum(self.relative_weights * self.errors**2, axis=0) + floor**2)
 
 
 class Matcher(Protocol):
