@@ -263,7 +263,7 @@ def _place(
 def _checked(
     reference: Reference, matches: Mapping[str, Match], votes: Mapping[str, Votes], issues: Issues
 ) -> tuple[dict[str, Match], Issues]:
-    """The matches without the landmarks that their issues doubt, unless confirmed; and those."""
+    """The matches without their doubted landmarks, unless confirmed; and all the issues."""
     assert reference.atlases
     usual, tolerance = reference.atlases.disagreement, reference.atlases.parameters.tolerance
     kept = {id: as_voted(matches[id], own, reference.matcher) for id, own in votes.items()}

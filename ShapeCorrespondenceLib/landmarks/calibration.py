@@ -61,7 +61,7 @@ class Calibration(Record):
         )
 
     def radii(self, disagreements: Array) -> Array:
-        """The same, if each landmark is judged alone."""
+        """The radii as calibrated, before `radius90` allows for how unusual the subject is."""
         return self.gains * np.sqrt(_variances(disagreements, self.usual, self.floor))
 
     @property
